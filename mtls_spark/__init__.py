@@ -1,0 +1,1 @@
+"""Timelines from a crawl of news articles."""

@@ -1,0 +1,15 @@
+"""Settings for a run and its output folder."""
+
+from dataclasses import dataclass
+
+from mtls_spark.config.fields import setting
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """How the job runs. None of these changes a result."""
+
+    partitions: int = setting(0, "Tasks for each heavy stage. 0 takes the number from the cluster's cores.", low=0)
+    keep_runs: int = setting(
+        7, "Published runs to keep. A week lets a slow reader finish, and an editor look back.", low=1
+    )

@@ -1,0 +1,1 @@
+"""Bytes to article records. Private: only the names in `mtls_spark.__all__` are public."""

@@ -1,0 +1,1 @@
+"""2SAPS on arrays. Private: only the names in `mtls_spark.__all__` are public."""

@@ -1,0 +1,97 @@
+"""What the steps need from Spark and from the output folder.
+
+Steps are Spark SQL and functions on Arrow tables. Naming those few operations here keeps Spark's traps in one
+place (`spark.py`), and lets tests and quality experiments run the very same steps without a JVM.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Frame = Any  # a lazy table of the engine's own: in the product, a Spark DataFrame
+Rows = pa.Table | Iterable[pa.Table]
+Step = Callable[[pa.Table], Rows]
+
+
+class Engine(Protocol):
+    """Runs steps."""
+
+    partitions: int
+
+    def sql(self, query: str, **frames: Frame) -> Frame:
+        """Run Spark SQL in which `{name}` stands for `frames[name]`. Users' text goes in by `table`, never here."""
+
+    def table(self, rows: pa.Table) -> Frame:
+        """Make a frame of a small table."""
+
+    def read(self, folders: Sequence[str], schema: pa.Schema) -> Frame:
+        """Read these columns from folders of Parquet files. No folders give an empty frame."""
+
+    def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
+        """Write a new folder of Parquet files: as many as the frame has partitions, or else `files`."""
+
+    def keep(self, frame: Frame) -> Frame:
+        """Compute a frame once, into the work folder, so that no later use runs its steps again."""
+
+    def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> Frame:
+        """Run a step on batches of rows. `spread_by` first shuffles them by that column, over all partitions."""
+
+    def map_groups(
+        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+    ) -> Frame:
+        """Run a step on each group of rows with equal, non-null `keys`, sorted by `order`, one group at a time."""
+
+    def collect(self, frame: Frame) -> pa.Table:
+        """Bring a small frame to the driver."""
+
+    def count(self, frame: Frame) -> int:
+        """Count a frame's rows."""
+
+
+class Cache(Protocol):
+    """Results that outlive a run. Every row has a `key`, which is a digest of what the row was computed from.
+
+    `version` is a digest of the code and settings behind a cache; rows of another version are never returned.
+    A cache that holds any of an article's words has an `article_id` column too.
+    """
+
+    def read(self, name: str, version: str, schema: pa.Schema) -> Frame:
+        """Return all that has been added so far."""
+
+    def add(self, name: str, version: str, frame: Frame) -> None:
+        """Compute and store rows under keys that the cache does not hold yet. A retry finds them."""
+
+    def mark_live(self, name: str, keys: Frame) -> None:
+        """Name, in a column `key`, all the rows that this run uses. The others may be dropped."""
+
+
+def conform(rows: Rows, schema: pa.Schema) -> Iterator[pa.Table]:
+    """Select a step's columns by name, and cast them: Spark would bind them by position."""
+    for table in [rows] if isinstance(rows, pa.Table) else rows:
+        if table.num_rows:
+            yield table.select(schema.names).cast(schema)
+
+
+def split_groups(tables: Iterable[pa.Table], keys: Sequence[str]) -> Iterator[pa.Table]:
+    """Cut a stream of rows that are sorted by `keys` into one table for each key."""
+    pending: list[pa.Table] = []
+    current = None
+    for table in tables:
+        if not table.num_rows:
+            continue
+        changed = pa.repeat(False, table.num_rows - 1)
+        for key in keys:
+            column = table[key].combine_chunks()
+            changed = pc.or_(changed, pc.not_equal(column[1:], column[:-1]))
+        starts = [0, *(index + 1 for index in pc.indices_nonzero(changed).to_pylist())]
+        for start, end in zip(starts, [*starts[1:], table.num_rows], strict=True):
+            value = [table[key][start].as_py() for key in keys]
+            if pending and value != current:
+                yield pa.concat_tables(pending).combine_chunks()
+                pending = []
+            current = value
+            pending.append(table.slice(start, end - start))
+    if pending:
+        yield pa.concat_tables(pending).combine_chunks()
