@@ -10,8 +10,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from mtls_spark.config.declare import allowed, checked
 from mtls_spark.config.encoder import EncoderConfig
-from mtls_spark.config.fields import allowed, checked
 from mtls_spark.config.input import InputConfig
 from mtls_spark.config.method import ScopeConfig
 from mtls_spark.config.run import RunConfig

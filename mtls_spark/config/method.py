@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mtls_spark.config.fields import setting
+from mtls_spark.config.declare import setting
 
 
 @dataclass(frozen=True)
