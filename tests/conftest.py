@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and independent scorers: $MTLS_SHARED, or `shared` beside the checkout."""
+    folder = Path(os.environ.get("MTLS_SHARED") or Path(__file__).parents[2] / "shared")
+    if not (folder / "data").is_dir():
+        pytest.skip(f"needs the benchmark data, which is not at {folder}; set MTLS_SHARED")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from mtls_spark.config import Config
+    from mtls_spark.pipeline.session import spark_session
+
+    with spark_session(Config()) as session:
+        yield session
