@@ -1,0 +1,107 @@
+"""Sentence boundaries, as code-point offsets into the text.
+
+sentencex finds the full stops that end a sentence, in some 240 languages. It never splits inside quotation marks or
+brackets, so one stray mark can swallow a page. Here it reads the text with those marks blanked out, and only short,
+well-formed quotations are kept whole.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sentencex import get_sentence_boundaries
+
+MAX_CHARS = 1000
+
+_LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
+# Lone surrogates are blanked too: they cannot be passed to sentencex as UTF-8.
+_BLANKED = re.compile(r"""["“”„«»‘`()\[\]{}<>「」『』\ud800-\udfff]|['’](?:(?!\w)|(?<!\w.))""")
+_SHORT_ENCLOSURE = re.compile(
+    r"""(?<![^\s(\[—])(?:["“][^\s"“”][^"“”]{0,160}(?<!\s)["”](?!\w)|\([^()]{1,160}\)|\[[^\[\]]{1,160}\])"""
+)
+# Text restored from tokens has a space before the closing mark.
+_CLOSERS = re.compile(r"""["”’'»)\]」』]{0,4}(?: [”’)](?!\S))?""")
+_NEXT_WORD = re.compile(r"""\s*(["“‘'(\[]?)\s?(\w+|\S?)""")
+_WORD_CHARACTER = re.compile(r"\w")
+
+# Abbreviations that news English never puts at the end of a sentence.
+_TITLE = re.compile(
+    r"(?<![\w.])(?:Mrs?|Ms|Dr|Prof|Sens?|Reps?|Govs?|Gens?|Lt|Col|Maj|Capt|Sgt|Cpl|Pfc|Pvt|Spc|Adm|Brig|Cmdr|Rev|Hon"
+    r"|Atty|Supt|Insp|Det|Pres|Amb|Messrs|Mt|Ft|vs?|e\.g|i\.e)\.\Z"
+)
+# Abbreviations that may end one: the next word decides.
+_ABBREVIATION = re.compile(
+    r"(?<![\w.])(?:\d{0,2}[ap]\.m|(?:[A-Z]\.){0,4}[A-Z]|Ph\.D|Jr|Sr|St|Ave|Blvd|Inc|Corp|Co|Ltd|Bros|Nos?|Dept|Jan|Feb|Mar"
+    r"|Apr|Aug|Sept?|Oct|Nov|Dec|Ala|Ariz|Ark|Calif|Colo|Conn|Del|Fla|Ga|Ill|Ind|Kan|Ky|La|Md|Mass|Mich|Minn|Miss|Mo"
+    r"|Mont|Neb|Nev|Okla|Ore|Pa|Tenn|Va|Vt|Wash|Wisc?|Wyo|W\.Va)\.\Z"
+)
+_OPENER = re.compile(
+    r"The|An?|He|She|It|They|We|I|You|Th(?:is|at|ese|ose|ere|en)|His|Her|Its|Their|Our|But|And|Yet|So|However|Meanwhile"
+    r"|In|On|At|As|By|For|If|When|While|After|Before|Since|Although|Though|Despite|According|With|What|Some|Many|Most"
+    r"|Both|Other|Another|Now|Last|Earlier|Later|Mrs?|Ms"
+)
+_ANY_STOP = re.compile(r"[.!?](?=\s+[A-Z])")
+
+
+def split_sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
+    """Return the (start, end) of each sentence: stripped, within one line, and at most MAX_CHARS long.
+
+    Longer sentences are cut, at a space where there is one. Stretches without a letter or digit are left out.
+    """
+    spans: list[tuple[int, int]] = []
+    for match in _LINE.finditer(text):
+        line, offset, start = match[0], match.start(), 0
+        for end in (*_boundaries(line, language), len(line)):
+            spans.extend((offset + a, offset + b) for a, b in _pieces(line, start, end))
+            start = end
+    return spans
+
+
+def _boundaries(line: str, language: str) -> Iterator[int]:
+    """Yield, in order, the offsets at which a sentence ends and another follows."""
+    english = language == "en"
+    blanked = _BLANKED.sub(" ", line)
+    stops = {found["start_index"] + len(found["text"].rstrip()) for found in get_sentence_boundaries(language, blanked)}
+    doubtful = {match.end() for match in _ANY_STOP.finditer(blanked)} - stops if english else set()
+    enclosures = (match.span() for match in _SHORT_ENCLOSURE.finditer(line))
+    opened = closed = last = 0
+    for stop in sorted(stops | doubtful):
+        closers = _CLOSERS.match(line, stop)
+        end = closers.end() if closers else stop
+        following = _NEXT_WORD.match(line, end)
+        if not following or not following[2] or end <= last:
+            continue
+        while closed <= end:
+            opened, closed = next(enclosures, (len(line), len(line) + 1))
+        if opened < stop or following[2] in ",;:":
+            continue
+        if english and not _ends_english_sentence(line, stop, following, doubtful=stop in doubtful):
+            continue
+        last = end
+        yield end
+
+
+def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, doubtful: bool) -> bool:
+    """Correct sentencex for news style: it cuts "3 p.m. Monday", and takes words such as "sat." for abbreviations."""
+    mark, word = following.groups()
+    before = max(stop - 12, 0)
+    if (word.islower() and not mark) or _TITLE.search(line, before, stop):
+        return False
+    opener = bool(_OPENER.fullmatch(word)) and line[following.end() : following.end() + 1] != "."
+    if _ABBREVIATION.search(line, before, stop):
+        return opener or mark in ('"', "“") or line[stop] in '"”'
+    if line[stop - 1] != "." and line[stop] in '"”’' and word.istitle() and not mark:
+        # “Why now?” Smith asked.
+        return not re.match(r"(?: [A-Z]\w+)? (?:said|asked|wrote|tweeted|added)\b", line[following.end() :][:40])
+    return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{3,4})\.", line[before:stop]))
+
+
+def _pieces(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while start < end:
+        cut = end
+        if end - start > MAX_CHARS:
+            space = line.rfind(" ", start + MAX_CHARS // 2, start + MAX_CHARS + 1)
+            cut = space if space >= 0 else start + MAX_CHARS
+        piece = line[start:cut]
+        if _WORD_CHARACTER.search(piece):
+            yield cut - len(piece.lstrip()), start + len(piece.rstrip())
+        start = cut
