@@ -1,0 +1,111 @@
+"""A run's stories as plain objects, for the terminal, the page and the exports."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from mtls_spark.errors import UsageError
+from mtls_spark.present.safe import plain
+
+if TYPE_CHECKING:
+    from mtls_spark.store.reader import PublishedRun
+
+Row = dict[str, Any]
+
+_SHORTEST_PREFIX = 4
+
+
+@dataclass(frozen=True)
+class Story:
+    """A row of `timelines`, with its rows of `entries` and `developments` in date order."""
+
+    timeline_id: str
+    rank: int
+    headline: str
+    label: str
+    first_date: date | None
+    last_date: date | None
+    n_articles: int
+    n_sources: int
+    activity: int
+    entries: list[Row]
+    developments: list[Row]
+
+    @property
+    def newer(self) -> list[Row]:
+        """The developments whose event is not on the timeline."""
+        shown = {entry["event_id"] for entry in self.entries}
+        return [row for row in self.developments if row["event_id"] not in shown]
+
+
+def read_stories(run: "PublishedRun") -> list[Story]:
+    """Read every story, by rank."""
+    entries, developments = _by_story(run, "entries"), _by_story(run, "developments")
+    return [
+        Story(
+            timeline_id=row["timeline_id"],
+            rank=row["rank"],
+            headline=row["headline"] or row["label"] or row["timeline_id"],
+            label=row["label"] or "",
+            first_date=row["first_date"],
+            last_date=row["last_date"],
+            n_articles=row["n_articles"] or 0,
+            n_sources=row["n_sources"] or 0,
+            activity=row["activity"] or 0,
+            entries=entries[row["timeline_id"]],
+            developments=developments[row["timeline_id"]],
+        )
+        for row in run.read("timelines").sort_by("rank").to_pylist()
+    ]
+
+
+def pick(run: "PublishedRun", stories: Sequence[Story], ids: Sequence[str]) -> list[Story]:
+    """Find the stories that carry on these ids, each of which may be old, or cut short."""
+    by_id = {story.timeline_id: story for story in stories}
+    current = current_ids(run) | {name: name for name in by_id}
+    picked = {}
+    for given in ids:
+        names = [given] if given in current else [name for name in current if name.startswith(given)]
+        if not names or (given not in current and len(given) < _SHORTEST_PREFIX):
+            raise UsageError(f"Run {run.run_id} knows no timeline {plain(given)!r}. `mtls show` lists the ids.")
+        if len(names) > 1:
+            raise UsageError(f"{len(names)} timeline ids start with {plain(given)!r}. Give more of the id.")
+        successor = current[names[0]]
+        if successor is None or successor not in by_id:
+            raise UsageError(f"Timeline {names[0]} is gone from run {run.run_id}. Try an earlier run, with --run.")
+        picked[successor] = by_id[successor]
+    return list(picked.values())
+
+
+def current_ids(run: "PublishedRun") -> dict[str, str | None]:
+    """Map every id ever published to the one that carries it on."""
+    return {row["timeline_id"]: row["current_id"] for row in run.read("timeline_ids").to_pylist()}
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def extent(story: Story) -> str:
+    """Say how long and how large a story is."""
+    days = dict.fromkeys(str(day) for day in (story.first_date, story.last_date) if day)
+    sources = f" from {counted(story.n_sources, 'source')}" if story.n_sources else ""
+    return ", ".join(filter(None, [" to ".join(days), counted(story.n_articles, "article") + sources]))
+
+
+def remarks(entry: Row) -> list[str]:
+    """Say how far an entry can be trusted."""
+    notes = [counted(entry["n_reports"], "report")] if (entry["n_reports"] or 0) > 1 else []
+    if entry["scheduled"]:
+        notes.append("scheduled")
+    return notes if entry["date_stated"] else [*notes, "date assumed"]
+
+
+def _by_story(run: "PublishedRun", table: str) -> dict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in run.read(table).sort_by([("date", "ascending"), ("position", "ascending")]).to_pylist():
+        grouped[row["timeline_id"]].append(row)
+    return grouped
