@@ -1,0 +1,136 @@
+"""Recognize copies of an article: the same page under another URL, or the same text lightly edited.
+
+A signature holds MinHash band keys, which bring likely copies together without comparing all pairs, and a sample
+of the text's three-word shingles with the place of each. The places tell an edited copy, whose differences are
+scattered, from another article inside the same header and footer, which has a passage of its own.
+"""
+
+import re
+import zlib
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+import numpy as np
+
+_BANDS, _ROWS = 16, 3
+_BINS = 128
+_EMPTY = 0xFFFF
+_MAX_CHARS = 100_000
+_LAYOUT = np.dtype([("bands", "<u4", _BANDS), ("words", "<u4"), ("values", "<u2", _BINS), ("places", "u1", _BINS)])
+SIGNATURE_BYTES = _LAYOUT.itemsize
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+
+_MIN_RESEMBLANCE = 0.45
+# In a text this short, a few changed words are the news.
+_SHORT_WORDS, _MIN_SHORT_RESEMBLANCE = 25, 0.8
+# In words: the longest dateline or byline, and the longest note above an article.
+_DATELINE_WORDS, _NOTE_WORDS = 12, 25
+
+
+def _mix(values: np.ndarray) -> np.ndarray:
+    """The finalizer of SplitMix64."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+_MULTIPLIERS = _mix(np.arange(1, _BANDS * _ROWS + 1, dtype=np.uint64))[:, None] | np.uint64(1)
+
+
+def _combine(columns: list[np.ndarray]) -> np.ndarray:
+    combined = _mix(columns[0])
+    for column in columns[1:]:
+        combined = _mix(combined + column)
+    return combined
+
+
+def signature(cleaned_text: str) -> bytes:
+    """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count."""
+    words = _WORD.findall(cleaned_text[:_MAX_CHARS].lower()) or [ascii(cleaned_text[:_MAX_CHARS])]
+    hashes = np.array([*map(zlib.crc32, map(str.encode, words)), *[0] * (3 - len(words))], dtype=np.uint64)
+    shingles, first = np.unique(_combine([hashes[:-2], hashes[1:-1], hashes[2:]]), return_index=True)
+    minima = (_MULTIPLIERS * shingles).min(axis=1)
+    # The top bits choose the bin and the shingles are sorted, so the first in each bin is its least.
+    bins, least = np.unique((shingles >> np.uint64(57)).astype(np.intp), return_index=True)
+    sketch = np.zeros((), _LAYOUT)
+    sketch["bands"] = _combine(list(minima.reshape(_ROWS, _BANDS))) >> np.uint64(32)
+    sketch["words"] = len(shingles)
+    sketch["values"] = _EMPTY
+    sketch["values"][bins] = np.minimum((shingles[least] >> np.uint64(41)) & np.uint64(0xFFFF), _EMPTY - 1)
+    sketch["places"][bins] = first[least] * 256 // len(hashes)
+    return sketch.tobytes()
+
+
+def band_keys(signature: bytes) -> list[int]:
+    """Return the keys under which to file a signature. Copies nearly always share at least one."""
+    return [band << 32 | key for band, key in enumerate(np.frombuffer(signature, "<u4", _BANDS).tolist())]
+
+
+def are_copies(a: bytes, b: bytes) -> bool:
+    """Tell whether two signatures are of one report. The order does not matter."""
+    return a == b or bool(copies_of(a, np.frombuffer(b, np.uint8)[None, :])[0])
+
+
+def copies_of(a: bytes, others: np.ndarray) -> np.ndarray:
+    """Apply `are_copies` to `a` and each row of `others`, a uint8 array of signatures."""
+    theirs = np.ascontiguousarray(others, np.uint8).reshape(-1, SIGNATURE_BYTES).view(_LAYOUT)[:, 0]
+    ours = np.broadcast_to(np.frombuffer(a, _LAYOUT), theirs.shape)
+    same = ((ours["values"] == theirs["values"]) & (ours["values"] != _EMPTY)).sum(axis=1)
+    resemblance = same / (np.minimum(ours["values"], theirs["values"]) != _EMPTY).sum(axis=1)
+    short = np.minimum(ours["words"], theirs["words"]) < _SHORT_WORDS
+    copies = resemblance >= np.where(short, _MIN_SHORT_RESEMBLANCE, _MIN_RESEMBLANCE)
+    if copies.any():
+        copies[copies] = ~_tell_apart(ours[copies], theirs[copies], resemblance[copies])
+    return copies
+
+
+def _tell_apart(a: np.ndarray, b: np.ndarray, resemblance: np.ndarray) -> np.ndarray:
+    """Find the similar pairs in which each text has its own passage at one place, or one has its own opening."""
+    union = (a["words"] + b["words"]) / (1 + resemblance)
+    words_per_sample = (union / (np.minimum(a["values"], b["values"]) != _EMPTY).sum(axis=1))[:, None]
+    # One or two samples in a row are chance, however many words each stands for.
+    own_a, own_b = (np.where(own > 2, own * words_per_sample, 0) for own in (_own_runs(a, b), _own_runs(b, a)))
+    replaced = np.minimum(own_a, own_b)
+    # The more two texts share, the less likely it is that all of that is a site's furniture.
+    allowance = (union * resemblance - 200) / 6
+    return (
+        (replaced.max(axis=1) > np.maximum(allowance, _DATELINE_WORDS))
+        | (replaced[:, 0] > _NOTE_WORDS)
+        | (np.maximum(own_a[:, 0], own_b[:, 0]) > np.maximum(allowance, _NOTE_WORDS))
+    )
+
+
+def _own_runs(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Count the samples that only `a` has: before the first shared sample, between each two, and after the last."""
+    order = np.argsort(a["places"], axis=1, kind="stable")
+    ours, theirs = (np.take_along_axis(sketch["values"], order, axis=1) for sketch in (a, b))
+    gaps = np.cumsum((ours == theirs) & (ours != _EMPTY), axis=1) + np.arange(len(a))[:, None] * (_BINS + 1)
+    # A shingle below the least in the other text's bin cannot be in that text.
+    return np.bincount(gaps[ours < theirs], minlength=len(a) * (_BINS + 1)).reshape(len(a), -1)
+
+
+_TRACKING = re.compile(
+    r"(?:utm|at|ns|mc|pk|mtm|hsa|itm|guce|wt|oly|vero)[_.].*|_hs\w+|_ga|_gl|__twitter_impression"
+    r"|(?:fb|g|d|ms|y|tw|tt)clid|[gw]braid|igshid|mkt_tok|cmp|cmpid|ocid|ncid|icid|intcmp|ito|smid|smtyp|xtor|mbid"
+    r"|ref|ref_src|ref_url|referrer|share|sharetype|rss|feedtype|feedname|partner|emc|ftag|taid|guccounter"
+    r"|amp|outputtype|phpsessid|jsessionid",
+    re.I,
+)
+
+
+def canonical_url(url: str) -> str:
+    """Spell a page's address in one way: no scheme, `www`, fragment, trailing slash or tracking parameters."""
+    url = url.strip()
+    try:
+        parts = urlsplit(url if "://" in url or url.startswith("//") else "//" + url)
+        host = (parts.hostname or "").removeprefix("www.").rstrip(".")
+        port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
+    except ValueError:
+        return url
+    pairs = parse_qsl(parts.query.replace("&amp;", "&"), keep_blank_values=True, encoding="latin-1")
+    query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0])), errors="replace")
+    path = unquote(parts.path.partition(";jsessionid=")[0], errors="backslashreplace").rstrip("/")
+    # In a single-page site, a fragment such as `#!/story/7` is the page's address.
+    route = "#" + parts.fragment if parts.fragment.startswith(("!", "/")) else ""
+    return host + port + path + ("?" + query if query else "") + route
