@@ -92,7 +92,7 @@ def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, do
     if line[stop - 1] != "." and line[stop] in '"”’' and word.istitle() and not mark:
         # “Why now?” Smith asked.
         return not re.match(r"(?: [A-Z]\w+)? (?:said|asked|wrote|tweeted|added)\b", line[following.end() :][:40])
-    return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{3,4})\.", line[before:stop]))
+    return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{2,4}| May)\.", line[before:stop]))
 
 
 def _pieces(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
