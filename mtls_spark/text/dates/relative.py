@@ -1,0 +1,214 @@
+"""Rules for dates that count from the publication day ("last Tuesday") or from an earlier mention ("a day later")."""
+
+import re
+from datetime import date, timedelta
+
+from mtls_spark.text.dates.context import Context, Mention, Precision, ending
+from mtls_spark.text.dates.tense import Tense, tense_at
+from mtls_spark.text.dates.words import COUNTS, MONTH, count_number, day_number, weekday_number
+from mtls_spark.text.dates.years import STEPS
+
+# How many days after publication a weekday may lie before it is read as the one just gone.
+_DAYS_AHEAD = {Tense.PAST: 0, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 6}
+
+_PART = r"(?:morning|afternoon|evening|night)"
+_DATE_FOLLOWS = re.compile(
+    rf"(?: {_PART})? ?,? ?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b)",
+    re.IGNORECASE,
+)
+_PART_FOLLOWS = re.compile(rf" {_PART}\b")
+_WEEKDAY_MODIFIER = ending(r"(?:(last|past|next|coming|this)|the (following|previous|next|preceding)|(that)) ")
+_WHICH_WEEK = re.compile(r",? (?:of )?(last|this|next) week\b(?!['’]s)")
+_WEEK_FIRST = ending(r"(last|next) week,? on ")
+_NO_SINGLE_DAY = ending(
+    r"(?:every|each|any|one|first|second|third|fourth|good|bloody|palm|ash|easter|cyber|super|news|mail on"
+    r"|independent on|scotland on|bowl) "
+)
+_INDEFINITE = ending(r"an? ")
+_NOUN_FOLLOWS = re.compile(rf"(?: {_PART})? (?!(?:in|at|and|or|when|that|{_PART})\b)[A-Za-z]")
+_TITLE_GOES_ON = re.compile(
+    r" (?:Times|Telegraph|Mirror|Express|Herald|Independent|Mail|Post|Review|Night|Morning|Show|Politics|[Ss]chool)\b"
+    r"|-?[a-z]"
+)
+
+_NEAR_DAYS = {"today": 0, "tonight": 0, "overnight": 0, "yesterday": -1, "tomorrow": 1}
+_TWO_DAYS_OFF = ending(r"(?:the )?day (?:before|after) ")
+_OPENS_SENTENCE = re.compile(r"""(?:\A|[.!?:\n"“‘'(`|—–-]\s{0,3}|[”’] )\Z""")
+_PROGRAMME = re.compile(r"""["”]? (?:programme|program|show|newspaper)\b|\.com""")
+_NOWADAYS_BEFORE = ending(r"(?:even|still|than|of|exists?|world|lives?|alive|true|\w+ (?:is|are)) ")
+_NOWADAYS_AFTER = re.compile(r"['’]s (?:world|society|money|dollars|standards|economy|youth|young|generation|politic)")
+_SUDDENLY = re.compile(r" (?:success|sensation|stays?|lending|rates?|loans?|interest|camp|delivery)\b")
+_SUDDENLY_BEFORE = ending(r"(?:happen|change|come|almost|virtually|practically|disappear|solved|fixed|built) ")
+_DAY_IS_NAMED = re.compile(r" (?:on |into |from )?[A-Z][a-z]{2,5}day")
+
+_COUNT = rf"\d{{1,3}}|(?:twenty|thirty|forty|fifty)-(?:{'|'.join(list(COUNTS)[:9])})|{'|'.join(COUNTS)}"
+_COUNTED = ending(rf"(?<![.,–-])({_COUNT}) ")
+_ROUGHLY = ending(r"(?:about|around|some|nearly|almost|than|over|least|roughly|or|to|half|hundred|within) ")
+_DIRECTION = re.compile(
+    r" (?:(ago|from now)(?: (today|yesterday))?|(later|earlier|previously)\b(?! than| this| in the))"
+    r"| (before|after|afterwards?)(?= ?[,.;])"
+)
+_POINTED = ending(r"(?:(?:the|that) (?:very )?(same|next|following|previous)|(that)|(this|last|next)) ")
+_THE = ending(r"the ")
+_WITHIN = ending(r"(?:(?:earlier|later|early|late) in|during|throughout|(?:start|end) of) the ")
+_SPAN_NOT_POINT = ending(r"(?:in|over|for|during|within|of|to) (?:the )?")
+_DETERMINER = ending(r"(?:the|his|her|its|their|my|our|s) ")
+_DAY_OF_MONTH = re.compile(r"(\d\d?(?:st|nd|rd|th))(?= ?[,.;]| (?:and|he|she|they|the|when|at|in)\b| of (this|last|next) month)")
+_ON_THE = ending(r"on the ")
+
+
+def weekday(context: Context, start: int, end: int) -> list[Mention]:
+    """ "Friday", "last Tuesday", "Monday of next week", "the following Sunday"."""
+    if context.after(_DATE_FOLLOWS, end) or not _names_one_day(context, start, end):
+        return []
+    today, wanted = context.published, weekday_number(context.text[start:end])
+    if part := context.after(_PART_FOLLOWS, end):
+        end = part.end()
+    modifier = context.before(_WEEKDAY_MODIFIER, start)
+    word = modifier[modifier.lastindex or 0].lower() if modifier else ""
+    trailer = context.after(_WHICH_WEEK, end)
+    if week := trailer or context.before(_WEEK_FIRST, start):
+        value = today + timedelta(7 * STEPS[week[1].lower()] + wanted - today.weekday())
+        return [Mention(start, trailer.end() if trailer else end, value, "day")]
+    if modifier and modifier[2]:
+        if not (anchor := _anchor(context, start, "day")):
+            return []
+        value = _weekday_until(anchor, wanted, 7 if word in ("following", "next") else -1)
+    elif word in ("last", "past"):
+        value = _weekday_until(today, wanted, -1)
+    elif word in ("next", "coming"):
+        value = _weekday_until(today, wanted, 7)
+    else:
+        value = _weekday_by_tense(context, start, end, wanted)
+    return [Mention(modifier.start() if modifier and word != "that" else start, end, value, "day")]
+
+
+def _names_one_day(context: Context, start: int, end: int) -> bool:
+    if context.after(_TITLE_GOES_ON, end) or context.before(_NO_SINGLE_DAY, start):
+        return False
+    return not context.before(_INDEFINITE, start) or bool(context.after(_NOUN_FOLLOWS, end))  # "a Friday statement"
+
+
+def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> date:
+    if wanted == context.published.weekday():
+        return context.published
+    latest = next(context.recent(start), None)
+    if latest and latest.precision == "day" and context.text[latest.end : start] in (" and ", " to ", " through ", "-"):
+        value = _weekday_until(latest.value, wanted, 7)
+        if (value > context.published) == (latest.value > context.published):
+            return value
+    tense = tense_at(context, start, end)
+    if tense in (Tense.UNKNOWN, Tense.PRESENT):
+        for mention in context.recent(start):
+            near = abs((mention.value - context.published).days) < 7
+            if near and mention.precision == "day" and mention.value.weekday() == wanted:
+                return mention.value
+    return _weekday_until(context.published, wanted, _DAYS_AHEAD[tense])
+
+
+def _weekday_until(origin: date, wanted: int, days_ahead: int) -> date:
+    """The last such weekday that is at most `days_ahead` days after `origin`."""
+    limit = origin + timedelta(days_ahead)
+    return limit - timedelta((limit.weekday() - wanted) % 7)
+
+
+def near_day(context: Context, start: int, end: int) -> list[Mention]:
+    """ "today", "overnight", "the day before yesterday"."""
+    written = context.text[start:end]
+    word, days = written.lower(), _NEAR_DAYS[written.lower()]
+    if not written.islower() and not context.before(_OPENS_SENTENCE, start):
+        return []  # "USA Today"
+    if context.after(_PROGRAMME, end) or context.after(_NOWADAYS_AFTER, end):
+        return []
+    if word == "today" and context.before(_NOWADAYS_BEFORE, start) and context.text[end : end + 1] in ".,":
+        return []
+    if word == "overnight":
+        figurative = context.after(_SUDDENLY, end) or context.before(_SUDDENLY_BEFORE, start)
+        latest = next(context.recent(start), None)
+        elsewhen = latest and abs((latest.value - context.published).days) > 1
+        if figurative or elsewhen or context.after(_DAY_IS_NAMED, end):
+            return []
+    if days and (further := context.before(_TWO_DAYS_OFF, start)) and ("before" in further[0]) == (days < 0):
+        start, days = further.start(), 2 * days
+    if part := context.after(_PART_FOLLOWS, end):
+        end = part.end()
+    return [Mention(start, end, context.published + timedelta(days), "day")]
+
+
+def unit(context: Context, start: int, end: int) -> list[Mention]:
+    """ "three days ago", "a month later", "last year", "this morning", "the next day"."""
+    word = context.text[start:end].removesuffix("s")
+    if direction := context.after(_DIRECTION, end):
+        return _counted(context, start, word, direction)
+    if context.text[end - 1] == "s" or word == "week" or context.text[end : end + 1] == "-":
+        return []
+    precision: Precision = "year" if word == "year" else "month" if word == "month" else "day"
+    if word == "day" and (within := context.before(_WITHIN, start)):
+        return _from_anchor(context, within.end() - 4, end, 0, "day")
+    pointer = context.before(_POINTED, start)
+    if not pointer:
+        return []
+    step = STEPS[pointer[pointer.lastindex or 0].lower()]
+    if not pointer[3]:
+        if step and context.before(_SPAN_NOT_POINT, pointer.start()):
+            return []
+        return _from_anchor(context, pointer.start(), end, step, precision)
+    if context.before(_DETERMINER, pointer.start()):
+        return []  # "his last year"
+    if precision == "day" and (word == "day" or (step and (step, word) not in ((-1, "night"), (-1, "evening")))):
+        return _from_anchor(context, pointer.start(), end, 1, "day") if step == 1 else []
+    latest = context.mentions[-1] if context.mentions else None
+    if latest and precision != "day" and pointer.start() - latest.end <= 4 and latest.precision != "year":
+        return []  # the end of "in June last year"
+    return [Mention(pointer.start(), end, _shift(context.published, step, precision), precision)]
+
+
+def _counted(context: Context, start: int, word: str, direction: re.Match[str]) -> list[Mention]:
+    counted = context.before(_COUNTED, start) or (context.before(_THE, start) if direction[4] else None)
+    if not counted or word in ("morning", "afternoon", "evening"):
+        return []
+    count = count_number(counted[1]) if counted.lastindex else 1
+    step = count if direction[0].split()[0] in ("from", "later", "after", "afterward", "afterwards") else -count
+    precision: Precision = "year" if word == "year" else "month" if word == "month" else "day"
+    span = counted.start(), direction.end()
+    if direction[2]:  # "a year ago today"
+        origin = context.published + timedelta(_NEAR_DAYS[direction[2]])
+        if precision == "day":
+            return [Mention(*span, origin + timedelta(step * (7 if word == "week" else 1)), "day")]
+        month = _shift(origin, step * (12 if word == "year" else 1), "month")
+        return [Mention(*span, month.replace(day=origin.day), "day")]
+    if word == "week" or (precision == "day" and context.before(_ROUGHLY, counted.start())):
+        return []  # "two weeks ago" is a round figure: no day is invented for it
+    if direction[1]:
+        return [Mention(*span, _shift(context.published, step, precision), precision)]
+    return _from_anchor(context, *span, step, precision)
+
+
+def day_of_month(context: Context, start: int, end: int) -> list[Mention]:
+    """ "on the 14th", in the month last named or else the current one."""
+    match = context.after(_DAY_OF_MONTH, start)
+    if not match or not context.before(_ON_THE, start):
+        return []
+    origin = _shift(context.published, STEPS[match[2]], "month") if match[2] else _anchor(context, start, "month")
+    return [Mention(start, match.end(), origin.replace(day=day_number(match[1])), "day")] if origin else []
+
+
+def _from_anchor(context: Context, start: int, end: int, step: int, precision: Precision) -> list[Mention]:
+    anchor = _anchor(context, start, precision)
+    return [Mention(start, end, _shift(anchor, step, precision), precision)] if anchor else []
+
+
+def _anchor(context: Context, position: int, precision: Precision) -> date | None:
+    """The date last named, if it is precise enough: "in 2019 ... the next day" has no day."""
+    latest = next(context.recent(position), None)
+    order = ("day", "month", "year")
+    return latest.value if latest and order.index(latest.precision) <= order.index(precision) else None
+
+
+def _shift(origin: date, step: int, precision: Precision) -> date:
+    if precision == "day":
+        return origin + timedelta(step)
+    if precision == "year":
+        return date(origin.year + step, 1, 1)
+    year, month = divmod(origin.year * 12 + origin.month - 1 + step, 12)
+    return date(year, month + 1, 1)

@@ -1,0 +1,109 @@
+"""Whether the clause around a date looks back or ahead, judged by the nearest verb or preposition."""
+
+import re
+from enum import Enum
+
+from mtls_spark.text.dates.context import Context, ending
+
+_REACH = 200
+
+
+class Tense(Enum):
+    PAST = "past"
+    FUTURE = "future"
+    PRESENT = "present"  # a timetable ("talks resume Monday") or a headline ("dam fails Monday")
+    UNKNOWN = "unknown"
+
+
+_IRREGULAR_PAST = (
+    "was were had did said told took gave made came went began broke fell rose won lost met held left led sent spoke "
+    "wrote saw found struck shot fled flew drew threw brought bought sold paid kept became ran sank swept stood sought "
+    "fought caught heard got felt knew grew shook blew withdrew spent sat slid tore swore chose drove laid hit been "
+    "taken given seen shown written spoken born begun"
+)
+_SPEECH = "said told announced confirmed reported added wrote warned tweeted testified"
+_TIMETABLE = (
+    "is are begins begin starts resumes resume opens ends expires expire meets goes go takes heads faces returns "
+    "arrives continues comes kicks airs holds hosts runs travels closes leaves prepares prepare gets"
+)
+_AHEAD = "will shall would won't won’t 'll ’ll gonna upcoming forthcoming"
+# These look ahead when "to", "for" or the date itself follows: "is due to", "set for", "expected Monday".
+_PLANS = "scheduled expected due set slated planned plans plan planning going poised intends hopes aims likely preparing"
+_DEFERRALS = "postponed adjourned delayed rescheduled extended deferred remanded"
+_NOT_VERBS = "need indeed speed hundred united red bed feed seed proceed exceed succeed sacred armed alleged"
+
+_WORDS = {
+    **dict.fromkeys(_IRREGULAR_PAST.split(), Tense.PAST),
+    **dict.fromkeys(_TIMETABLE.split(), Tense.PRESENT),
+    **dict.fromkeys([*_AHEAD.split(), "could"], Tense.FUTURE),
+    **dict.fromkeys(_NOT_VERBS.split(), Tense.UNKNOWN),
+}
+_SPEECH_WORDS, _PLAN_WORDS, _DEFERRAL_WORDS = (frozenset(words.split()) for words in (_SPEECH, _PLANS, _DEFERRALS))
+_PASSIVE = frozenset(["be", "being", "is", "are"])
+_ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
+
+_TOKEN = re.compile(r"won['’]t|['’]ll|[A-Za-z]+")
+_SENTENCE_END = re.compile(r"""\n|(?:[a-z]{4}|\b[a-z]{2,3}|\d|\)) ?[.!?]["”’']{0,2} +(?=["“`]{0,2}[A-Z])""")
+_BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
+_FORWARD = ending(r"(?:due|deadline of|effective|as (?:soon|early) as|(?:scheduled|set|planned|slated) for) (?:on )?")
+_LEADING_UP = ending(r"(?:ahead of|in advance of|run-?up to|eve of|until|till|prepar\w+ for) (?:the |an? )?")
+
+
+def tense_at(context: Context, start: int, end: int) -> Tense:
+    if context.before(_BACK, start):
+        return Tense.PAST
+    if context.before(_FORWARD, start):
+        return Tense.FUTURE
+    left = _TOKEN.findall(_SENTENCE_END.split(context.text[max(start - _REACH, 0) : start + 1])[-1][:-1])
+    if context.before(_LEADING_UP, start):
+        deferred = not _DEFERRAL_WORDS.isdisjoint(left)
+        return Tense.FUTURE if deferred or _looking_left(left) is Tense.FUTURE else Tense.PRESENT
+    tense = _looking_left(left)
+    if tense is Tense.UNKNOWN:
+        right = _TOKEN.findall(_SENTENCE_END.split(context.text[end - 4 if end > 4 else 0 : end + _REACH], 1)[0])
+        tense = _looking_right(right)
+    return tense
+
+
+def _looking_left(words: list[str]) -> Tense:
+    for index in reversed(range(len(words))):
+        tense = _tense_of(words, index)
+        if tense is Tense.PAST and words[index] in _SPEECH_WORDS and _reports_on_date(words[index + 1 :]):
+            return Tense.UNKNOWN
+        if tense is Tense.PRESENT and "will" in words[max(index - 3, 0) : index]:
+            return Tense.FUTURE
+        if tense is not Tense.UNKNOWN:
+            return tense
+    return Tense.UNKNOWN
+
+
+def _reports_on_date(between: list[str]) -> bool:
+    """In "said the vote on Monday will be close", the verb that counts comes after the date."""
+    return len(between) > 1 and (between[0] in ("that", "the") or between[-1] == "that")
+
+
+def _looking_right(words: list[str]) -> Tense:
+    tenses = (_tense_of(words, index) for index in range(len(words)))
+    return next((tense for tense in tenses if tense is not Tense.UNKNOWN), Tense.UNKNOWN)
+
+
+def _tense_of(words: list[str], index: int) -> Tense:
+    word = words[index]
+    previous = words[index - 1] if index else ""
+    following = words[index + 1] if index + 1 < len(words) else "on"
+    if word in _PLAN_WORDS and following in ("to", "for", "on") and previous not in ("than", "as"):
+        because = word == "due" and following == "to" and previous not in ("is", "are", "was", "were")
+        if not because and not (following == "on" and word in ("plan", "plans", "going", "set")):
+            return Tense.PRESENT if previous in ("was", "were", "been", "had") else Tense.FUTURE
+    if word in _DEFERRAL_WORDS and "to" in words[index + 1 :][-2:]:
+        return Tense.FUTURE
+    if word in ("is", "are") and following == "to":
+        return Tense.FUTURE
+    tense = _WORDS.get(word, Tense.PAST if word.endswith("ed") and word.islower() else Tense.UNKNOWN)
+    if previous in _ARTICLES:  # "the proposed law", "his will"
+        return Tense.UNKNOWN
+    if tense is Tense.PAST and not _PASSIVE.isdisjoint((previous, words[index - 2] if index > 1 else "")):
+        return Tense.UNKNOWN if word not in _SPEECH_WORDS or previous in _PASSIVE else tense  # "will be sentenced"
+    if tense is Tense.PRESENT and previous == "to":
+        return Tense.UNKNOWN
+    return tense

@@ -1,0 +1,87 @@
+"""Choose the year of a day or month that is written without one."""
+
+import re
+from calendar import isleap
+from collections.abc import Callable
+from datetime import MAXYEAR, MINYEAR, date
+
+from mtls_spark.text.dates.context import Context, ending
+from mtls_spark.text.dates.tense import Tense, tense_at
+
+STEPS = {"last": -1, "previous": -1, "this": 0, "that": 0, "same": 0, "next": 1, "following": 1}
+
+# How many days after publication a date may lie before it is read as last year's.
+_DAYS_AHEAD = {Tense.PAST: 30, Tense.UNKNOWN: 120, Tense.PRESENT: 183, Tense.FUTURE: 300}
+# A date this close to publication is news, whatever years the text has just named.
+_CURRENT_DAYS = 45
+
+_MODIFIER = ending(r"(last|past|next|coming|this|that|following|previous) ")
+_WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
+_SETS_SCENE = re.compile(r"(?:\bIn|\bOn|\bBy|\bon) (?:early |late )?\Z")
+
+
+def infer_year(context: Context, start: int, end: int, on: Callable[[int], date], *, whole_month: bool = False) -> int:
+    """Return the year in which `on(year)` is the date that text[start:end] most likely means."""
+    today = context.published.replace(day=1) if whole_month else context.published
+    latest = next(context.recent(start), None)
+    if trailer := context.after(_WHICH_YEAR, end):
+        base = latest.value.year if trailer[2] and latest else today.year
+        return base + STEPS[trailer[1] or trailer[2]]
+
+    modifier = context.before(_MODIFIER, start)
+    word = modifier[1].lower() if modifier else ""
+    if word in ("that", "following", "previous") and latest and whole_month:
+        year = latest.value.year
+        if word == "following" and latest.precision != "year":
+            return year + (on(year) <= latest.value)
+        if word == "previous" and latest.precision != "year":
+            return year - (on(year) >= latest.value.replace(day=1))
+        return year + STEPS[word]
+    if word in ("last", "past"):
+        return _latest(on, today, -1).year
+    if word in ("next", "coming"):
+        return _latest(on, today, 0).year + 1
+
+    tense = tense_at(context, start, end)
+    ahead = 0 if whole_month and tense is Tense.PAST else _DAYS_AHEAD[tense]
+    usual = _latest(on, today, ahead)
+    if word == "this" or tense is Tense.FUTURE:
+        return usual.year
+    return _year_of_retrospective(context, start, on, usual) or usual.year
+
+
+def on_day(month: int, day: int) -> Callable[[int], date]:
+    """The day in any year; 29 February falls back on the leap year before."""
+
+    def on(year: int) -> date:
+        while (month, day) == (2, 29) and not isleap(year):
+            year -= 1
+        return date(year, month, day)
+
+    return on
+
+
+def _latest(on: Callable[[int], date], today: date, days_ahead: int) -> date:
+    years = (year for year in (today.year + 1, today.year, today.year - 1) if MINYEAR <= year <= MAXYEAR)
+    return next((day for day in map(on, years) if (day - today).days <= days_ahead), None) or on(today.year - 2)
+
+
+def _year_of_retrospective(context: Context, start: int, on: Callable[[int], date], usual: date) -> int | None:
+    """Carry a year on through a narrative: "In March 2003 the war began. Baghdad fell on 9 April"."""
+    for mention in context.recent(start):
+        if mention.precision == "day" and mention.value == on(mention.value.year):
+            return mention.value.year
+    latest = next(context.recent(start), None)
+    if not latest or abs((usual - context.published).days) <= _CURRENT_DAYS:
+        return None
+    if (context.published - latest.value).days < 365 or context.text.count("\n", latest.end, start) > 2:
+        return None
+    if latest.precision != "day" and not context.before(_SETS_SCENE, latest.start):
+        return None  # a year in passing: "Mubarak, in power since 1981, resigned on 11 February"
+    year = latest.value.year
+    gap = (on(year) - latest.value).days
+    if latest.precision != "year" and gap < -240:
+        year += 1
+    elif latest.precision != "year" and gap > 240:
+        return None
+    return year if year < usual.year else None
