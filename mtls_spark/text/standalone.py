@@ -1,0 +1,280 @@
+"""Whether a sentence can stand alone on a timeline, and the part of it that can."""
+
+import re
+from collections.abc import Callable
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}\.?,? "
+_DAY = rf"(?:{_WEEKDAY})?(?:{_MONTH} \d\d?|\d\d? {_MONTH})(?:,? \d{{4}})?"
+_ZONE = r"(?:GMT|UTC|BST|CES?T|[ECMP][SD]?T)\b"
+_HALF = r" ?(?:[ap]m\b|[AP]M\b|[ap]\.m\.)"
+_CLOCK = rf"(?:\d\d?[:.]\d\d(?:{_HALF})?|\d\d?{_HALF}|\d{{4}}(?= {_ZONE}))(?: {_ZONE})?"
+_DASH = r"(?: ?(?:[—–―]|--) ?| [-_] )"
+_NAME = r"[A-ZÀ-Þ][\w.'’-]{0,20}"
+_AGENCY = r"\((?:Reuters|AP|AFP|CNN|UPI|dpa|PA|Xinhua|Bloomberg|[A-Z][\w.]{1,15}(?: [A-Z][\w.]{1,15}){0,2}(?=\) ?[-—–_]))\)"
+_PLACE = rf"[A-ZÀ-Þ][A-ZÀ-Þ.'’/ -]{{2,40}}(?<! )(?:, {_NAME}(?: {_NAME}){{0,2}}){{0,2}}(?:,? {_DAY})?"
+_STARTS = r"""(?=["“‘']?[A-ZÀ-Þ\d])"""
+
+# What a page puts in front of a sentence.
+_PREFIX = re.compile(
+    "|".join(
+        [
+            r"[\s\u200b\ufeff•·▪■►●*|>—–]+|- |\d\d?[.)] (?=[A-Z])",
+            rf"{_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
+            rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])(?![^—–]{{0,150}}(?:[—–]|--))",
+            rf"{_AGENCY}(?:{_DASH}| ?[-:] ?| ?){_STARTS}",
+            rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",
+            rf"(?:\d\d?[:.]\d\d ?(?:[ap]m|{_ZONE}))(?: {_ZONE})? (?=[A-Z][a-z ])(?!{_WEEKDAY})",
+            r"(?:NEW|UPDATED?(?: \d)?|Updated?|BREAKING|Breaking|EXCLUSIVE|Exclusive|LATEST|Latest)(?::| [-—–]) ",
+            r"(?:CLOSE|ADVERTISEMENT|Advertisement|Story highlights|STORY HIGHLIGHTS) (?=[A-Z])",
+            rf"By {_NAME}(?: (?:and )?{_NAME}){{1,4}}(?:, {_NAME}(?: {_NAME}){{0,2}})?(?:{_DASH}| \| ){_STARTS}",
+        ]
+    )
+)
+# Where a crawler has joined a page's lines, the sentence starts after the last of these.
+_JOINED_HEADER = re.compile(
+    "|".join(
+        [
+            rf"\)(?:{_DASH}|(?<=\(CNN\)) ?){_STARTS}",
+            rf" \d{{4}},? {_CLOCK}(?<=[A-Z]{{2}}) (?!{_WEEKDAY})(?=[A-Z])",
+            rf"[Uu]pdated(?: at|:) {_CLOCK}(?:,? {_DAY})? (?:Help )?(?=[A-Z])",
+        ]
+    )
+)
+_AGENCY_CLOSES = re.compile(rf"(?:\((?:Reuters|AP|AFP|CNN|UPI|Xinhua|Bloomberg)\)|^{_PLACE} ?\([\w. ]{{2,30}}\))\Z")
+_JOINED_HEADLINE = re.compile(r"(?<=[a-z]{3}) (?=The [a-z]{2}|An [a-z]{2}|(?<!\b[A-Z][a-z]{3} )(?<!\b[A-Z][a-z]{4} )A [a-z]{2})")
+_LETTERED = re.compile(r"(?:influenza|type|vitamin|hepatitis|class|group|grade|category|series|flu|plan|exhibit)\Z", re.I)
+_HEADER_REACH = 400
+
+
+def trim(sentence: str) -> tuple[int, int]:
+    """Return the span left after dropping a leading dateline, byline, bullet, time stamp or joined headline."""
+    start, end = 0, len(sentence.rstrip())
+    for header in _JOINED_HEADER.finditer(sentence, 0, _HEADER_REACH):
+        if not header[0].startswith(")") or _AGENCY_CLOSES.search(sentence, 0, header.start() + 1):
+            start = header.end()
+    for _ in range(5):
+        if not (prefix := _PREFIX.match(sentence, start, start + _HEADER_REACH)):
+            break
+        start = prefix.end()
+    for join in _JOINED_HEADLINE.finditer(sentence, start, _HEADER_REACH):
+        head = sentence[start : join.start()]
+        if head.count(" ") >= 2 and not _LETTERED.search(head[-12:]) and _quotes_balance(head):
+            start = join.end()
+    return (start, end) if start < end else (0, end)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_WORD = re.compile(r"[^\W\d_]+")
+_QUOTATION = re.compile(r"""["“][^"“”]*["”]|(?<!\w)['‘].{1,300}?['’](?!\w)""")
+_ENDS = re.compile(r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z""")  # Thai has no full stop
+_QUESTION = re.compile(r"""[?？؟] ?\Z""")
+_LINK = re.compile(r"https?:|www\.|\.com/|\w@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€")
+_SEPARATOR = re.compile(r"[|•·▪►\t]| \* | » ")
+_LIVE_STAMP = re.compile(rf"\[?{_CLOCK}(?<=[mMT.])[\]:]? |\d\d?:\d\d |.{{0,60}}\b(?:[Uu]pdated|Posted|Published)(?: at| on)?:? (?:\d|{_DAY})")
+_BYLINE = re.compile(
+    rf"By (?:the {_NAME} {_NAME} Staff|(?!{_MONTH}|{_WEEKDAY}|\w+day){_NAME} {_NAME}(?<!Day)(?<!Eve)(?<!['’]s))"
+    r"|\(?(?:Additional r|R)eporting by|\(?(?:Edit|Writ)(?:ing|ed|ten) by|Editor['’]s [Nn]ote|Correction:"
+)
+_CREDIT = re.compile(
+    r"\((?:[LRC]|[lrc]|left|right|cent(?:er|re)|above|below|pictured[^)]{0,20})\)|, (?:left|right|cent(?:er|re)|pictured),"
+    r"|(?:Photo(?:graph)?|Image|Picture|Credit|Illustration)s?(?::| by| courtesy| credit)|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
+)
+
+_ENGLISH = _words("the and with that said from were have has been which would this his their")
+_FOREIGN = _words(
+    "de la le les el los las que en un una une des du et est der die das und den ist von mit zu im il di che per della "
+    "ha da em um uma os het een van och att og er av af på til har i w z na się nie je se bir ve yang dan ja"
+)
+_FIRST_PERSON = _words("I we We us our Our ours my My me myself ourselves you You your Your yours yourself Let")
+_LEANS_BACK = _words(
+    "He She They It His Her Their Its Him Them This That These Those Such But And Or Nor Yet So Also However Meanwhile "
+    "Moreover Furthermore Nevertheless Nonetheless Still Instead Then Thus Therefore Hence Indeed Besides Likewise "
+    "Similarly Additionally Otherwise Separately Elsewhere Again Plus Which Because Here Others Neither Either Rather "
+    "Conversely Consequently Regardless Yes Well Oh Maybe Perhaps Anyway Finally Afterward Afterwards Asked Another"
+)
+_LEANS_ON_NOTHING = re.compile(
+    rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b|So far\b|So-called|Because of [A-Z]"
+    r"|Her Majesty|Neither .{1,60} nor "
+)
+_SAYS = r"(?:said|says|added|adds|told|wrote|continued|explained|noted|asked|argued|warned|tweeted|recalled)\b"
+_REFERRED_TO = (
+    "move|decision|announcement|comments?|remarks?|statement|news|incident|episode|development|change|action|step|vote"
+    "|ruling|order|measure|plan|proposal|deal|agreement|report|letter|findings?|figures?|results?|claims?|allegations?"
+    "|warning|attack|meeting|visit|case|issue|problem|idea|question|answer|reason|latter|former|pair|two|rest|officials?"
+    "|sources?|spokes(?:man|woman|person)|man|woman|group|company|study|poll|survey|video|tweet|exchange|effort|situation"
+)
+_DANGLING = re.compile(
+    "|".join(
+        [
+            rf"The (?:{_REFERRED_TO})(?:,| (?:also|c[ao]mes?|follow(?:s|ed)?|marks?|is|are|was|were|has|have|had|will|would"
+            rf"|could|did|does|men|sides|means|shows?|found|{_SAYS}|[a-z]+ed(?! (?:by|President|[a-z]+ (?:minister|president)))))(?!\w)",
+            r"(?:In (?:addition|response|fact|other words|contrast|turn|short|return|the meantime|any case)|As a result"
+            r"|For (?:example|instance)|At the same time|By contrast|On the other hand|Even so|After all|Of course|If so"
+            r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
+            r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
+            r"[^,]{1,50}, (?:however|though|meanwhile|too|for (?:example|instance|(?:his|her|its|their) part)),",
+            # A pronoun comes before anyone it could stand for: "On Monday, he resigned".
+            rf"(?:On|In|At|By|Last|Earlier|Later|Late|Early|Yesterday|Today|Now|When|After|Before|As|If|While|Since|During"
+            rf"|Although|Speaking|What|\w+day|\w+ \w+s? (?:later|earlier|ago))(?: (?:[a-z\d]+|{_MONTH}|\w+day),?){{0,3}}"
+            r"(?<!said)(?<!says),? (?:he|she|they|it)\b",
+            r"(?:On|In|At|Last|Earlier|Later|Speaking|During) [^,]{1,60}, (?:he|she|they|his|her|their)\b",
+        ]
+    )
+)
+_PRONOUN_SAYS = re.compile(rf"""[,"”’] ?(?:he|she|they|it) {_SAYS}(?: [^,]{{0,40}})?[.,]""")
+_SPEAKER = re.compile(r"[A-Z][A-Z .'-]{2,30}: |[QA][:.] (?=[A-Z][a-z]* [a-z])")
+
+# Each phrase is looked for only in sentences that have its key word.
+_PHRASES = {
+    "boilerplate": {
+        "click": r"\bclick (?:here|on|to|the)",
+        "subscribe": r"^subscribe|subscribe (?:to|now|today|here|for)",
+        "sign": r"^sign (?:up|in)|sign up (?:here|now|today)",
+        "newsletter": r"newsletter(?:s\b|\.| here)|(?:our|daily|free|weekly) newsletter",
+        "inbox": r"your inbox",
+        "cookies": r"uses? cookies|(?:accept|enable|use of) (?:all )?cookies",
+        "javascript": r"enable|disable|browser",
+        "browser": r"your browser",
+        "reserved": r"rights reserved",
+        "copyright": r"^copyright|copyright (?:©|\(c\)|\d{4})|(?:image|media) copyright",
+        "advertisement": r"^advertisement|advertisement\W*$|below advertisement",
+        "read": r"^read\b|read more\b(?! than)|read the full",
+        "watch": r"^watch\b",
+        "listen": r"^listen\b",
+        "follow": r"^follow\b",
+        "share": r"^share (?:this|your|on)",
+        "related": r"^related(?::| [a-z]+:)",
+        "please": r"^please\b",
+        "see": r"^see\b",
+        "article": r"^this article|version of this article",
+        "story": r"^this story|version of this story|(?:read|see) the story",
+        "redistributed": r"rewritten",
+    },
+    "byline": {"contributed": r"contributed (?:to this|reporting)", "editing": r"[;,] editing by"},
+    "caption": {
+        "photo": r"file photo|in this .{0,40}photo|\(photo|(?:ap|afp) photo",
+        "getty": r"getty images|/getty",
+        "caption": r"(?:hide|toggle|image|media|photo) caption",
+        "image": r"(?:expand|enlarge)(?: this)? image",
+        "pictured": r"(?:is|are) pictured|^pictured",
+        "file": r"^file ?[-–—:]",
+    },
+}
+_KEYED = {key: (flaw, re.compile(phrase)) for flaw, phrases in _PHRASES.items() for key, phrase in phrases.items()}
+
+# A caption tells of a dated moment in the present tense: "Police clear a street in Cairo on May 3, 2011."
+_ENDS_DATED = re.compile(rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH}|{_WEEKDAY}{_MONTH} \d\d?|, {_MONTH})(?:,? \d{{4}})?(?:,? (?:in|at|near) [^.]{{2,40}})?\.\Z")
+_POSES = _words(
+    "speak speaks stand stands walk walks sit sits look looks hold holds gather gathers attend attends pose poses wave "
+    "waves arrive arrives listen listens gesture gestures carry carries wait waits wear wears talks shakes reacts "
+    "addresses delivers smiles watches greets chant"
+)
+_NARRATES = _words(
+    "was were had has have will would said says told took began came went won lost met held left made gave fell broke "
+    "struck hit shot found led set due expected scheduled"
+)
+
+
+def flaws(sentence: str) -> frozenset[str]:
+    """Name what keeps a trimmed sentence from standing alone on a timeline. The set is empty if nothing does.
+
+    Rules that read words apply to English only; those that read punctuation apply to any language.
+    """
+    sentence = sentence.strip()
+    found = {name for name, applies in _OF_FORM.items() if applies(sentence)}
+    own = _QUOTATION.sub('""', sentence)  # the reporter's own words
+    words = _WORD.findall(own)
+    if own != sentence and (len(own) < 0.3 * len(sentence) or (own.startswith('""') and len(words) < 12)):
+        found.add("quotation")
+    vocabulary = frozenset(words)
+    if vocabulary & _ENGLISH or not (vocabulary & _FOREIGN or not "".join(words).isascii()):
+        found.update(_flaws_of_wording(own, words, vocabulary))
+    return frozenset(found)
+
+
+def _flaws_of_wording(own: str, words: list[str], vocabulary: frozenset[str]) -> list[str]:
+    found = []
+    if len(words) < 4 and '""' not in own:
+        found.append("fragment")
+    leans_back = words and words[0] in _LEANS_BACK and own.startswith(words[0]) and not _LEANS_ON_NOTHING.match(own)
+    if leans_back or _DANGLING.match(own) or _PRONOUN_SAYS.search(own):
+        found.append("dangling")
+    if (personal := vocabulary & _FIRST_PERSON) and _is_personal(own, personal):
+        found.append("personal")
+    lower = own.lower()
+    for key in _KEYED.keys() & " ".join(words).lower().split():
+        flaw, phrase = _KEYED[key]
+        if phrase.search(lower):
+            found.append(flaw)
+    if _BYLINE.match(own):
+        found.append("byline")
+    if _CREDIT.search(own) or _describes_a_picture(own, words, vocabulary):
+        found.append("caption")
+    if len(words) >= 6 and sum(word.islower() for word in words) < 0.15 * len(words):
+        found.append("headline")
+    return found
+
+
+def _is_personal(own: str, personal: frozenset[str]) -> bool:
+    """Not "World War I" or "Thank You Day": a capital inside the sentence belongs to a name."""
+    if any(word.islower() for word in personal) or own.startswith(tuple(personal - {"I"})):
+        return True
+    return "I" in personal and bool(re.search(r"(?:^|\b[a-z]+,? |[,:;] |^\w+ )I[ '’]", own))
+
+
+def _describes_a_picture(own: str, words: list[str], vocabulary: frozenset[str]) -> bool:
+    if vocabulary & _NARRATES:
+        return False
+    dated = _ENDS_DATED.search(own, max(len(own) - 80, 0))
+    if not dated:
+        return bool(vocabulary & _POSES) and bool(re.search(r"s (?:during|at) (?:an?|the) ", own))
+    past = any(word.endswith("ed") and word.islower() for word in words[:12])
+    return not past and bool(vocabulary & _POSES or re.search(r"\d{4}", dated[0]))
+
+
+def _quotes_balance(text: str) -> bool:
+    if "„" in text:  # German quotations close with the mark that opens English ones
+        return text.count("„") == text.count("“") + text.count("”")
+    opening, closing = text.find("“"), text.find("”")
+    if 0 <= closing < opening and '"' not in text[:closing]:
+        return False
+    return (text.count('"') + text.count("“") + text.count("”")) % 2 == 0
+
+
+def _is_unbalanced(sentence: str) -> bool:
+    brackets = any(sentence.count(a) != sentence.count(b) for a, b in ("()", "[]", "«»"))
+    opens_single = sentence.startswith(("'", "‘")) and not _QUOTATION.match(sentence)
+    closes_single = sentence.endswith((".'", ".’")) and not re.search(r"(?<!\w)['‘]", sentence[:-1])
+    return brackets or opens_single or closes_single or not _quotes_balance(sentence)
+
+
+def _is_fragment(sentence: str) -> bool:
+    starts_midway = sentence[:2].islower() and sentence.split(None, 1)[0].isalpha() and sentence[0] < "\u0530"
+    return starts_midway or sentence.startswith(tuple("([,.;:…")) or not _ENDS.search(sentence[-8:])
+
+
+def _is_list(sentence: str) -> bool:
+    commas, spaces = sentence.count(", "), sentence.count(" ")
+    return (
+        sentence.count(";") > 2
+        or sentence.count(": ") > 2
+        or spaces > 80
+        or (commas > 7 and commas > spaces / 4)
+        or bool(_SEPARATOR.search(sentence))
+        or sum(map(sentence.count, "0123456789")) > 0.25 * len(sentence) > 10
+    )
+
+
+_OF_FORM: dict[str, Callable[[str], object]] = {
+    "fragment": _is_fragment,
+    "unbalanced": _is_unbalanced,
+    "list": _is_list,
+    "question": lambda sentence: _QUESTION.search(sentence[-2:]),
+    "markup": _LINK.search,
+    "stamp": _LIVE_STAMP.match,
+    "transcript": _SPEAKER.match,
+}
