@@ -13,3 +13,6 @@ class RunConfig:
     keep_runs: int = setting(
         7, "Published runs to keep. A week lets a slow reader finish, and an editor look back.", low=1
     )
+    catalog_database: str = setting(
+        "", "A database of Spark's catalog in which each run points a view at each of its tables. Empty is none."
+    )

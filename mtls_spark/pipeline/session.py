@@ -1,0 +1,99 @@
+"""A SparkSession that starts quickly and keeps quiet. What the user has set, on spark-submit or elsewhere, stands."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from mtls_spark.config import Config
+from mtls_spark.store.hadoop import launch_jvm
+from mtls_spark.store.jvm import environment
+
+_EVERYWHERE = {
+    "spark.ui.showConsoleProgress": "false",
+    # Spark gives each task one core, so a library that takes them all only makes the tasks fight.
+    "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+    "spark.executorEnv.MKL_NUM_THREADS": "1",
+    "spark.executorEnv.TOKENIZERS_PARALLELISM": "false",
+}
+_ONE_MACHINE = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.locality.wait": "0",
+}
+_QUERIES = {
+    # Rows here are whole articles: Spark's 10,000 to a batch would be hundreds of megabytes in each worker.
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
+    "spark.sql.parquet.columnarReaderBatchSize": "1024",
+}
+
+
+@contextlib.contextmanager
+def spark_session(config: Config, verbose: bool = False) -> Iterator[SparkSession]:
+    """Give the running session, and leave it as it was; or start one, and stop it afterwards."""
+    running = SparkContext._active_spark_context is not None
+    spark = SparkSession.builder.getOrCreate() if running else _start(verbose)
+    try:
+        with tuned(spark, config):
+            yield spark
+    finally:
+        if not running:
+            with contextlib.suppress(Exception):  # a JVM that has died must not hide the error that says so
+                spark.stop()
+
+
+def partitions(spark: SparkSession, config: Config) -> int:
+    """Choose the number of tasks for a heavy stage."""
+    if config.run.partitions:
+        return config.run.partitions
+    context = spark.sparkContext
+    if _on_one_machine(context.master):
+        return context.defaultParallelism
+    # Executors may not have registered yet, so count those asked for too. Two tasks a core even out slow ones.
+    conf = context.getConf()
+    executors = int(conf.get("spark.executor.instances") or conf.get("spark.dynamicAllocation.maxExecutors") or 0)
+    asked = max(int(conf.get("spark.cores.max") or 0), executors * int(conf.get("spark.executor.cores") or 1))
+    return 2 * max(context.defaultParallelism, min(asked, 2000))
+
+
+@contextlib.contextmanager
+def tuned(spark: SparkSession, config: Config) -> Iterator[None]:
+    """Set, for a while, those options of Spark SQL that the user has left alone."""
+    tasks = str(partitions(spark, config))
+    wanted = _QUERIES | {"spark.sql.shuffle.partitions": tasks, "spark.sql.leafNodeDefaultParallelism": tasks}
+    ours = [name for name in wanted if spark.conf.get(name, None) is None]
+    for name in ours:
+        spark.conf.set(name, wanted[name])
+    try:
+        yield
+    finally:
+        with contextlib.suppress(Exception):
+            for name in ours:
+                spark.conf.unset(name)
+
+
+def _on_one_machine(master: str) -> bool:
+    return master == "local" or master.startswith("local[")
+
+
+def _start(verbose: bool) -> SparkSession:
+    launch_jvm(verbose)
+    conf = SparkConf()
+    local = _on_one_machine(conf.get("spark.master") or "local")
+    options = _EVERYWHERE | (_ONE_MACHINE if local else {}) | ({} if verbose else {"spark.log.level": "ERROR"})
+    root = Path(__file__).parents[2]
+    if (root / "pyproject.toml").is_file():  # a checkout, which the workers' Python may not have installed
+        options["spark.executorEnv.PYTHONPATH"] = str(root)
+    for name, value in options.items():
+        conf.setIfMissing(name, value)
+    if conf.get("spark.app.name") in (None, "pyspark-shell"):
+        conf.setAppName("mtls-spark")
+    # Spark's default is whichever python3 is on the PATH, which need not be that of this virtual environment.
+    python = {"PYSPARK_PYTHON": sys.executable} if local and "PYSPARK_PYTHON" not in os.environ else {}
+    with environment(python):
+        return SparkSession.builder.config(conf=conf).getOrCreate()

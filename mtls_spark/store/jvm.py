@@ -1,0 +1,77 @@
+"""Finding Java, choosing its options, and saying why it did not start."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from mtls_spark.errors import MtlsError
+
+_GET_JAVA = (
+    "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or"
+    " `conda install -c conda-forge openjdk=17`), or point JAVA_HOME at one."
+)
+
+
+def find_java() -> str:
+    """Return the program that Spark would start."""
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
+    if java is None:
+        cause = f"JAVA_HOME is {home}, which has no bin/java" if home else "there is no `java` on the PATH"
+        raise MtlsError(f"Spark needs Java, and {cause}. {_GET_JAVA}")
+    return java
+
+
+@contextlib.contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for a while."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+def launch_options() -> dict[str, str]:
+    """Choose options for a JVM that mostly plans queries. Spark lets spark-defaults.conf override both variables."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # The heavy work is in Python, so the optimizing compiler takes more time from it than it ever gives back.
+    flags = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+    if not re.search(r"\+Use\w+GC", _users_options()):  # a second collector would stop the JVM from starting
+        flags.append("-XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC")
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    heap = max(1024, min(1024 + 512 * cores, memory // 3))
+    return {
+        "SPARK_SUBMIT_OPTS": " ".join([*flags, os.environ.get("SPARK_SUBMIT_OPTS", "")]).strip(),
+        "SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{heap}m"),
+    }
+
+
+def _users_options() -> str:
+    names = ("PYSPARK_SUBMIT_ARGS", "SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+    options = [os.environ.get(name, "") for name in names]
+    folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(os.environ.get("SPARK_HOME", ""), "conf")
+    if os.environ.get("SPARK_CONF_DIR") or os.environ.get("SPARK_HOME"):
+        with contextlib.suppress(OSError):
+            options.append(Path(folder, "spark-defaults.conf").read_text(errors="replace"))
+    return " ".join(options)
+
+
+def why_not_started(java: str, log: str) -> str:
+    answer = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace", check=False)
+    version = re.search(r'version "(?:1\.)?(\d+)', answer.stderr)
+    if version is None:
+        return f"Spark needs Java, and {java} does not run. {_GET_JAVA}"
+    if int(version[1]) < 17:
+        return f"Spark needs Java 17 or newer, and {java} is Java {version[1]}. {_GET_JAVA}"
+    lines = [line for line in log.splitlines() if line.strip() and not line.startswith(("\t", "WARNING"))]
+    return f"Spark's JVM did not start: {' '.join(lines[:2]) or 'it gave no reason'}. --verbose shows its log."

@@ -1,0 +1,20 @@
+"""Which release of the package is running."""
+
+import hashlib
+from importlib import metadata
+from pathlib import Path
+
+
+def package_version() -> str:
+    try:
+        return metadata.version("mtls-spark")
+    except metadata.PackageNotFoundError:
+        return "unknown"  # a checkout or a zip that was never installed
+
+
+def code_digest() -> str:
+    """Digest the package's source, which changes in a checkout while the version stands still."""
+    code = hashlib.sha256(package_version().encode())
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+        code.update(file.read_bytes())
+    return code.hexdigest()

@@ -1,0 +1,41 @@
+"""The columns of the tables that publishing adds to those of the method. docs/sql.md explains each."""
+
+import pyarrow as pa
+
+from mtls_spark.store.schemas import BUILT, RECORDS, schema
+
+STATUSES = ("used", "duplicate", "superseded", "excluded", "rejected", "forgotten")
+
+# `change` is new, merged, split or gone for a story, and added, removed or reworded for an entry.
+CHANGES = schema(
+    "timeline_id change other_timeline_id date:date position:int sentence_id old_text new_text"
+    " article_id old_article_id"
+)
+TIMELINE_IDS = schema("timeline_id current_id")
+TEXTS = schema("article_id text")
+EVALUATION = schema("run_id timeline_id reference view metric precision:float recall:float f1:float")
+
+# Counts of this run's own work, and then totals over all that the folder holds.
+RUN_COUNTS = (
+    *("files_read", "files_skipped", "files_faulty", "records_read", "records_repeated"),
+    *(f"records_{status}" for status in STATUSES),
+    *("sentences_embedded", "blocks_clustered", "ap_fallbacks"),
+    *("total_records", *(f"total_{status}" for status in STATUSES), "total_timelines", "total_entries"),
+)
+RUN = pa.schema(
+    [
+        *schema("run_id number:int previous_run_id format_version:int package_version"),
+        ("started", pa.timestamp("us", "UTC")),
+        *schema("seconds:float settings model newest_published:date"),
+        *((name, pa.int64()) for name in RUN_COUNTS),
+        ("counts", pa.map_(pa.string(), pa.int64())),
+        ("stage_seconds", pa.map_(pa.string(), pa.float64())),
+    ]
+)
+
+# The tables in a run's own folder, and all that a reader sees.
+OF_RUN = {**BUILT, "changes": CHANGES, "timeline_ids": TIMELINE_IDS, "run": RUN}
+PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}
+
+# A record as it is stored. `origin` stands for its file and `parsed_with` for the input settings, both as digests.
+STORED_RECORDS = pa.schema([*RECORDS, *schema("origin parsed_with")])
