@@ -9,7 +9,17 @@ from mtls_spark.config.declare import setting
 class EncoderConfig:
     """How sentences become vectors."""
 
-    model: str = setting("Xenova/all-MiniLM-L6-v2", "A model's name on huggingface.co, or a folder.")
+    model: str = setting(
+        "Xenova/all-MiniLM-L6-v2",
+        "A model's name on huggingface.co, or a folder. The default is int8 ONNX, and needs no torch."
+        " Any sentence-transformers model works too, with mtls-spark[transformers] installed.",
+    )
+    max_tokens: int = setting(
+        64,
+        "The model reads this many word pieces of a sentence. Its time grows with them, and few sentences have more.",
+        low=8,
+        high=512,
+    )
     languages: str = setting(
         "auto",
         "The languages to use: codes such as 'en,de', or 'all'. 'auto' is all for a multilingual model, else en.",

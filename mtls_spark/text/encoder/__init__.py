@@ -1,0 +1,93 @@
+"""Sentences to vectors. The driver finds the model and digests it; each worker loads the same content once."""
+
+import importlib.util
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from mtls_spark.config.encoder import EncoderConfig
+from mtls_spark.errors import MtlsError, UsageError
+from mtls_spark.text.digest import digest
+from mtls_spark.text.encoder.files import Model, find_again, find_model
+
+_VERSION = 1  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
+
+
+class Encoder(Protocol):
+    """Small and picklable, so that it travels with a task."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that shapes a vector."""
+
+    @property
+    def multilingual(self) -> bool: ...
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """Return a float32 unit vector for each text. No vector depends on the other texts."""
+
+
+@dataclass(frozen=True)
+class ModelEncoder:
+    """An encoder on a model's files."""
+
+    model: Model
+    max_tokens: int
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(_VERSION, self.model.digest, self.max_tokens)
+
+    @property
+    def multilingual(self) -> bool:
+        return self.model.multilingual
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        # With no texts, one is encoded all the same, to learn the vectors' width.
+        vectors = _load(self.model, self.max_tokens)(list(rows) or [""]).astype(np.float32)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors[[rows[text] for text in texts]]
+
+
+def load_encoder(config: EncoderConfig, shipped: Path | None = None) -> ModelEncoder:
+    """Find the model, or download it. `shipped` is the folder where Spark unpacked the driver's `--archives`."""
+    model = find_model(config.model, shipped)
+    _require_runtime(model)
+    return ModelEncoder(model, config.max_tokens)
+
+
+def _require_runtime(model: Model) -> None:
+    if not model.onnx and importlib.util.find_spec("sentence_transformers") is None:
+        raise UsageError(
+            f"The model {model.name} runs on sentence-transformers, which is not installed."
+            " Install mtls-spark[transformers], or leave encoder.model at its default."
+        )
+
+
+@cache
+def _load(model: Model, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
+    _require_runtime(model)
+    folder = find_again(model)
+    if model.onnx:
+        from mtls_spark.text.encoder.on_onnx import load
+    else:
+        from mtls_spark.text.encoder.on_torch import load
+    try:
+        return load(folder, model.digest, max_tokens)
+    except Exception as error:  # the runtimes share no narrower class
+        reason = str(error).strip().partition("\n")[0]
+        raise MtlsError(
+            f"The model in {folder} cannot be loaded ({reason}). Fetch it again, or set encoder.model."
+        ) from error
