@@ -53,10 +53,15 @@ class ModelEncoder:
     def multilingual(self) -> bool:
         return self.model.multilingual
 
+    def locate(self) -> Path:
+        """Find the model on this machine, without loading it."""
+        _require_runtime(self.model)
+        return find_again(self.model)
+
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         # With no texts, one is encoded all the same, to learn the vectors' width.
-        vectors = _load(self.model, self.max_tokens)(list(rows) or [""]).astype(np.float32)
+        vectors = _load(self)(list(rows) or [""]).astype(np.float32)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors[[rows[text] for text in texts]]
 
@@ -77,15 +82,14 @@ def _require_runtime(model: Model) -> None:
 
 
 @cache
-def _load(model: Model, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
-    _require_runtime(model)
-    folder = find_again(model)
-    if model.onnx:
+def _load(encoder: ModelEncoder) -> Callable[[list[str]], np.ndarray]:
+    folder = encoder.locate()
+    if encoder.model.onnx:
         from mtls_spark.text.encoder.on_onnx import load
     else:
         from mtls_spark.text.encoder.on_torch import load
     try:
-        return load(folder, model.digest, max_tokens)
+        return load(folder, encoder.model.digest, encoder.max_tokens)
     except Exception as error:  # the runtimes share no narrower class
         reason = str(error).strip().partition("\n")[0]
         raise MtlsError(
