@@ -1,0 +1,169 @@
+"""CSV and TSV, as people and programs save them."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from mtls_spark.config.input import InputConfig
+from mtls_spark.formats import names, streams
+from mtls_spark.formats.record import Row, Unreadable, rejected
+
+_HEADER_LINES = 50
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+# Quotes doubled, as the standard has it; escaped with a backslash, as Spark does; and, in TSV, not special at all.
+_QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where a table starts. `roles` are those that its columns are known to have."""
+
+    delimiter: str
+    lines: int
+    columns: list[str]
+    roles: frozenset[str]
+
+
+def find_header(head: str, config: InputConfig) -> Header | None:
+    """Find the first row that names the most roles, or else one with rows of its own width below it."""
+    lines = [match[0] for match in islice(_LINE.finditer(head), _HEADER_LINES)]
+    best, best_score = None, (0, 0)
+    for delimiter in ",;\t|":
+        for index, line in enumerate(lines):
+            cells = [cell.strip() for cell in _cells([line], delimiter)]
+            if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
+                continue
+            roles = frozenset(role for role in names.ROLES if names.used_keys(tuple(cells), role, config))
+            if len(cells) == 1 and (index or "text" not in roles):
+                continue
+            score = (len(roles), len(cells) if _heads_rows(cells, lines[index + 1 :], delimiter) else 0)
+            # A later row must name more roles to win, and at least two.
+            if score > best_score and (best is None or index < best.lines or len(roles) > max(1, best_score[0])):
+                best, best_score = Header(delimiter, index + 1, cells, roles), score
+    return best
+
+
+def _cells(lines: list[str], delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _is_prose(cells: list[str]) -> bool:
+    return any(len(cell.split()) > 6 or "`" in cell for cell in cells) or (" " in cells[-1] and cells[-1].endswith("."))
+
+
+def _heads_rows(cells: list[str], below: list[str], delimiter: str) -> bool:
+    if sum(map(bool, cells)) < 2 or _is_prose(cells):
+        return False
+    try:
+        rows = list(islice(filter(None, csv.reader(below, delimiter=delimiter, skipinitialspace=True)), 3))
+    except csv.Error:
+        return False
+    return bool(rows) and all(len(row) == len(cells) for row in rows[:-1] or rows)
+
+
+class _Lines:
+    """Lines of text, which remember those of the current record so that it can be parsed again."""
+
+    def __init__(self, stream: io.BufferedReader, config: InputConfig) -> None:
+        self._config, self._source = config, _split(streams.text_chunks(stream, config), config)
+        self._ahead: deque[str | None] = deque()
+        self._size, self._allowance = 0, 4 * streams.record_limit(config)
+        self.taken: list[str | None] = []
+        self.number = 1  # of the current record's first line
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if self._ahead:
+            line = self._ahead.popleft()
+            self._allowance -= 100 + len(line or "")
+            if self._allowance < 0:
+                raise Unreadable(f"invalid CSV: too many unclosed quotes, up to line {self.number}")
+        else:
+            line = next(self._source)
+            self._allowance += 4 * (100 + len(line or ""))
+        self.taken.append(line)
+        self._size += len(line or "")
+        if line is None or self._size > streams.record_limit(self._config):
+            raise csv.Error("field larger than field limit")
+        return line
+
+    def rewind(self, keep: int = 0) -> None:
+        self._ahead.extendleft(reversed(self.taken[keep:]))
+        self.taken, self._size = self.taken[:keep], 0
+
+    def advance(self) -> None:
+        self.number += len(self.taken)
+        self.taken, self._size = [], 0
+
+
+def _split(chunks: Iterator[str], config: InputConfig) -> Iterator[str | None]:
+    """Split at any kind of line end. A line over the limit comes as None."""
+    held: list[str] = []
+    size, limit = 0, streams.record_limit(config)
+    for chunk in chunks:
+        for piece in _LINE.findall(chunk):
+            size += len(piece)
+            if size <= limit:
+                held.append(piece)
+            if piece[-1] in "\r\n":
+                yield "".join(held) if size <= limit else None
+                held, size = [], 0
+    if size:
+        yield "".join(held) if size <= limit else None
+
+
+def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfig) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), streams.record_limit(config)))
+    lines = _Lines(stream, config)
+    deque(islice(lines, header.lines), 0)
+    # Of two columns with one name, the first keeps it.
+    columns = [name if name not in header.columns[:i] else f"{name} {i + 1}" for i, name in enumerate(header.columns)]
+    in_bad_record = False
+    while True:
+        lines.advance()
+        position = f"line {lines.number}"
+        cells = _next_cells(lines, header, config)
+        if cells is None:
+            return
+        if isinstance(cells, str) or (in_bad_record and len(cells) < len(columns)):
+            # The lines that follow a broken quote are the rest of its record, up to the next whole row.
+            if not in_bad_record or (isinstance(cells, str) and cells.startswith("truncated")):
+                yield rejected(position, str(cells))
+            in_bad_record = isinstance(cells, list) or in_bad_record or '"' in (lines.taken[0] or '"')
+        elif any(cell.strip("\x1a \t") for cell in cells) and [c.strip("\ufeff ") for c in cells] != header.columns:
+            in_bad_record = False
+            yield Row(dict(zip(columns, cells + [""] * len(columns), strict=False)), position)
+
+
+def _next_cells(lines: _Lines, header: Header, config: InputConfig) -> list[str] | str | None:
+    """Return the next record's cells, or the reason why it has none, or None at the end."""
+    width, fault = len(header.columns), ""
+    for quoting in _QUOTINGS if header.delimiter in "\t|" else _QUOTINGS[:2]:
+        lines.rewind()
+        try:
+            cells = next(csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=True, **quoting))
+        except StopIteration:
+            return None
+        except csv.Error as error:
+            if "end of data" in str(error) and not (lines.taken[-1] or "").endswith(("\n", "\r")):
+                return "truncated file: it ends inside a quoted field"
+            large = "field limit" in str(error)
+            fault = fault or (streams.too_large(config) if large else "invalid CSV: a quote is stray or never closed")
+            continue
+        if len(cells) < width and any(map(str.strip, cells)) and not (lines.taken[-1] or "").endswith(("\n", "\r")):
+            return f"truncated file: the last row has {len(cells)} of {width} fields"
+        if len(cells) == width or (not fault and not any(map(str.strip, cells[width:]))):
+            return cells
+        fault = fault or f"invalid CSV: {len(cells)} fields under a header of {width}"
+    lines.rewind(keep=1)
+    return fault
