@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -29,6 +29,7 @@ class _Counted:
     raw: sparse.csr_array  # words as written, for the content cost of an alignment
 
 
+@lru_cache(maxsize=2)
 def rouge_tokenizer(stopwords: frozenset[str]) -> Callable[[str], list[str]]:
     """Tokenize as ROUGE-1.5.5 does with stemming and stop words on."""
     from nltk.stem.porter import PorterStemmer
@@ -36,7 +37,7 @@ def rouge_tokenizer(stopwords: frozenset[str]) -> Callable[[str], list[str]]:
 
     stemmer = PorterStemmer(PorterStemmer.MARTIN_EXTENSIONS)
 
-    @cache
+    @lru_cache(maxsize=200_000)
     def tokens(chunk: str) -> list[str]:
         if words := tokenize(chunk, None):
             return tokenize(" ".join(word for word in words if word not in stopwords), stemmer)

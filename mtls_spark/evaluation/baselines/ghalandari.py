@@ -1,6 +1,6 @@
 """Gholipour Ghalandari and Ifrim (2020), date-wise: rank the dates, find each one's sentences, and summarize them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,7 @@ def summarize(segment: Segment, seed: int = 0) -> Summary:
     idf = 1 + np.log((1 + len(segment.sentences)) / (1 + document_frequency(segment.counts)))
     vectors = unit_vectors(segment.counts, idf)
     mentioning, leading = defaultdict(list), defaultdict(list)
-    for row in np.flatnonzero(segment.usable):
+    for row in np.flatnonzero(segment.usable).tolist():
         sentence = segment.sentences[row]
         for day in sentence.mentioned:
             mentioning[day].append(row)
@@ -51,7 +51,7 @@ def summarize(segment: Segment, seed: int = 0) -> Summary:
 
 def rank_dates(segment: Segment) -> list[int]:
     """Order the days by the articles that name them, then by those published on them."""
-    votes: dict[int, float] = Counter()
+    votes: dict[int, float] = defaultdict(float)
     for day, published, _ in sorted({(d, s.published, s.article_id) for s in segment.sentences for d in s.mentioned}):
         votes[day] += LATER_WEIGHT if published - day >= LATER_DAYS else 1
     for sentence in segment.sentences:

@@ -44,10 +44,9 @@ def segments(corpus: Corpus, labels: np.ndarray) -> Iterator[Segment]:
     """Cut the corpus by its articles' labels, the largest segment first."""
     for label in sorted(set(labels), key=lambda label: (-np.count_nonzero(labels == label), label)):
         rows = np.flatnonzero(labels[corpus.article] == label)
-        sentences = [corpus.sentences[row] for row in rows]
+        sentences = [corpus.sentences[row] for row in rows.tolist()]
         counts = corpus.stems[rows]
-        lead = np.flatnonzero([s.position < LEAD_SENTENCES for s in sentences])
-        keywords = _keywords([sentences[row] for row in lead])
+        keywords = _keywords([s for s in sentences if s.position < LEAD_SENTENCES])
         counts.sum_duplicates()
         yield Segment(
             sentences=sentences,

@@ -1,0 +1,64 @@
+"""Run the experiments. A second run takes up where the first stopped."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from benchmarks.experiments import baselines
+from benchmarks.experiments.data import MIXTURES, load_topics
+from benchmarks.experiments.study import Result, Study, write_whole
+from mtls_spark.errors import MtlsError
+from mtls_spark.evaluation.scoring import read_stopwords
+
+PARTS: dict[str, Callable[[Study], Iterator[Result]]] = {
+    "baselines": baselines.table_5,
+    "single": baselines.table_4,
+}
+
+
+def run_part(study: Study, part: str) -> None:
+    tables = []
+    for result in PARTS[part](study):
+        tables.append(study.score(part, result))
+        print(f"{part}: {result.mixture}, {result.system}: {len(result.timelines)} timelines", file=sys.stderr)
+    if tables:
+        write_whole(pa.concat_tables(tables), study.folder / "scores" / f"{part}.parquet")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.experiments", description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path, help="the data folder, or Timeline17 as released")
+    parser.add_argument("--output", metavar="DIR", type=Path, required=True)
+    for flag, choices, metavar, text in (
+        ("--only", PARTS, "PART", f"run these parts, of: {', '.join(PARTS)}"),
+        ("--mixtures", MIXTURES, "NAME", "use only these mixtures, of D1 to D25"),
+        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the costly parts: sweeps and additions"),
+    ):
+        parser.add_argument(flag, nargs="+", action="extend", choices=choices, metavar=metavar, help=text)
+    parser.add_argument("--stopwords", metavar="FILE", type=Path, help="default: DATA/judge/stopwords.txt if it exists")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = make_parser().parse_args(argv)
+    mixtures = list(dict.fromkeys(args.mixtures or MIXTURES))
+    costly = list(dict.fromkeys(args.sweep_mixtures or mixtures))
+    stopwords = args.stopwords or next(args.data.glob("judge/stopwords.txt"), None)
+    print(f"Stop words: {stopwords or 'the built-in list; published figures use that of ROUGE-1.5.5'}", file=sys.stderr)
+    try:
+        topics = load_topics(args.data, sorted({topic for name in mixtures + costly for topic in MIXTURES[name]}))
+        study = Study(topics, mixtures, costly, read_stopwords(stopwords) if stopwords else None, args.output)
+        for part in args.only or PARTS:
+            run_part(study, part)
+    except MtlsError as error:
+        print(error, file=sys.stderr)
+        return error.exit_code
+    print(f"For the tables: python -m benchmarks.experiments.report {args.output}", file=sys.stderr)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
