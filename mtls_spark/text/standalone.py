@@ -3,6 +3,11 @@
 import re
 from collections.abc import Callable
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}\.?,? "
 _DAY = rf"(?:{_WEEKDAY})?(?:{_MONTH} \d\d?|\d\d? {_MONTH})(?:,? \d{{4}})?"
@@ -11,7 +16,9 @@ _HALF = r" ?(?:[ap]m\b|[AP]M\b|[ap]\.m\.)"
 _CLOCK = rf"(?:\d\d?[:.]\d\d(?:{_HALF})?|\d\d?{_HALF}|\d{{4}}(?= {_ZONE}))(?: {_ZONE})?"
 _DASH = r"(?: ?(?:[—–―]|--) ?| [-_] )"
 _NAME = r"[A-ZÀ-Þ][\w.'’-]{0,20}"
-_AGENCY = r"\((?:Reuters|AP|AFP|CNN|UPI|dpa|PA|Xinhua|Bloomberg|[A-Z][\w.]{1,15}(?: [A-Z][\w.]{1,15}){0,2}(?=\) ?[-—–_]))\)"
+_AGENCY = (
+    r"\((?:Reuters|AP|AFP|CNN|UPI|dpa|PA|Xinhua|Bloomberg|[A-Z][\w.]{1,15}(?: [A-Z][\w.]{1,15}){0,2}(?=\) ?[-—–_]))\)"
+)
 _PLACE = rf"[A-ZÀ-Þ][A-ZÀ-Þ.'’/ -]{{2,40}}(?<! )(?:, {_NAME}(?: {_NAME}){{0,2}}){{0,2}}(?:,? {_DAY})?"
 _STARTS = r"""(?=["“‘']?[A-ZÀ-Þ\d])"""
 
@@ -20,8 +27,9 @@ _PREFIX = re.compile(
     "|".join(
         [
             r"[\s\u200b\ufeff•·▪■►●*|>—–]+|- |\d\d?[.)] (?=[A-Z])",
-            rf"{_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
+            rf"(?!FILE|PHOTO|WATCH|READ|RELATED|VIDEO|SEE|MORE|LISTEN){_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
             rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])(?![^—–]{{0,150}}(?:[—–]|--))",
+            rf"\((?:By|Update) [^()]{{3,80}}\) {_STARTS}",
             rf"{_AGENCY}(?:{_DASH}| ?[-:] ?| ?){_STARTS}",
             rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",
             rf"(?:\d\d?[:.]\d\d ?(?:[ap]m|{_ZONE}))(?: {_ZONE})? (?=[A-Z][a-z ])(?!{_WEEKDAY})",
@@ -36,21 +44,34 @@ _JOINED_HEADER = re.compile(
     "|".join(
         [
             rf"\)(?:{_DASH}|(?<=\(CNN\)) ?){_STARTS}",
-            rf" \d{{4}},? {_CLOCK}(?<=[A-Z]{{2}}) (?!{_WEEKDAY})(?=[A-Z])",
-            rf"[Uu]pdated(?: at|:) {_CLOCK}(?:,? {_DAY})? (?:Help )?(?=[A-Z])",
+            rf" \d{{4}}[,:;]? {_CLOCK}(?<=[A-Z]{{2}}) (?!{_WEEKDAY})(?=[A-Z])",
+            rf"[Uu]pdated(?: at|:) {_CLOCK}(?:,? {_DAY}(?: {_CLOCK} UK)?)? (?!{_ZONE})(?:Help )?(?=[A-Z])",
         ]
     )
 )
 _AGENCY_CLOSES = re.compile(rf"(?:\((?:Reuters|AP|AFP|CNN|UPI|Xinhua|Bloomberg)\)|^{_PLACE} ?\([\w. ]{{2,30}}\))\Z")
-_JOINED_HEADLINE = re.compile(r"(?<=[a-z]{3}) (?=The [a-z]{2}|An [a-z]{2}|(?<!\b[A-Z][a-z]{3} )(?<!\b[A-Z][a-z]{4} )A [a-z]{2})")
-_LETTERED = re.compile(r"(?:influenza|type|vitamin|hepatitis|class|group|grade|category|series|flu|plan|exhibit)\Z", re.I)
+_JOINED_HEADLINE = re.compile(
+    r" (?=(?:The|An|A(?<![A-Z][a-z]{4} A)(?<![A-Z][a-z]{3} A)) [a-z]{2}"
+    r"|((?:The|An?) (?!Hague|Times|Guardian|Independent|Hill|Post|Sun|Atlantic)[A-Z][\w'’-]{1,20} [a-z]{2}.{50}))"
+)
+_INTRODUCES = _words(
+    "a an the and or but of in on at to by for from with as like that is was told tells said says wrote newspaper paper "
+    "daily weekly magazine website book novel film movie show series song album band group influenza type vitamin "
+    "hepatitis class grade category flu plan exhibit serie"
+)
 _HEADER_REACH = 400
+_CLOCK_WITH_DOT = re.compile(r"\.\d\d ")
+# Text restored from tokens leaves the mark that opens the next sentence at the end of this one.
+_STRAY_MARKS = ('. "', ". '", ". “")
 
 
 def trim(sentence: str) -> tuple[int, int]:
     """Return the span left after dropping a leading dateline, byline, bullet, time stamp or joined headline."""
     start, end = 0, len(sentence.rstrip())
-    for header in _JOINED_HEADER.finditer(sentence, 0, _HEADER_REACH):
+    if sentence.endswith(_STRAY_MARKS) and (sentence[-1] == "'" or _quotes_balance(sentence[:-1])):
+        end -= 2
+    may_have_header = ")" in sentence or ":" in sentence or _CLOCK_WITH_DOT.search(sentence)
+    for header in _JOINED_HEADER.finditer(sentence, 0, _HEADER_REACH) if may_have_header else ():
         if not header[0].startswith(")") or _AGENCY_CLOSES.search(sentence, 0, header.start() + 1):
             start = header.end()
     for _ in range(5):
@@ -58,23 +79,34 @@ def trim(sentence: str) -> tuple[int, int]:
             break
         start = prefix.end()
     for join in _JOINED_HEADLINE.finditer(sentence, start, _HEADER_REACH):
-        head = sentence[start : join.start()]
-        if head.count(" ") >= 2 and not _LETTERED.search(head[-12:]) and _quotes_balance(head):
+        if _is_headline(sentence[start : join.start()], before_name=bool(join[1])):
             start = join.end()
     return (start, end) if start < end else (0, end)
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+def _is_headline(head: str, *, before_name: bool) -> bool:
+    """Whether the words before a capitalized "The" or "A" are a line of their own, and not "told The Times"."""
+    words = head.split()
+    if len(words) < 3 or not words[-1][-1].isalpha() or words[-1].lower() in _INTRODUCES or not _quotes_balance(head):
+        return False
+    return not before_name or ("," not in head and not words[-1].endswith(("ed", "ing")))
 
 
-_WORD = re.compile(r"[^\W\d_]+")
-_QUOTATION = re.compile(r"""["“][^"“”]*["”]|(?<!\w)['‘].{1,300}?['’](?!\w)""")
-_ENDS = re.compile(r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z""")  # Thai has no full stop
+# Splitting Latin-1 bytes is five times as fast as a pattern for words, and only English words are looked up.
+_LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(256))
+_NOT_ENGLISH_LETTER = re.compile(r"[^\W\x00-\x7f]")
+_MARK = re.compile("[\"“‘']")
+_QUOTATION = re.compile(r"""["“‘'](?:(?<=["“])[^"“”]*["”]|(?<=['‘])(?<!\w.).{1,300}?['’](?!\w))""")
+_OPENS_WITH_SPEECH = re.compile(r"""["“'‘](?:[^"”]{50}|.{1,50}?[,.!?] ?["”'’])""")
+_ENDS = re.compile(
+    r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z"""
+)  # Thai has no full stop
 _QUESTION = re.compile(r"""[?？؟] ?\Z""")
-_LINK = re.compile(r"https?:|www\.|\.com/|\w@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€")
-_SEPARATOR = re.compile(r"[|•·▪►\t]| \* | » ")
-_LIVE_STAMP = re.compile(rf"\[?{_CLOCK}(?<=[mMT.])[\]:]? |\d\d?:\d\d |.{{0,60}}\b(?:[Uu]pdated|Posted|Published)(?: at| on)?:? (?:\d|{_DAY})")
+_LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€")
+_SEPARATORS = ("|", "•", " · ", "▪", "►", "\t", " * ")
+_DIGIT = re.compile("[0-9]")
+_LIVE_STAMP = re.compile(rf"\[?{_CLOCK}(?<=[mMT.])[\]:]? |\d\d?:\d\d ")
+_PAGE_STAMP = re.compile(rf"(?:Updated|updated(?=:| at)|Posted|Published)(?: at| on)?:? (?:\d|{_DAY})")
 _BYLINE = re.compile(
     rf"By (?:the {_NAME} {_NAME} Staff|(?!{_MONTH}|{_WEEKDAY}|\w+day){_NAME} {_NAME}(?<!Day)(?<!Eve)(?<!['’]s))"
     r"|\(?(?:Additional r|R)eporting by|\(?(?:Edit|Writ)(?:ing|ed|ten) by|Editor['’]s [Nn]ote|Correction:"
@@ -82,6 +114,9 @@ _BYLINE = re.compile(
 _CREDIT = re.compile(
     r"\((?:[LRC]|[lrc]|left|right|cent(?:er|re)|above|below|pictured[^)]{0,20})\)|, (?:left|right|cent(?:er|re)|pictured),"
     r"|(?:Photo(?:graph)?|Image|Picture|Credit|Illustration)s?(?::| by| courtesy| credit)|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
+)
+_CREDIT_WORDS = _words(
+    "left right center centre pictured Photo Photos Photograph Image Images Picture Credit Illustration"
 )
 
 _ENGLISH = _words("the and with that said from were have has been which would this his their")
@@ -94,10 +129,10 @@ _LEANS_BACK = _words(
     "He She They It His Her Their Its Him Them This That These Those Such But And Or Nor Yet So Also However Meanwhile "
     "Moreover Furthermore Nevertheless Nonetheless Still Instead Then Thus Therefore Hence Indeed Besides Likewise "
     "Similarly Additionally Otherwise Separately Elsewhere Again Plus Which Because Here Others Neither Either Rather "
-    "Conversely Consequently Regardless Yes Well Oh Maybe Perhaps Anyway Finally Afterward Afterwards Asked Another"
+    "Conversely Consequently Regardless Yes Well Oh Maybe Perhaps Anyway Finally Afterward Afterwards Already Asked Another"
 )
 _LEANS_ON_NOTHING = re.compile(
-    rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b|So far\b|So-called|Because of [A-Z]"
+    rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b|So far,? (?!it|he|she|they)|So-called|Because of [A-Z]"
     r"|Her Majesty|Neither .{1,60} nor "
 )
 _SAYS = r"(?:said|says|added|adds|told|wrote|continued|explained|noted|asked|argued|warned|tweeted|recalled)\b"
@@ -113,7 +148,7 @@ _DANGLING = re.compile(
             rf"The (?:{_REFERRED_TO})(?:,| (?:also|c[ao]mes?|follow(?:s|ed)?|marks?|is|are|was|were|has|have|had|will|would"
             rf"|could|did|does|men|sides|means|shows?|found|{_SAYS}|[a-z]+ed(?! (?:by|President|[a-z]+ (?:minister|president)))))(?!\w)",
             r"(?:In (?:addition|response|fact|other words|contrast|turn|short|return|the meantime|any case)|As a result"
-            r"|For (?:example|instance)|At the same time|By contrast|On the other hand|Even so|After all|Of course|If so"
+            r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast|On the other hand|Even so|After all|Of course|If so"
             r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
             r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
             r"[^,]{1,50}, (?:however|though|meanwhile|too|for (?:example|instance|(?:his|her|its|their) part)),",
@@ -125,6 +160,7 @@ _DANGLING = re.compile(
         ]
     )
 )
+_PRONOUNS = _words("he she they it")
 _PRONOUN_SAYS = re.compile(rf"""[,"”’] ?(?:he|she|they|it) {_SAYS}(?: [^,]{{0,40}})?[.,]""")
 _SPEAKER = re.compile(r"[A-Z][A-Z .'-]{2,30}: |[QA][:.] (?=[A-Z][a-z]* [a-z])")
 
@@ -152,6 +188,7 @@ _PHRASES = {
         "see": r"^see\b",
         "article": r"^this article|version of this article",
         "story": r"^this story|version of this story|(?:read|see) the story",
+        "continued": r"story continue[sd] below",
         "redistributed": r"rewritten",
     },
     "byline": {"contributed": r"contributed (?:to this|reporting)", "editing": r"[;,] editing by"},
@@ -165,9 +202,12 @@ _PHRASES = {
     },
 }
 _KEYED = {key: (flaw, re.compile(phrase)) for flaw, phrases in _PHRASES.items() for key, phrase in phrases.items()}
+_KEYS = frozenset(_KEYED)
 
 # A caption tells of a dated moment in the present tense: "Police clear a street in Cairo on May 3, 2011."
-_ENDS_DATED = re.compile(rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH}|{_WEEKDAY}{_MONTH} \d\d?|, {_MONTH})(?:,? \d{{4}})?(?:,? (?:in|at|near) [^.]{{2,40}})?\.\Z")
+_ENDS_DATED = re.compile(
+    rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH}|{_WEEKDAY}{_MONTH} \d\d?|, {_MONTH})(?:,? \d{{4}})?(?:,? (?:in|at|near) [^.]{{2,40}})?\.\Z"
+)
 _POSES = _words(
     "speak speaks stand stands walk walks sit sits look looks hold holds gather gathers attend attends pose poses wave "
     "waves arrive arrives listen listens gesture gestures carry carries wait waits wear wears talks shakes reacts "
@@ -186,12 +226,14 @@ def flaws(sentence: str) -> frozenset[str]:
     """
     sentence = sentence.strip()
     found = {name for name, applies in _OF_FORM.items() if applies(sentence)}
-    own = _QUOTATION.sub('""', sentence)  # the reporter's own words
-    words = _WORD.findall(own)
-    if own != sentence and (len(own) < 0.3 * len(sentence) or (own.startswith('""') and len(words) < 12)):
+    own = _QUOTATION.sub('""', sentence) if _MARK.search(sentence) else sentence  # the reporter's own words
+    words = own.encode("latin-1", "replace").translate(_LETTERS_ONLY).decode("latin-1").split()
+    if own != sentence and (
+        _OPENS_WITH_SPEECH.match(sentence) or (own.count(" ") < 7 and len(own) < len(sentence) / 2)
+    ):
         found.add("quotation")
     vocabulary = frozenset(words)
-    if vocabulary & _ENGLISH or not (vocabulary & _FOREIGN or not "".join(words).isascii()):
+    if vocabulary & _ENGLISH or not (vocabulary & _FOREIGN or _NOT_ENGLISH_LETTER.search(own)):
         found.update(_flaws_of_wording(own, words, vocabulary))
     return frozenset(found)
 
@@ -201,20 +243,22 @@ def _flaws_of_wording(own: str, words: list[str], vocabulary: frozenset[str]) ->
     if len(words) < 4 and '""' not in own:
         found.append("fragment")
     leans_back = words and words[0] in _LEANS_BACK and own.startswith(words[0]) and not _LEANS_ON_NOTHING.match(own)
-    if leans_back or _DANGLING.match(own) or _PRONOUN_SAYS.search(own):
+    if leans_back or _DANGLING.match(own) or (vocabulary & _PRONOUNS and _PRONOUN_SAYS.search(own)):
         found.append("dangling")
     if (personal := vocabulary & _FIRST_PERSON) and _is_personal(own, personal):
         found.append("personal")
     lower = own.lower()
-    for key in _KEYED.keys() & " ".join(words).lower().split():
+    for key in _KEYS.intersection(" ".join(words).lower().split()):
         flaw, phrase = _KEYED[key]
         if phrase.search(lower):
             found.append(flaw)
     if _BYLINE.match(own):
         found.append("byline")
-    if _CREDIT.search(own) or _describes_a_picture(own, words, vocabulary):
+    if (("(" in own or "/" in own or vocabulary & _CREDIT_WORDS) and _CREDIT.search(own)) or _describes_a_picture(
+        own, words, vocabulary
+    ):
         found.append("caption")
-    if len(words) >= 6 and sum(word.islower() for word in words) < 0.15 * len(words):
+    if len(words) >= 6 and sum(map(str.islower, words)) < 0.15 * len(words):
         found.append("headline")
     return found
 
@@ -246,7 +290,7 @@ def _quotes_balance(text: str) -> bool:
 
 
 def _is_unbalanced(sentence: str) -> bool:
-    brackets = any(sentence.count(a) != sentence.count(b) for a, b in ("()", "[]", "«»"))
+    brackets = [*map(sentence.count, "([«")] != [*map(sentence.count, ")]»")]
     opens_single = sentence.startswith(("'", "‘")) and not _QUOTATION.match(sentence)
     closes_single = sentence.endswith((".'", ".’")) and not re.search(r"(?<!\w)['‘]", sentence[:-1])
     return brackets or opens_single or closes_single or not _quotes_balance(sentence)
@@ -264,8 +308,8 @@ def _is_list(sentence: str) -> bool:
         or sentence.count(": ") > 2
         or spaces > 80
         or (commas > 7 and commas > spaces / 4)
-        or bool(_SEPARATOR.search(sentence))
-        or sum(map(sentence.count, "0123456789")) > 0.25 * len(sentence) > 10
+        or any(map(sentence.__contains__, _SEPARATORS))
+        or len(_DIGIT.findall(sentence)) > 0.25 * len(sentence) > 10
     )
 
 
@@ -275,6 +319,6 @@ _OF_FORM: dict[str, Callable[[str], object]] = {
     "list": _is_list,
     "question": lambda sentence: _QUESTION.search(sentence[-2:]),
     "markup": _LINK.search,
-    "stamp": _LIVE_STAMP.match,
+    "stamp": lambda sentence: _LIVE_STAMP.match(sentence) or _PAGE_STAMP.search(sentence),
     "transcript": _SPEAKER.match,
 }

@@ -29,6 +29,8 @@ class Context:
     text: str
     published: date
     mentions: list[Mention] = field(default_factory=list)
+    # (month, day) -> year, for the days that the text has written in full.
+    written_years: dict[tuple[int, int], int] = field(default_factory=dict)
 
     def before(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
         """Match a pattern made by `ending` against the words just before `position`."""

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from mtls_spark.text.dates.context import Context, Mention, ending
 from mtls_spark.text.dates.words import MONTH, MONTHS, ORDINALS, WEEKDAY_OR_SHORT, day_number, weekday_number
-from mtls_spark.text.dates.years import infer_year, on_day
+from mtls_spark.text.dates.years import WHICH_YEAR, infer_year, on_day
 
 _DIGITS = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _ORDINAL = "|".join(sorted(ORDINALS, key=len, reverse=True))
@@ -17,6 +17,7 @@ _UNIT = (
 )
 _NUMBER_ENDS = r"(?!\w|[.,:]\d)"
 _YEAR = rf"((?:1[5-9]|2[01])\d\d){_NUMBER_ENDS}"
+_ZONE = r"(?:GMT|UTC|BST|hrs|[ECMP][SD]T)\b"
 _PLURAL = r"(?:people|staff|men|women|children|police|(?:work|soldi|protest|offic|oth|memb|passeng)ers|troops|jobs)\b"
 
 _DAY = re.compile(rf"{_DIGITS}|{_ORDINAL}", re.IGNORECASE | re.ASCII)
@@ -30,17 +31,22 @@ _DAYS_AFTER = re.compile(
 )
 _MORE_DAYS = re.compile(rf"({_JOIN})({_DIGITS}){_NUMBER_ENDS}(?![ -]?{_UNIT}| {MONTH}\b)")
 _CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|was|were|will|this|last|is)\b)[a-z])")
-_YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of |[ -]){_YEAR}(?! {_PLURAL})")
+_YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
 _SHORT_YEAR = re.compile(r"-(\d\d)\b")
 _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,? {_YEAR}")
 _WEEKDAY_BEFORE = ending(rf"({WEEKDAY_OR_SHORT})\.?(?: (?:morning|afternoon|evening|night))? ?(?:, ?|\( ?)?(?:the )?")
 _COUNTED = ending(r"(?:aged?|page|no\.|number|chapter|section|article|room|flight|top|about|some|least|than) ")
+# Dates that have become names, of a year that the text does not give.
+_NAMED_AFTER_DAY = re.compile(r" (?:[Yy]outh|[Mm]ovement|[Bb]ridge|Street|Square|City|Brigade|[Cc]oalition)\b")
+_NINE_ELEVEN = re.compile(r" (?:attacks|terror|hijack|[Cc]ommission|victims|[Mm]emorial)")
 
 _BEFORE_MONTH = ending(
     r"(?:in|since|until|till|from|by|of|for|to|through|during|before|after|between|and|last|next|this|that|early|late"
     r"|mid|following|previous|past|coming)[ -]"
 )
-_SURELY_BEFORE_MONTH = ending(r"(?:in|since|until|till|during|through|last|next|this|early|late|mid|(?:end|start) of)[ -]")
+_SURELY_BEFORE_MONTH = ending(
+    r"(?:in|since|until|till|during|through|last|next|this|early|late|mid|(?:end|start) of)[ -]"
+)
 _NAME_GOES_ON = re.compile(r" (?!I\b)[A-Z][a-z]| (?:for|on) (?:[A-Z]|our\b)")
 _ALSO_NAMES = frozenset(["May", "March", "April", "June", "August"])
 
@@ -48,8 +54,10 @@ _BEFORE_YEAR = ending(
     r"(?:(in|since|until|till|during|early|late|mid|year|circa|(?:end|start|half|quarter|spring|summer|autumn|fall"
     r"|winter|as) of)|from|by|of|for|to|through|before|after|between|and|the|an?|his|her|its|their|s)[ -]"
 )
-_QUANTITY = re.compile(rf" ?{_UNIT}| {_PLURAL}| (?:GMT|UTC|BST|hrs|[ECMP][SD]T)\b")
-_COUNTS_THINGS = re.compile(r" (?!(?:was|has|is|as|elections|polls|protests|attacks|primaries|midterms)\b)[a-z]+[^\Wsui]s\b")
+_QUANTITY = re.compile(rf" ?{_UNIT}| {_PLURAL}| {_ZONE}")
+_COUNTS_THINGS = re.compile(
+    r" (?!(?:was|has|is|as|elections|polls|protests|attacks|primaries|midterms)\b)[a-z]+[^\Wsui]s\b"
+)
 _WHOLE_YEAR = re.compile(_YEAR)
 _YEAR_RANGE = re.compile(rf" ?[-–] ?{_YEAR}")
 
@@ -95,7 +103,7 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
         if context.after(_NAME_GOES_ON, end) and not context.before(_SURELY_BEFORE_MONTH, start):
             return []
     found = _range_year(closing, month) or infer_year(context, start, end, on_day(month, 1), whole_month=True)
-    return [Mention(start, end, date(found, month, 1), "month")]
+    return [Mention(start, _with_trailer(context, end), date(found, month, 1), "month")]
 
 
 def _days_after(context: Context, position: int) -> list[tuple[int, int, int]]:
@@ -129,18 +137,29 @@ def _days_of_month(context: Context, days: list[tuple[int, int, int]], month: in
     on = on_day(month, days[0][2])
     if written := context.after(_YEAR_AFTER, end):
         year, end = int(written[1]), written.end()
+        context.written_years[month, days[0][2]] = year
     elif "-" in context.text[days[-1][0] : end] and (written := context.after(_SHORT_YEAR, end)):
         year, end = _full_year(int(written[1]), context.published), written.end()
+    elif context.after(_NAMED_AFTER_DAY, end) or (
+        (month, days[0][2]) == (9, 11) and context.published.year > 2001 and context.after(_NINE_ELEVEN, end)
+    ):
+        return []
     else:
         year = _range_year(context.after(_RANGE_END, end), month) or on(infer_year(context, start, end, on)).year
         if weekday:
             nearby = (y for y in (year, year - 1, year + 1) if on(y).weekday() == weekday_number(weekday[1]))
             year = next(nearby, year)
     spans = [[a, b] for a, b, _ in days]
-    spans[-1][1] = end
+    spans[-1][1] = _with_trailer(context, end)
     if weekday and "(" not in weekday[0]:
         spans[0][0] = weekday.start()
     return [Mention(a, b, date(year, month, day), "day") for (a, b), (_, _, day) in zip(spans, days, strict=True)]
+
+
+def _with_trailer(context: Context, end: int) -> int:
+    """The end of "3 May last year", given the end of "3 May"."""
+    trailer = context.after(WHICH_YEAR, end)
+    return trailer.end() if trailer else end
 
 
 def _range_year(closing: re.Match[str] | None, month: int) -> int | None:

@@ -9,7 +9,10 @@ from mtls_spark.text.dates.words import COUNTS, MONTH, count_number, day_number,
 from mtls_spark.text.dates.years import STEPS
 
 # How many days after publication a weekday may lie before it is read as the one just gone.
-_DAYS_AHEAD = {Tense.PAST: 0, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 6}
+_DAYS_AHEAD = {Tense.OPEN: 1, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 6}
+# A full article is often updated past midnight, or filed from a zone that is a day ahead, and keeps its date. There,
+# a past verb with tomorrow's weekday usually means tomorrow; six days back would be "last Tuesday".
+_FULL_ARTICLE_CHARS = 1500
 
 _PART = r"(?:morning|afternoon|evening|night)"
 _DATE_FOLLOWS = re.compile(
@@ -21,7 +24,7 @@ _WEEKDAY_MODIFIER = ending(r"(?:(last|past|next|coming|this)|the (following|prev
 _WHICH_WEEK = re.compile(r",? (?:of )?(last|this|next) week\b(?!['’]s)")
 _WEEK_FIRST = ending(r"(last|next) week,? on ")
 _NO_SINGLE_DAY = ending(
-    r"(?:every|each|any|one|first|second|third|fourth|good|bloody|palm|ash|easter|cyber|super|news|mail on"
+    r"(?:every|each|any|one|first|second|third|fourth|good|black|bloody|palm|ash|easter|cyber|super|news|mail on"
     r"|independent on|scotland on|bowl) "
 )
 _INDEFINITE = ending(r"an? ")
@@ -50,10 +53,19 @@ _DIRECTION = re.compile(
 )
 _POINTED = ending(r"(?:(?:the|that) (?:very )?(same|next|following|previous)|(that)|(this|last|next)) ")
 _THE = ending(r"the ")
-_WITHIN = ending(r"(?:(?:earlier|later|early|late) in|during|throughout|(?:start|end) of) the ")
+_WITHIN = ending(
+    r"(?:(?:earlier|later|early|late) in|during|throughout|(?:start|end) of|(?:end|finish|clos)(?:e|ed|ing)?) the "
+)
 _SPAN_NOT_POINT = ending(r"(?:in|over|for|during|within|of|to) (?:the )?")
+_OWN_ANCHOR = re.compile(r" (?:that|as|has|will)\b")  # "the same day that the plant closed"
 _DETERMINER = ending(r"(?:the|his|her|its|their|my|our|s) ")
-_DAY_OF_MONTH = re.compile(r"(\d\d?(?:st|nd|rd|th))(?= ?[,.;]| (?:and|he|she|they|the|when|at|in)\b| of (this|last|next) month)")
+_DAY_OF_MONTH = re.compile(
+    r"(\d\d?(?:st|nd|rd|th))(?= ?[,.;]| (?:and|he|she|they|the|when|at|in)\b| of (this|last|next) month)"
+)
+_CLOCK_BEFORE = ending(r"(?:at|as of|by) (?:about |around )?((?:[01]?\d|2[0-3])[:.]?[0-5]\d) ")
+_PAGE_STAMP = ending(r"(?:updated|posted|published|modified) ")
+_DAY_NEARBY = re.compile(rf"[^.\n]{{0,20}}?(?:day\b|night\b|morrow\b|\b{MONTH}\b)")
+_BREAK = re.compile(r"[.!?]\s|\n")
 _ON_THE = ending(r"on the ")
 
 
@@ -98,12 +110,13 @@ def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> da
         if (value > context.published) == (latest.value > context.published):
             return value
     tense = tense_at(context, start, end)
-    if tense in (Tense.UNKNOWN, Tense.PRESENT):
+    if tense in (Tense.OPEN, Tense.UNKNOWN, Tense.PRESENT):
         for mention in context.recent(start):
             near = abs((mention.value - context.published).days) < 7
             if near and mention.precision == "day" and mention.value.weekday() == wanted:
                 return mention.value
-    return _weekday_until(context.published, wanted, _DAYS_AHEAD[tense])
+    runs_late = tense is not Tense.SETTLED and len(context.text) >= _FULL_ARTICLE_CHARS
+    return _weekday_until(context.published, wanted, _DAYS_AHEAD.get(tense, int(runs_late)))
 
 
 def _weekday_until(origin: date, wanted: int, days_ahead: int) -> date:
@@ -150,16 +163,13 @@ def unit(context: Context, start: int, end: int) -> list[Mention]:
         return []
     step = STEPS[pointer[pointer.lastindex or 0].lower()]
     if not pointer[3]:
-        if step and context.before(_SPAN_NOT_POINT, pointer.start()):
+        if (step and context.before(_SPAN_NOT_POINT, pointer.start())) or context.after(_OWN_ANCHOR, end):
             return []
         return _from_anchor(context, pointer.start(), end, step, precision)
     if context.before(_DETERMINER, pointer.start()):
         return []  # "his last year"
     if precision == "day" and (word == "day" or (step and (step, word) not in ((-1, "night"), (-1, "evening")))):
         return _from_anchor(context, pointer.start(), end, 1, "day") if step == 1 else []
-    latest = context.mentions[-1] if context.mentions else None
-    if latest and precision != "day" and pointer.start() - latest.end <= 4 and latest.precision != "year":
-        return []  # the end of "in June last year"
     return [Mention(pointer.start(), end, _shift(context.published, step, precision), precision)]
 
 
@@ -182,6 +192,18 @@ def _counted(context: Context, start: int, word: str, direction: re.Match[str]) 
     if direction[1]:
         return [Mention(*span, _shift(context.published, step, precision), precision)]
     return _from_anchor(context, *span, step, precision)
+
+
+def clock(context: Context, start: int, end: int) -> list[Mention]:
+    """ "at 14:30 GMT", on the day under discussion, where the sentence names no day of its own."""
+    time = context.before(_CLOCK_BEFORE, start)
+    if not time or context.before(_PAGE_STAMP, time.start()) or context.after(_DAY_NEARBY, end):
+        return []
+    latest = context.mentions[-1] if context.mentions else None
+    if latest and start - latest.end < 80 and not _BREAK.search(context.text, latest.end, start):
+        return []
+    days = (mention.value for mention in context.recent(start) if mention.precision == "day")
+    return [Mention(time.start(1), end, next(days, context.published), "day")]
 
 
 def day_of_month(context: Context, start: int, end: int) -> list[Mention]:

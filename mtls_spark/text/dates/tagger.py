@@ -22,6 +22,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(_in_any_case(["today", "tonight", "overnight", "yesterday", "tomorrow"]), relative.near_day),
     **dict.fromkeys(["day", "days", "week", "weeks", "month", "months", "year", "years"], relative.unit),
     **dict.fromkeys(["morning", "afternoon", "evening", "night", "nights"], relative.unit),
+    **dict.fromkeys(["GMT", "UTC", "BST", "CET", "EST", "EDT", "PST", "PDT"], relative.clock),
 }
 del _RULES["may"], _RULES["march"]
 

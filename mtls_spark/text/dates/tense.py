@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import pairwise
 
 from mtls_spark.text.dates.context import Context, ending
 
@@ -9,9 +10,12 @@ _REACH = 200
 
 
 class Tense(Enum):
+    SETTLED = "settled"  # past beyond doubt: "since Monday", "Monday's explosion"
     PAST = "past"
+    DISTANT = "distant"  # a past verb too far back to be sure that it governs the date
     FUTURE = "future"
     PRESENT = "present"  # a timetable ("talks resume Monday") or a headline ("dam fails Monday")
+    OPEN = "open"  # a past verb with an infinitive: "agreed to meet on Monday", "voted to strike on Monday"
     UNKNOWN = "unknown"
 
 
@@ -28,7 +32,9 @@ _TIMETABLE = (
 )
 _AHEAD = "will shall would won't won’t 'll ’ll gonna upcoming forthcoming"
 # These look ahead when "to", "for" or the date itself follows: "is due to", "set for", "expected Monday".
-_PLANS = "scheduled expected due set slated planned plans plan planning going poised intends hopes aims likely preparing"
+_PLANS = (
+    "scheduled expected due set slated planned plans plan planning going poised intends hopes aims likely preparing"
+)
 _DEFERRALS = "postponed adjourned delayed rescheduled extended deferred remanded"
 _NOT_VERBS = "need indeed speed hundred united red bed feed seed proceed exceed succeed sacred armed alleged"
 
@@ -40,25 +46,48 @@ _WORDS = {
 }
 _SPEECH_WORDS, _PLAN_WORDS, _DEFERRAL_WORDS = (frozenset(words.split()) for words in (_SPEECH, _PLANS, _DEFERRALS))
 _PASSIVE = frozenset(["be", "being", "is", "are"])
+_NEGATIONS = frozenset(["not", "nor", "no", "never"])
 _ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
 
 _TOKEN = re.compile(r"won['’]t|['’]ll|[A-Za-z]+")
 _SENTENCE_END = re.compile(r"""\n|(?:[a-z]{4}|\b[a-z]{2,3}|\d|\)) ?[.!?]["”’']{0,2} +(?=["“`]{0,2}[A-Z])""")
 _BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
 _FORWARD = ending(r"(?:due|deadline of|effective|as (?:soon|early) as|(?:scheduled|set|planned|slated) for) (?:on )?")
-_LEADING_UP = ending(r"(?:ahead of|in advance of|run-?up to|eve of|until|till|prepar\w+ for) (?:the |an? )?")
+_LEADING_UP = ending(
+    r"(?:ahead of|in advance of|run-?up to|eve of|(until|till)|(?:prepar|brac|call)\w+ for(?: \w+ on)?) (?:the |an? |at least )?"
+)
+_DETERMINER = ending(r"(?:the|an?|his|her|its|their|s) ")
+_POSSESSIVE = re.compile(r" ?['’] ?s\b")
+# Nobody puts these on a calendar in advance.
+_UNFORESEEN = re.compile(
+    r"(?: ?['’] ?s)?(?: [a-z\d.-]{1,20}){0,2}? (?:attack|bombing|blast|explosion|shooting|killing|murder|massacre|death|crash"
+    r"|(?:earth)?quake|disaster|accident|incident|fire|raid|arrest|coup|uprising|revolution|riot|clashe|violence"
+    r"|tragedy|assault|collapse|letter|tweet|comment|remark|statement|announcement|(?:phone )?call)s?\b"
+)
 
 
 def tense_at(context: Context, start: int, end: int) -> Tense:
+    tense = _tense_of_clause(context, start, end)
+    if not context.after(_POSSESSIVE, end) and not context.before(_DETERMINER, start):
+        return tense
+    # In "Monday's vote" and "the May 3 attack" the date belongs to the noun, and the verb is only a hint.
+    if context.after(_UNFORESEEN, end) or context.before(_BACK, start):
+        return Tense.SETTLED
+    return {Tense.PAST: Tense.UNKNOWN, Tense.DISTANT: Tense.UNKNOWN, Tense.FUTURE: Tense.PRESENT}.get(tense, tense)
+
+
+def _tense_of_clause(context: Context, start: int, end: int) -> Tense:
     if context.before(_BACK, start):
-        return Tense.PAST
+        return Tense.SETTLED
     if context.before(_FORWARD, start):
         return Tense.FUTURE
     left = _TOKEN.findall(_SENTENCE_END.split(context.text[max(start - _REACH, 0) : start + 1])[-1][:-1])
-    if context.before(_LEADING_UP, start):
-        deferred = not _DEFERRAL_WORDS.isdisjoint(left)
-        return Tense.FUTURE if deferred or _looking_left(left) is Tense.FUTURE else Tense.PRESENT
     tense = _looking_left(left)
+    if leading_up := context.before(_LEADING_UP, start):
+        deferred = not _DEFERRAL_WORDS.isdisjoint(left) or "given" in left or left[-2:-1] in (["has"], ["have"])
+        if deferred or tense is Tense.FUTURE:
+            return Tense.FUTURE
+        return Tense.OPEN if leading_up[1] and tense in (Tense.PAST, Tense.DISTANT) else Tense.PRESENT
     if tense is Tense.UNKNOWN:
         right = _TOKEN.findall(_SENTENCE_END.split(context.text[end - 4 if end > 4 else 0 : end + _REACH], 1)[0])
         tense = _looking_right(right)
@@ -70,11 +99,21 @@ def _looking_left(words: list[str]) -> Tense:
         tense = _tense_of(words, index)
         if tense is Tense.PAST and words[index] in _SPEECH_WORDS and _reports_on_date(words[index + 1 :]):
             return Tense.UNKNOWN
+        if tense is Tense.PAST and _has_infinitive(words[index + 1 :]):
+            return Tense.OPEN
+        if tense is Tense.PAST and (len(words) - index > 6 or words[-1] == "by"):
+            return Tense.DISTANT
+        if words[index] == "could" and not _NEGATIONS.isdisjoint(words):
+            return Tense.PAST
         if tense is Tense.PRESENT and "will" in words[max(index - 3, 0) : index]:
             return Tense.FUTURE
         if tense is not Tense.UNKNOWN:
             return tense
     return Tense.UNKNOWN
+
+
+def _has_infinitive(words: list[str]) -> bool:
+    return any(a == "to" and b.islower() and b not in _ARTICLES for a, b in pairwise(words))
 
 
 def _reports_on_date(between: list[str]) -> bool:
@@ -91,10 +130,16 @@ def _tense_of(words: list[str], index: int) -> Tense:
     word = words[index]
     previous = words[index - 1] if index else ""
     following = words[index + 1] if index + 1 < len(words) else "on"
-    if word in _PLAN_WORDS and following in ("to", "for", "on") and previous not in ("than", "as"):
+    if (
+        word in _PLAN_WORDS
+        and following in ("to", "for", "on")
+        and (previous != "than" and (previous, word) != ("as", "expected"))
+    ):
         because = word == "due" and following == "to" and previous not in ("is", "are", "was", "were")
         if not because and not (following == "on" and word in ("plan", "plans", "going", "set")):
             return Tense.PRESENT if previous in ("was", "were", "been", "had") else Tense.FUTURE
+    if word in ("scheduled", "planned", "plans") and following in ("a", "an") and previous not in _ARTICLES:
+        return Tense.FUTURE
     if word in _DEFERRAL_WORDS and "to" in words[index + 1 :][-2:]:
         return Tense.FUTURE
     if word in ("is", "are") and following == "to":

@@ -11,12 +11,20 @@ from mtls_spark.text.dates.tense import Tense, tense_at
 STEPS = {"last": -1, "previous": -1, "this": 0, "that": 0, "same": 0, "next": 1, "following": 1}
 
 # How many days after publication a date may lie before it is read as last year's.
-_DAYS_AHEAD = {Tense.PAST: 30, Tense.UNKNOWN: 120, Tense.PRESENT: 183, Tense.FUTURE: 300}
+_DAYS_AHEAD = {
+    Tense.SETTLED: 1,
+    Tense.PAST: 7,
+    Tense.DISTANT: 60,
+    Tense.OPEN: 120,
+    Tense.UNKNOWN: 120,
+    Tense.PRESENT: 183,
+    Tense.FUTURE: 300,
+}
 # A date this close to publication is news, whatever years the text has just named.
 _CURRENT_DAYS = 45
 
 _MODIFIER = ending(r"(last|past|next|coming|this|that|following|previous) ")
-_WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
+WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
 _SETS_SCENE = re.compile(r"(?:\bIn|\bOn|\bBy|\bon) (?:early |late )?\Z")
 
 
@@ -24,7 +32,7 @@ def infer_year(context: Context, start: int, end: int, on: Callable[[int], date]
     """Return the year in which `on(year)` is the date that text[start:end] most likely means."""
     today = context.published.replace(day=1) if whole_month else context.published
     latest = next(context.recent(start), None)
-    if trailer := context.after(_WHICH_YEAR, end):
+    if trailer := context.after(WHICH_YEAR, end):
         base = latest.value.year if trailer[2] and latest else today.year
         return base + STEPS[trailer[1] or trailer[2]]
 
@@ -42,8 +50,11 @@ def infer_year(context: Context, start: int, end: int, on: Callable[[int], date]
     if word in ("next", "coming"):
         return _latest(on, today, 0).year + 1
 
+    sample = on(today.year)
+    if not whole_month and (written := context.written_years.get((sample.month, sample.day))):
+        return written
     tense = tense_at(context, start, end)
-    ahead = 0 if whole_month and tense is Tense.PAST else _DAYS_AHEAD[tense]
+    ahead = 0 if whole_month and tense in (Tense.SETTLED, Tense.PAST, Tense.DISTANT) else _DAYS_AHEAD[tense]
     usual = _latest(on, today, ahead)
     if word == "this" or tense is Tense.FUTURE:
         return usual.year
@@ -68,9 +79,6 @@ def _latest(on: Callable[[int], date], today: date, days_ahead: int) -> date:
 
 def _year_of_retrospective(context: Context, start: int, on: Callable[[int], date], usual: date) -> int | None:
     """Carry a year on through a narrative: "In March 2003 the war began. Baghdad fell on 9 April"."""
-    for mention in context.recent(start):
-        if mention.precision == "day" and mention.value == on(mention.value.year):
-            return mention.value.year
     latest = next(context.recent(start), None)
     if not latest or abs((usual - context.published).days) <= _CURRENT_DAYS:
         return None
