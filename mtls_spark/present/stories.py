@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mtls_spark.errors import UsageError
 from mtls_spark.present.safe import plain
-
-if TYPE_CHECKING:
-    from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.reader import PublishedRun
 
 Row = dict[str, Any]
 
@@ -40,7 +38,7 @@ class Story:
         return [row for row in self.developments if row["event_id"] not in shown]
 
 
-def read_stories(run: "PublishedRun") -> list[Story]:
+def read_stories(run: PublishedRun) -> list[Story]:
     """Read every story, by rank."""
     entries, developments = _by_story(run, "entries"), _by_story(run, "developments")
     return [
@@ -61,7 +59,7 @@ def read_stories(run: "PublishedRun") -> list[Story]:
     ]
 
 
-def pick(run: "PublishedRun", stories: Sequence[Story], ids: Sequence[str]) -> list[Story]:
+def pick(run: PublishedRun, stories: Sequence[Story], ids: Sequence[str]) -> list[Story]:
     """Find the stories that carry on these ids, each of which may be old, or cut short."""
     by_id = {story.timeline_id: story for story in stories}
     current = current_ids(run) | {name: name for name in by_id}
@@ -79,7 +77,7 @@ def pick(run: "PublishedRun", stories: Sequence[Story], ids: Sequence[str]) -> l
     return list(picked.values())
 
 
-def current_ids(run: "PublishedRun") -> dict[str, str | None]:
+def current_ids(run: PublishedRun) -> dict[str, str | None]:
     """Map every id ever published to the one that carries it on."""
     return {row["timeline_id"]: row["current_id"] for row in run.read("timeline_ids").to_pylist()}
 
@@ -104,7 +102,7 @@ def remarks(entry: Row) -> list[str]:
     return notes if entry["date_stated"] else [*notes, "date assumed"]
 
 
-def _by_story(run: "PublishedRun", table: str) -> dict[str, list[Row]]:
+def _by_story(run: PublishedRun, table: str) -> dict[str, list[Row]]:
     grouped = defaultdict(list)
     for row in run.read(table).sort_by([("date", "ascending"), ("position", "ascending")]).to_pylist():
         grouped[row["timeline_id"]].append(row)

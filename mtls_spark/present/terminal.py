@@ -3,16 +3,14 @@
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
 from mtls_spark.present.safe import plain, source_name
 from mtls_spark.present.stories import Row, Story, counted, extent, read_stories, remarks
-
-if TYPE_CHECKING:
-    from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.reader import PublishedRun
 
 __all__ = ["plain", "show"]
 
@@ -23,7 +21,7 @@ _MARGIN = " " * 14
 
 
 def show(
-    run: "PublishedRun", stories: Sequence[Story] | None = None, *, everything: bool = False, file: TextIO | None = None
+    run: PublishedRun, stories: Sequence[Story] | None = None, *, everything: bool = False, file: TextIO | None = None
 ) -> None:
     """Print the run's stories, or those given: whole if they are few, or else the first with one entry each."""
     stories = read_stories(run) if stories is None else stories
