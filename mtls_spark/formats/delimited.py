@@ -38,6 +38,8 @@ def find_header(head: str, config: InputConfig) -> Header | None:
             cells = [cell.strip() for cell in _cells([line], delimiter)]
             if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
                 continue
+            if line.startswith("|") and not cells[-1]:  # a table in Markdown
+                continue
             roles = frozenset(role for role in names.ROLES if names.used_keys(tuple(cells), role, config))
             if len(cells) == 1 and (index or "text" not in roles):
                 continue

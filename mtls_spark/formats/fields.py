@@ -16,7 +16,7 @@ from mtls_spark.formats.streams import decode, record_limit, too_large
 # Print editions and time zones put a page's date a little ahead of its crawl.
 _MAX_AHEAD_OF_CRAWL = timedelta(days=7)
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.) ?\[\+?\d+ chars\]\s*$")
-_WHOLE_SENTENCES = re.compile(r".*(?:[a-z]{4}|\d|\))[.!?][\"”’']?(?=\s+[\"“‘A-Z])", re.S)
+_WHOLE_SENTENCES = re.compile(r".*(?:\s[a-z]{3}|[^\W\d]{5}|[a-z]{4}|\d|\))[.!?][\"”’']?(?=\s+[\"“‘…A-Z])", re.S)
 _URL_DATE = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?|[a-z]{3})[/-](\d\d?)(?=[/-]|$)")
 
 
@@ -71,7 +71,7 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
         published=published,
         fetched=crawl.seconds if crawl else None,
         text=text,
-        status=row.status or ("rejected" if faults else None),
+        status=row.status or ("rejected" if faults else None if text else "excluded"),
         reason=reason and printable(reason),
         position=row.position,
     )
@@ -81,7 +81,8 @@ def _no_field(role: str, row: Mapping[str, Any]) -> str:
     return f"no {role} field: set input.{role}_field to one of {names.listed(row)}"
 
 
-def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tuple[str, str | None]:
+def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tuple[str | None, str | None]:
+    """Return the text, if any of it can be used, and a note on it."""
     if not found:
         raise Unreadable(_no_field("text", row))
     value = names.first_value(found)
@@ -97,7 +98,8 @@ def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tupl
         raise Unreadable(too_large(config))
     if not _CUT_SHORT.search(value[-40:]):
         return _encodable(value), None
-    return _encodable(_whole_part(value, row)), "text cut short by the export"
+    whole = _encodable(_whole_part(value, row))
+    return whole or None, "text cut short by the export" + ("" if whole else ": not one sentence is whole")
 
 
 def _whole_part(snippet: str, row: Mapping[str, Any]) -> str:
@@ -113,8 +115,6 @@ def _whole_part(snippet: str, row: Mapping[str, Any]) -> str:
     # The two often start with the same words.
     if len(whole) == 2 and re.sub(r"\W", "", whole[0])[:40] in re.sub(r"\W", "", whole[1]):
         whole = [max(whole, key=len)]
-    if not any(whole):
-        raise Unreadable("text cut short by the export: not one sentence is whole")
     return "\n\n".join(filter(None, whole))
 
 

@@ -4,7 +4,6 @@ Both use the standard library's parser, which accepts what Python crawlers write
 surrogates). A document that is too large or too broken to parse whole is entered, and its members parsed one by one.
 """
 
-import codecs
 import io
 import json
 import re
@@ -21,6 +20,7 @@ _NUMBERED_BYTES = 256 << 20
 _DECODER = json.JSONDecoder(strict=False)
 _TOKEN = re.compile(r"[^\s\ufeff]")
 _STRUCTURE = re.compile(r'\\.|["\[\]{}]', re.S)
+_NO_RECORD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\x1a?$|(?:#|//|```)[^{]*$)")  # a blank line or a comment
 _SCALAR_END = re.compile(r"[\s,\]}]")
 
 
@@ -59,7 +59,7 @@ def read_json_lines(file: BinaryIO, config: InputConfig, span: tuple[int, int] |
         offset += size
         if line is None:
             yield rejected(position, streams.too_large(config))
-        elif line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
+        elif not _NO_RECORD.match(line):
             yield from _line_rows(line, position, config)
 
 

@@ -24,6 +24,7 @@ def from_html(html: bytes, url: str | None, content_type: str = "") -> dict[str,
             with_metadata=True,
             include_comments=False,
             include_tables=False,
+            prune_xpath=["//nav", "//footer"],  # else kept where the article is short
             date_extraction_params=dict(_DATE_SEARCH),
         )
     except Exception:  # whatever one page does to the parser, the next is still read
@@ -31,7 +32,7 @@ def from_html(html: bytes, url: str | None, content_type: str = "") -> dict[str,
     if page is None:
         return {"text": None, "url": url}
     headline, _, body = (page.text or "").partition("\n")
-    text = body if body and headline.strip() == page.title else page.text
+    text = body if body and headline.strip() == page.title and re.search(rb"<[hH][12]", html) else page.text
     return {"text": text, "title": page.title, "published": page.date, "url": url or page.url}
 
 

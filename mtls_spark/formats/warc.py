@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import redirect_stderr
 from typing import Any
 
 from warcio.archiveiterator import WARCIterator
@@ -9,7 +10,7 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import pages, streams
-from mtls_spark.formats.record import Row, Unreadable
+from mtls_spark.formats.record import Row, Unreadable, rejected
 
 _MAX_HEADER_BYTES = 1 << 20
 _PAGE_RECORDS = ("response", "resource", "conversion")
@@ -50,13 +51,29 @@ def read_warc(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
             if record.raw_stream.limit > 0:
                 raise Unreadable(f"truncated file: it ends inside WARC record {number}")
             metered.allowance = _MAX_HEADER_BYTES
-            if body is not None:
+            errors = records.err_count
+            fault = _read_past(records)
+            if records.err_count > errors:
+                yield rejected(f"record {number}", "damaged record: it is not as long as its WARC header says")
+            elif body is not None:
                 yield _row(record, body, f"record {number}", config)
+            if fault:
+                raise fault
     except (ArchiveLoadFailed, AttributeError):
         raise Unreadable(f"damaged file: no WARC record follows record {number}") from None
     # warcio takes a record that is cut off before its HTTP headers for the end of the file.
     if records.offset < metered.tell():
         raise Unreadable(f"truncated file: it ends inside WARC record {number + 1}")
+
+
+def _read_past(records: WARCIterator) -> Unreadable | None:
+    """Move to the next record. A fault met there is returned, as it must not cost the whole record before it."""
+    try:
+        with redirect_stderr(io.StringIO()):  # where warcio reports a wrong length
+            records.read_to_end()
+    except Unreadable as fault:
+        return fault
+    return None
 
 
 def _content_type(record: Any) -> str:

@@ -81,6 +81,7 @@ _CHARACTERS = (
     | {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 )
 _ODD_CHARACTER = re.compile("[" + "".join(map(chr, _CHARACTERS)) + "]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACES = re.compile("  +")
 
@@ -100,7 +101,7 @@ def _lines(text: str) -> list[str]:
     if "â" in text or "Ã" in text or "Â" in text:
         text = _GARBLE.sub(lambda match: _GARBLED[match[0]], text)
     if not text.replace("\n", "").isprintable():
-        text = _ODD_CHARACTER.sub(lambda match: _CHARACTERS[ord(match[0])], text)
+        text = _ODD_CHARACTER.sub(lambda match: _CHARACTERS[ord(match[0])], _COLOUR_CODE.sub("", text))
         if _SURROGATE.search(text):
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "  " in text:
