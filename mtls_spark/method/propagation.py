@@ -1,4 +1,4 @@
-"""Affinity propagation (Frey and Dueck, 2007) in float32: seeded, and with an answer even where it does not converge."""
+"""Affinity propagation (Frey and Dueck, 2007) in float32: seeded, and with an answer even if it does not converge."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 _NOISE = 1e-5  # relative; well above float32's rounding, and well below any difference that means something
+_ROUNDING = 1e-6  # relative; evidence this near to 0 changes no point's mind, or it could flicker for ever
 _SPARSE_SHARE = 0.12  # of all pairs; past this, vectorized passes over whole rows are faster than lists of pairs
 
 
@@ -55,11 +56,11 @@ def propagate(
         return Clustering(exemplars, converged=True, iterations=0)
 
     # Two points that are each other's only neighbour tie exactly. Slightly unequal preferences settle every such tie.
-    noise = _NOISE * np.maximum(np.abs(preferences), high - low) * np.random.default_rng(seed).random(n)
-    np.fill_diagonal(s, preferences - noise)
+    scale = np.maximum(np.abs(preferences), high - low)
+    np.fill_diagonal(s, preferences - _NOISE * scale * np.random.default_rng(seed).random(n))
     with _sweep(s) as sweep:
-        chosen, converged, iterations = _pass_messages(sweep, n, damping, max_iterations, stable_iterations)
-    chosen = _complete(s, chosen, everywhere=not converged)
+        chosen, converged, iterations = _iterate(sweep, _ROUNDING * scale, damping, max_iterations, stable_iterations)
+    chosen = _complete(s, _thin(s, chosen), everywhere=not converged)
     return Clustering(_assign(s, _recentre(s, _assign(s, chosen))), converged, iterations)
 
 
@@ -92,24 +93,39 @@ def _close_pairs(s: np.ndarray, preferences: np.ndarray) -> np.ndarray | None:
     return np.flatnonzero(close) if np.count_nonzero(close) <= _SPARSE_SHARE * s.size else None
 
 
-def _pass_messages(
-    sweep: Callable[..., None], n: int, damping: float, max_iterations: int, stable_iterations: int
+def _iterate(
+    sweep: Callable[..., None], rounding: np.ndarray, damping: float, max_iterations: int, stable_iterations: int
 ) -> tuple[np.ndarray, bool, int]:
     """Return the points that held steady as exemplars, whether all points held steady, and the iterations spent."""
-    keep = np.float32(damping)
+    n, keep = len(rounding), np.float32(damping)
     support, own = np.zeros(n, np.float32), np.zeros((2, n), np.float32)
     chosen, changed_at = np.zeros(n, bool), np.zeros(n, int)
     for iteration in range(max_iterations):
         previous, support = support, np.zeros(n, np.float32)
         sweep(previous, support, own, keep)
         availability, responsibility = own
-        now = keep * availability + (1 - keep) * (support - responsibility) + responsibility > 0
+        evidence = keep * availability + (1 - keep) * (support - responsibility) + responsibility
+        now = np.where(np.abs(evidence) > rounding, evidence > 0, chosen)
         changed_at[now != chosen] = iteration
         chosen = now
         steady = iteration + 1 - changed_at >= stable_iterations
         if iteration >= stable_iterations and steady.all() and chosen.any():
             return np.flatnonzero(chosen), True, iteration + 1
     return np.flatnonzero(chosen & steady), False, max_iterations
+
+
+def _thin(s: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Drop exemplars whose clusters would gain by dispersing. Many equal points can all swing to "exemplar" at once."""
+    if len(chosen) < 2:
+        return chosen
+    exemplars = _assign(s, chosen)
+    among = s[chosen[:, None], chosen]
+    for k in chosen[among.max(axis=1) > among.diagonal()].tolist():
+        members, others = np.flatnonzero(exemplars == k), chosen[chosen != k]
+        offers = s[members[:, None], others]
+        if len(others) and (offers.max(axis=1) - s[members, k]).sum(dtype=np.float64) > 0:
+            exemplars[members], chosen = others[offers.argmax(axis=1)], others
+    return chosen
 
 
 def _complete(s: np.ndarray, chosen: np.ndarray, *, everywhere: bool) -> np.ndarray:

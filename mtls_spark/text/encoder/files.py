@@ -112,12 +112,14 @@ def _repositories(name: str) -> list[str]:
 def _download(name: str) -> Path:
     if not _HUB_NAME.fullmatch(name):
         raise UsageError(f"There is no folder {name!r}. Set encoder.model to a model's folder or its name on the hub.")
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download, model_info
 
     for repository in _repositories(name):
         try:
+            # Unlike the client's other listings, this one does not retry for half a minute where there is no network.
+            listing = [file.rfilename for file in model_info(repository, timeout=20).siblings or ()]
             # The weights come last, so that a download that was cut short is not taken for a model.
-            files = sorted(_needed(list_repo_files(repository)), key=lambda f: (f.endswith(_WEIGHTS), "/" not in f))
+            files = sorted(_needed(listing), key=lambda f: (f.endswith(_WEIGHTS), "/" not in f))
             if paths := [Path(hf_hub_download(repository, file)) for file in files]:
                 return paths[0].parents[files[0].count("/")]
         except Exception as error:  # the client's HTTP library, and with it these classes, changes between versions
