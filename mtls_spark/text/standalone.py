@@ -133,7 +133,7 @@ _LEANS_BACK = _words(
 )
 _LEANS_ON_NOTHING = re.compile(
     rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b|So far,? (?!it|he|she|they)|So-called|Because of [A-Z]"
-    r"|Her Majesty|Neither .{1,60} nor "
+    r"|It (?:has )?emerged .{0,25}that |Her Majesty|Neither .{1,60} nor "
 )
 _SAYS = r"(?:said|says|added|adds|told|wrote|continued|explained|noted|asked|argued|warned|tweeted|recalled)\b"
 _REFERRED_TO = (
@@ -146,7 +146,7 @@ _DANGLING = re.compile(
     "|".join(
         [
             rf"The (?:{_REFERRED_TO})(?:,| (?:also|c[ao]mes?|follow(?:s|ed)?|marks?|is|are|was|were|has|have|had|will|would"
-            rf"|could|did|does|men|sides|means|shows?|found|{_SAYS}|[a-z]+ed(?! (?:by|President|[a-z]+ (?:minister|president)))))(?!\w)",
+            rf"|could|did|does|men|sides|means|shows?|found|{_SAYS}|[a-z]+ed(?! (?:by|of|with|as|last|President|[a-z]+ (?:minister|president)))))(?!\w)",
             r"(?:In (?:addition|response|fact|other words|contrast|turn|short|return|the meantime|any case)|As a result"
             r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast|On the other hand|Even so|After all|Of course|If so"
             r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
@@ -178,7 +178,7 @@ _PHRASES = {
         "reserved": r"rights reserved",
         "copyright": r"^copyright|copyright (?:©|\(c\)|\d{4})|(?:image|media) copyright",
         "advertisement": r"^advertisement|advertisement\W*$|below advertisement",
-        "read": r"^read\b|read more\b(?! than)|read the full",
+        "read": r"^read(?! (?:was|is|has|had|said))\b|read more\b(?! than)|read the full",
         "watch": r"^watch\b",
         "listen": r"^listen\b",
         "follow": r"^follow\b",

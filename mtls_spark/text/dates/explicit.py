@@ -22,15 +22,17 @@ _PLURAL = r"(?:people|staff|men|women|children|police|(?:work|soldi|protest|offi
 
 _DAY = re.compile(rf"{_DIGITS}|{_ORDINAL}", re.IGNORECASE | re.ASCII)
 _DAYS_BEFORE = re.compile(
-    rf"(?<![\w$£€#])(?<!\d[.,:])(?<![A-Za-z]-)((?:{_DIGITS}{_JOIN}(?:the )?){{0,5}}{_DIGITS}(?= |-)|(?:{_ORDINAL})(?= of))"
+    rf"(?<![\w$£€#])(?<!\d[.,:])(?<![A-Za-z]-)((?:{_DIGITS}{_JOIN}(?:the )?){{0,5}}{_DIGITS}(?= |-)"
+    rf"|(?:{_ORDINAL})(?= of))"
     r"(?: of |[ -])\Z",
     re.IGNORECASE | re.ASCII,
 )
 _DAYS_AFTER = re.compile(
-    rf"(?: ?\.)?(?: the | )?({_DIGITS}{_NUMBER_ENDS}|(?<=the )(?:{_ORDINAL})\b(?! [a-z]{{4}}))(?! ?%| per ?cent| [mb]illion)"
+    rf"(?: ?\.)?(?: the | )?({_DIGITS}{_NUMBER_ENDS}|(?<=the )(?:{_ORDINAL})\b(?! [a-z]{{4}}))"
+    r"(?! ?%| per ?cent| [mb]illion)"
 )
 _MORE_DAYS = re.compile(rf"({_JOIN})({_DIGITS}){_NUMBER_ENDS}(?![ -]?{_UNIT}| {MONTH}\b)")
-_CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|was|were|will|this|last|is)\b)[a-z])")
+_CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|will|this|last|is)\b)[a-z])")
 _YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
 _SHORT_YEAR = re.compile(r"-(\d\d)\b")
 _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,? {_YEAR}")
@@ -42,12 +44,12 @@ _NINE_ELEVEN = re.compile(r" (?:attacks|terror|hijack|[Cc]ommission|victims|[Mm]
 
 _BEFORE_MONTH = ending(
     r"(?:in|since|until|till|from|by|of|for|to|through|during|before|after|between|and|last|next|this|that|early|late"
-    r"|mid|following|previous|past|coming)[ -]"
+    r"|mid|following|previous|past|coming|the|an?|s|as)[ -]"
 )
 _SURELY_BEFORE_MONTH = ending(
     r"(?:in|since|until|till|during|through|last|next|this|early|late|mid|(?:end|start) of)[ -]"
 )
-_NAME_GOES_ON = re.compile(r" (?!I\b)[A-Z][a-z]| (?:for|on) (?:[A-Z]|our\b)")
+_NAME_GOES_ON = re.compile(r" [A-Z][a-z]| (?:for|on|of) (?:[A-Z]|our\b)")
 _ALSO_NAMES = frozenset(["May", "March", "April", "June", "August"])
 
 _BEFORE_YEAR = ending(

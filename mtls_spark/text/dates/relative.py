@@ -13,10 +13,13 @@ _DAYS_AHEAD = {Tense.OPEN: 1, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 
 # A full article is often updated past midnight, or filed from a zone that is a day ahead, and keeps its date. There,
 # a past verb with tomorrow's weekday usually means tomorrow; six days back would be "last Tuesday".
 _FULL_ARTICLE_CHARS = 1500
+# How far back "the next day" may look for its anchor: two or three sentences.
+_ANCHOR_CHARS = 400
 
 _PART = r"(?:morning|afternoon|evening|night)"
 _DATE_FOLLOWS = re.compile(
-    rf"(?: {_PART})? ?,? ?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b)",
+    rf"(?: {_PART})? ?,? ?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}"
+    rf"|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b)",
     re.IGNORECASE,
 )
 _PART_FOLLOWS = re.compile(rf" {_PART}\b")
@@ -24,8 +27,8 @@ _WEEKDAY_MODIFIER = ending(r"(?:(last|past|next|coming|this)|the (following|prev
 _WHICH_WEEK = re.compile(r",? (?:of )?(last|this|next) week\b(?!['’]s)")
 _WEEK_FIRST = ending(r"(last|next) week,? on ")
 _NO_SINGLE_DAY = ending(
-    r"(?:every|each|any|one|first|second|third|fourth|good|black|bloody|palm|ash|easter|cyber|super|news|mail on"
-    r"|independent on|scotland on|bowl) "
+    r"(?:every|each|any|one|first|second|third|fourth"
+    r"|(?-i:Good|Black|Bloody|Palm|Ash|Easter|Cyber|Super|Fox News|Bowl|(?:Mail|Independent|Scotland) on)) "
 )
 _INDEFINITE = ending(r"an? ")
 _NOUN_FOLLOWS = re.compile(rf"(?: {_PART})? (?!(?:in|at|and|or|when|that|{_PART})\b)[A-Za-z]")
@@ -40,8 +43,12 @@ _OPENS_SENTENCE = re.compile(r"""(?:\A|[.!?:\n"“‘'(`|—–-]\s{0,3}|[”’
 _PROGRAMME = re.compile(r"""["”]? (?:programme|program|show|newspaper)\b|\.com""")
 _NOWADAYS_BEFORE = ending(r"(?:even|still|than|of|exists?|world|lives?|alive|true|\w+ (?:is|are)) ")
 _NOWADAYS_AFTER = re.compile(r"['’]s (?:world|society|money|dollars|standards|economy|youth|young|generation|politic)")
-_SUDDENLY = re.compile(r" (?:success|sensation|stays?|lending|rates?|loans?|interest|camp|delivery)\b")
-_SUDDENLY_BEFORE = ending(r"(?:happen|change|come|almost|virtually|practically|disappear|solved|fixed|built) ")
+_SUDDENLY = re.compile(
+    r" (?:success|sensation|stays?|lending|rates?|loans?|interest|camp|delivery|bag|case|[A-Z]\w+)\b"
+)
+_SUDDENLY_BEFORE = ending(
+    r"(?:happen|change|come|almost|virtually|practically|disappear|solved|fixed|built|stay\w*|that|it) "
+)
 _DAY_IS_NAMED = re.compile(r" (?:on |into |from )?[A-Z][a-z]{2,5}day")
 
 _COUNT = rf"\d{{1,3}}|(?:twenty|thirty|forty|fifty)-(?:{'|'.join(list(COUNTS)[:9])})|{'|'.join(COUNTS)}"
@@ -223,8 +230,10 @@ def _from_anchor(context: Context, start: int, end: int, step: int, precision: P
 def _anchor(context: Context, position: int, precision: Precision) -> date | None:
     """The date last named, if it is precise enough: "in 2019 ... the next day" has no day."""
     latest = next(context.recent(position), None)
+    if not latest or position - latest.end > _ANCHOR_CHARS:
+        return None
     order = ("day", "month", "year")
-    return latest.value if latest and order.index(latest.precision) <= order.index(precision) else None
+    return latest.value if order.index(latest.precision) <= order.index(precision) else None
 
 
 def _shift(origin: date, step: int, precision: Precision) -> date:

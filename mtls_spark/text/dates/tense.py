@@ -15,7 +15,7 @@ class Tense(Enum):
     DISTANT = "distant"  # a past verb too far back to be sure that it governs the date
     FUTURE = "future"
     PRESENT = "present"  # a timetable ("talks resume Monday") or a headline ("dam fails Monday")
-    OPEN = "open"  # a past verb with an infinitive: "agreed to meet on Monday", "voted to strike on Monday"
+    OPEN = "open"  # a past verb with an infinitive: "voted to strike on Monday"
     UNKNOWN = "unknown"
 
 
@@ -46,6 +46,7 @@ _WORDS = {
 }
 _SPEECH_WORDS, _PLAN_WORDS, _DEFERRAL_WORDS = (frozenset(words.split()) for words in (_SPEECH, _PLANS, _DEFERRALS))
 _PASSIVE = frozenset(["be", "being", "is", "are"])
+_UNDERTAKINGS = frozenset(["agreed", "promised", "vowed", "pledged"])  # "agreed to meet on Monday"
 _NEGATIONS = frozenset(["not", "nor", "no", "never"])
 _ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
 
@@ -54,13 +55,16 @@ _SENTENCE_END = re.compile(r"""\n|(?:[a-z]{4}|\b[a-z]{2,3}|\d|\)) ?[.!?]["”’
 _BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
 _FORWARD = ending(r"(?:due|deadline of|effective|as (?:soon|early) as|(?:scheduled|set|planned|slated) for) (?:on )?")
 _LEADING_UP = ending(
-    r"(?:ahead of|in advance of|run-?up to|eve of|(until|till)|(?:prepar|brac|call)\w+ for(?: \w+ on)?) (?:the |an? |at least )?"
+    r"(?:ahead of|in advance of|run-?up to|eve of|(until|till)|(?:prepar|brac|call)\w+ for(?: \w+ on)?)"
+    r" (?:the |an? |at least )?"
 )
 _DETERMINER = ending(r"(?:the|an?|his|her|its|their|s) ")
+_NOUN = re.compile(r" (?!(?:in|at|and|when|after|with|to|as|by|for)\b)\w")
 _POSSESSIVE = re.compile(r" ?['’] ?s\b")
 # Nobody puts these on a calendar in advance.
 _UNFORESEEN = re.compile(
-    r"(?: ?['’] ?s)?(?: [a-z\d.-]{1,20}){0,2}? (?:attack|bombing|blast|explosion|shooting|killing|murder|massacre|death|crash"
+    r"(?: ?['’] ?s)?(?: [a-z\d.-]{1,20}){0,2}?"
+    r" (?:attack|bombing|blast|explosion|shooting|killing|murder|massacre|death|crash"
     r"|(?:earth)?quake|disaster|accident|incident|fire|raid|arrest|coup|uprising|revolution|riot|clashe|violence"
     r"|tragedy|assault|collapse|letter|tweet|comment|remark|statement|announcement|(?:phone )?call)s?\b"
 )
@@ -68,7 +72,8 @@ _UNFORESEEN = re.compile(
 
 def tense_at(context: Context, start: int, end: int) -> Tense:
     tense = _tense_of_clause(context, start, end)
-    if not context.after(_POSSESSIVE, end) and not context.before(_DETERMINER, start):
+    describes_noun = context.before(_DETERMINER, start) and context.after(_NOUN, end)
+    if not describes_noun and not context.after(_POSSESSIVE, end):
         return tense
     # In "Monday's vote" and "the May 3 attack" the date belongs to the noun, and the verb is only a hint.
     if context.after(_UNFORESEEN, end) or context.before(_BACK, start):
@@ -100,7 +105,7 @@ def _looking_left(words: list[str]) -> Tense:
         if tense is Tense.PAST and words[index] in _SPEECH_WORDS and _reports_on_date(words[index + 1 :]):
             return Tense.UNKNOWN
         if tense is Tense.PAST and _has_infinitive(words[index + 1 :]):
-            return Tense.OPEN
+            return Tense.PRESENT if words[index] in _UNDERTAKINGS and len(words) - index <= 5 else Tense.OPEN
         if tense is Tense.PAST and (len(words) - index > 6 or words[-1] == "by"):
             return Tense.DISTANT
         if words[index] == "could" and not _NEGATIONS.isdisjoint(words):

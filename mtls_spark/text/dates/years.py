@@ -18,7 +18,7 @@ _DAYS_AHEAD = {
     Tense.OPEN: 120,
     Tense.UNKNOWN: 120,
     Tense.PRESENT: 183,
-    Tense.FUTURE: 300,
+    Tense.FUTURE: 330,
 }
 # A date this close to publication is news, whatever years the text has just named.
 _CURRENT_DAYS = 45

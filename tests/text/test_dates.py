@@ -1,0 +1,244 @@
+import json
+from datetime import date, datetime, timedelta, timezone
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.dates import score_corpus
+from mtls_spark.text.dates import find_dates
+
+FRIDAY = date(2024, 3, 8)
+_WIDTH = {"day": 10, "month": 7, "year": 4}
+
+
+def values(text, published=FRIDAY):
+    return " ".join(m.value.isoformat()[: _WIDTH[m.precision]] for m in find_dates(text, published))
+
+
+def cases(table):
+    """Lines of "text => values"; a line with no arrow names no date."""
+    rows = [line.strip().partition(" => ") for line in table.strip().splitlines()]
+    return pytest.mark.parametrize(("text", "expected"), [(text, expected) for text, _, expected in rows])
+
+
+@cases("""
+    The governor quit Friday. => 2024-03-08
+    Negotiations failed Monday. => 2024-03-04
+    Negotiations will restart Monday. => 2024-03-11
+    Negotiations resume Monday. => 2024-03-11
+    The bridge fell on Saturday. => 2024-03-02
+    On Tuesday, the court freed him. => 2024-03-05
+    On Tuesday, the court will rule. => 2024-03-12
+    She said Monday that she would leave on Wednesday. => 2024-03-04 2024-03-13
+    He is due to be sentenced on Thursday. => 2024-03-14
+    The match was postponed until Tuesday. => 2024-03-12
+    The sides agreed to meet on Saturday. => 2024-03-09
+    The sides agreed to meet on Monday. => 2024-03-11
+    Officials said the vote on Tuesday will be close. => 2024-03-12
+    Police will review Monday's shooting. => 2024-03-04
+    Schools will stay shut, as they have been since Monday. => 2024-03-04
+    Polls tightened ahead of Sunday's election. => 2024-03-10
+    Voting will end soon. The count began Monday. => 2024-03-04
+    It rained on Monday and Tuesday. => 2024-03-04 2024-03-05
+    She left last Friday and returns next Friday. => 2024-03-01 2024-03-15
+    She left last Tuesday. => 2024-03-05
+    She left on Tuesday last week. => 2024-02-27
+    She flies on Thursday of next week. => 2024-03-14
+    In a Wednesday statement the bank apologised. => 2024-03-06
+    The mill burned late Thursday night. => 2024-03-07
+""")
+def test_a_weekday_follows_the_tense(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The panel decided today. => 2024-03-08
+    Yesterday the panel decided, and tomorrow it reports. => 2024-03-07 2024-03-09
+    Shells fell overnight. => 2024-03-08
+    Shells fell last night and this morning. => 2024-03-07 2024-03-08
+    It sank the day before yesterday. => 2024-03-06
+    It sank three days ago. => 2024-03-05
+    It sank a week ago today. => 2024-03-01
+    It sank ten years ago today. => 2014-03-08
+    It sank two months ago. => 2024-01
+    It sank twenty-five years ago. => 1999
+    Sales fell last month and last year. => 2024-02 2023
+    Trading stopped at 14:30 GMT. => 2024-03-08
+""")
+def test_relative_dates_count_from_publication(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    It opened on 4 July 2023. => 2023-07-04
+    It opened on Sept. 15, 2008. => 2008-09-15
+    It opened on September 15 , 2008 . => 2008-09-15
+    It opened on the 1st of May, 1999. => 1999-05-01
+    It opened on the first of May. => 2023-05-01
+    It opened on Tuesday, March 5. => 2024-03-05
+    It opened on Tuesday 5th March. => 2024-03-05
+    It opened on Sunday, March 5. => 2023-03-05
+    IT OPENED ON MARCH 5. => 2024-03-05
+    It opened on 5\u00a0March. => 2024-03-05
+    It opened on 31-Dec-17. => 2017-12-31
+    It opened on 2021-11-30. => 2021-11-30
+    It opened on 2021-11-30T10:00:00Z. => 2021-11-30
+    It opened on 25/12/2019 and shut on 12/26/2019. => 2019-12-25 2019-12-26
+    It opened on 3/4/2024. => 2024-03-04
+    It opened on Christmas Eve. => 2023-12-24
+    It opened on Thanksgiving Day 1999. => 1999-11-25
+    The gauge stood at 18.2 6 March 2024. => 2024-03-06
+    The gauge stood at 18.2 March 2024. => 2024-03
+    On March 3, 12 people died. => 2024-03-03
+    On March 3, 2000 workers struck. => 2024-03-03
+    On 3 March, 1500 GMT, it sank. => 2024-03-03
+    The toll rose to 40 on 3 March. => 2024-03-03
+""")
+def test_written_dates(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The ship sank on 14 February. => 2024-02-14
+    The ship sank on 20 December. => 2023-12-20
+    The ship sank on 20 April. => 2023-04-20
+    The ship will sail on 20 December. => 2024-12-20
+    The ship will sail on 5 January. => 2025-01-05
+    The ship sank on 1 March last year. => 2023-03-01
+    The ship sank on 29 February. => 2024-02-29
+    Ministers missed the April 12 deadline. => 2024-04-12
+    Crowds will mark the April 12 uprising. => 2023-04-12
+    The war began on 20 March 2003. The capital fell on 9 April. => 2003-03-20 2003-04-09
+    In 2003 the war began. The capital fell on 9 April. => 2003 2003-04-09
+    The siege began on 20 December 2003. The city fell on 9 January. => 2003-12-20 2004-01-09
+    The king, who had ruled since 1981, fled on 11 January. => 1981 2024-01-11
+""")
+def test_a_missing_year_is_inferred(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    Drivers stopped work on 5 and 6 February. => 2024-02-05 2024-02-06
+    Drivers stopped work on 5, 6 and 9 February 2021. => 2021-02-05 2021-02-06 2021-02-09
+    Drivers stopped work on Feb. 5, 6 and 9. => 2024-02-05 2024-02-06 2024-02-09
+    Drivers stopped work on February 5-7, 2021. => 2021-02-05 2021-02-07
+    Drivers stopped work from 5 to 7 February. => 2024-02-05 2024-02-07
+    Drivers stopped work on 5–7 February. => 2024-02-05 2024-02-07
+    Drivers stopped work from 28 December to 3 January 2020. => 2019-12-28 2020-01-03
+    Drivers stopped work between March and May 2020. => 2020-03 2020-05
+    Drivers struck on February 5 and 12 trains stood idle. => 2024-02-05
+    Drivers struck on February 5 and 12 were arrested. => 2024-02-05
+    The war lasted from 1939-1945. => 1939 1945
+""")
+def test_lists_and_ranges_give_each_named_day(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    He landed on 3 May 2020. The next day he spoke. => 2020-05-03 2020-05-04
+    He landed on 3 May 2020. Two days later he spoke. => 2020-05-03 2020-05-05
+    He landed on 3 May 2020, having left a day earlier. => 2020-05-03 2020-05-02
+    He landed on 3 May 2020 and spoke later that day. => 2020-05-03 2020-05-03
+    He landed on 3 May 2020 and spoke the following Tuesday. => 2020-05-03 2020-05-05
+    He landed on 3 May 2020 and left on the 9th. => 2020-05-03 2020-05-09
+    He landed on 3 May 2020. A month later he left. => 2020-05-03 2020-06
+    He landed in 2020 and left in June that year. => 2020 2020-06
+    He landed in 2020. The next day he spoke. => 2020
+    The next day he spoke.
+""")
+def test_dates_anchored_on_an_earlier_mention(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The mine closed in 2017. => 2017
+    The mine closed in May. => 2023-05
+    The mine will close in May. => 2024-05
+    The mine closed in January 2017. => 2017-01
+    The mine closed last October. => 2023-10
+    The mine closed two weeks ago.
+    The mine closed about ten days ago.
+""")
+def test_no_day_is_invented(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    Brian May thinks the crowd may march until the sun is down.
+    May told August Wilson and April Ryan about the March for Science.
+    Docket 20210315 concerns 1900 employees and a 5-4 ruling.
+    The firm cut a total of 2000 jobs and paid $1999 each.
+    The Sunday Times, USA Today and Saturday Night Live ran it.
+    The market is open every Tuesday and on Fridays.
+    The Good Friday Agreement held.
+    Reform does not happen overnight in today's world.
+    It was his last year in office and her last day.
+    Version 1.2.2019.4 shipped with a 24/7 hotline, 555-12-2019.
+    The April 6 Youth Movement objected.
+    The form says 31 April 2020, or 2020-13-45.
+    The form says 3/4/2015.
+""")
+def test_lookalikes_are_not_dates(text, expected):
+    assert values(text) == expected
+
+
+def test_a_weekday_reaches_back_over_new_year():
+    assert values("The levee broke on Monday.", date(2025, 1, 3)) == "2024-12-30"
+
+
+@pytest.mark.parametrize("hours", [-8, 0, 13])
+def test_a_datetime_keeps_its_own_day(hours):
+    published = datetime(2024, 3, 5, 23, 30, tzinfo=timezone(timedelta(hours=hours)))
+    (mention,) = find_dates("The panel decided today.", published)
+    assert type(mention.value) is date
+    assert mention.value == date(2024, 3, 5)
+
+
+def test_a_full_article_may_run_past_midnight():
+    filler = " Nothing more is known." * 70
+    assert values("The senator resigned Saturday." + filler) == "2024-03-09"
+    assert values("Nobody claimed Saturday's bombing." + filler) == "2024-03-02"
+
+
+def test_spans_are_code_points():
+    text = "© Søren & Søn 😀: 2 < 7, it said on Tuesday, 4 July 2023 and on 5 and 6 May last year."
+    spans = [text[m.start : m.end] for m in find_dates(text, FRIDAY)]
+    assert spans == ["Tuesday, 4 July 2023", "5", "6 May last year"]
+
+
+_PIECES = [
+    *"on in the of and to last next this that a day days week month year ago later following will said at GMT".split(),  # noqa: SIM905
+    *"May March Feb. Sept Monday Sunday today yesterday night Thanksgiving first twenty-one 1st 31st".split(),  # noqa: SIM905
+    *["0", "3", "29", "31", "999", "0000", "2020", "9999", "12:30", "1/2/03", "2020-02-30", "٣", "²", "ſ", "İ"],
+    *[",", ".", "-", "\n", "\ud800", "'s"],
+]
+_DATE_SOUP = st.lists(st.tuples(st.sampled_from(_PIECES), st.sampled_from([" ", " ", " ", ""])).map("".join)).map(
+    "".join
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=500, database=None)
+@given(st.text() | _DATE_SOUP, st.dates() | st.sampled_from([date.min, date.max, FRIDAY]))
+def test_any_text_gives_ordered_spans(text, published):
+    done = 0
+    for mention in find_dates(text, published):
+        assert done <= mention.start < mention.end <= len(text)
+        assert mention.precision == "day" or mention.value.day == 1
+        assert mention.precision != "year" or mention.value.month == 1
+        done = mention.end
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.dates(date(1900, 1, 1), date(2100, 1, 1)),
+    st.sampled_from(["%d %B %Y", "%B %d, %Y", "%b. %d, %Y", "%A, %d %b %Y", "%Y-%m-%d"]),
+)
+def test_a_full_date_is_read_back(day, spelling):
+    assert values(f"It happened on {day.strftime(spelling)}, they say.") == day.isoformat()
+
+
+@pytest.mark.parametrize(("corpus", "floor"), [("aquaint", 0.89), ("meantime", 0.85)])
+def test_annotated_corpora(shared, corpus, floor):
+    lines = (shared / "data" / "dates" / f"{corpus}.jsonl").read_text(encoding="utf-8").splitlines()
+    assert score_corpus([json.loads(line) for line in lines], shared / "judge")["f1"] >= floor
