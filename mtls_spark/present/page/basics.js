@@ -88,7 +88,9 @@ const holds = (foldedText, patterns) => patterns.every((pattern) => foldedText.s
 
 function marked(text, patterns) {
   const plain = folded(text);
-  const spans = patterns.flatMap((pattern) => [...plain.matchAll(pattern)].map((m) => [m.index, m.index + m[0].length]));
+  const spans = patterns.flatMap((pattern) =>
+    [...plain.matchAll(pattern)].map((m) => [m.index, m.index + m[0].length]),
+  );
   const parts = [];
   let done = 0;
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {

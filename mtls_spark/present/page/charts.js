@@ -2,7 +2,13 @@
 
 const WIDTH = 1000;
 const HEIGHT = 100;
-const BINS = [[1, "day"], [7, "week"], [30, "month"], [91, "quarter"], [365, "year"]];
+const BINS = [
+  [1, "day"],
+  [7, "week"],
+  [30, "month"],
+  [91, "quarter"],
+  [365, "year"],
+];
 const MOST_BARS = 150;
 const MOST_TICKS = 8;
 const FEWEST_DAYS = 14;
@@ -41,7 +47,10 @@ function placed(node, x) {
 
 function axis(scale) {
   // A narrow screen shows every other label, and the years among them.
-  const anchor = Math.max(0, scale.ticks.findIndex(([, label]) => /^\d+$/.test(label)));
+  const anchor = Math.max(
+    0,
+    scale.ticks.findIndex(([, label]) => /^\d+$/.test(label)),
+  );
   const labels = scale.ticks.map(([day, label], index) => {
     const kind = `${/^\d+$/.test(label) ? "year" : ""}.${scale.ticks.length > 5 && (index - anchor) % 2 ? "minor" : ""}`;
     return scale.x(day) < WIDTH * (1 - 0.01 * label.length) && placed(el(`span.${kind}`, {}, label), scale.x(day));
@@ -92,7 +101,8 @@ function chart(story, scale, { height, drop, lit, open, label }) {
     pointerleave: (event) => showTip(event, null),
     click: (event) => open(nearest(event)),
   };
-  const beyond = (side, test) => story.entries.some(test) && el(`span.beyond.${side}`, { title: `Has ${side} entries` });
+  const beyond = (side, test) =>
+    story.entries.some(test) && el(`span.beyond.${side}`, { title: `Has ${side} entries` });
   return el(
     "div.chart",
     handlers,

@@ -46,7 +46,11 @@ function briefing(data) {
   const developing = count((story) => story.developments.length);
   const fresh = count((story) => story.isNew);
   const changed = count((story) => !story.isNew && changeSummary(story));
-  const tally = [[fresh, "new"], [changed, "changed"], [data.gone, "gone"]].filter(([number]) => number);
+  const tally = [
+    [fresh, "new"],
+    [changed, "changed"],
+    [data.gone, "gone"],
+  ].filter(([number]) => number);
   const news = tally.map(([number, how], index) => `${index ? number : counted(number, "story", "stories")} ${how}`);
   return el(
     "p.briefing",

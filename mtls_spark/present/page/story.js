@@ -33,7 +33,11 @@ function storyPage(story, state) {
     entries.length ? days(entries, state, "on") : el("p.empty", {}, "No entry lies within these dates."),
     developments.length > 0 && [
       el("h2.section", { id: "on-latest", tabindex: -1 }, "Latest developments"),
-      days(developments.sort((a, b) => b.day - a.day), state, "latest"),
+      days(
+        developments.sort((a, b) => b.day - a.day),
+        state,
+        "latest",
+      ),
     ],
     story.removed.length > 0 && removals(story.removed),
   );
@@ -79,7 +83,11 @@ function days(entries, state, prefix) {
       "li.day",
       { id: `${prefix}-${isoDate(day)}`, tabindex: -1 },
       el("h3", {}, el("time", { datetime: isoDate(day) }, shortDate(day)), " ", el("span", {}, weekdayOf(day))),
-      el("div.events", {}, rows.map((row) => entryView(row, state))),
+      el(
+        "div.events",
+        {},
+        rows.map((row) => entryView(row, state)),
+      ),
     );
   return el("ol.days", {}, [...grouped(entries, (entry) => entry.day)].map(item));
 }
@@ -101,7 +109,11 @@ function entryView(entry, state) {
       {},
       change && badge(change),
       sourceLink(entry.article),
-      el("span", {}, entry.reports === 1 ? "1 report" : [`${entry.reports} `, el("span.wide", {}, "independent "), "reports"]),
+      el(
+        "span",
+        {},
+        entry.reports === 1 ? "1 report" : [`${entry.reports} `, el("span.wide", {}, "independent "), "reports"],
+      ),
       entry.stated ? el("span", {}, "Date stated") : el("span.assumed", {}, "Date assumed"),
       entry.scheduled && el("span.assumed", {}, "Scheduled"),
       el("button.link.why", { type: "button", "aria-expanded": false, click }, "Evidence"),
@@ -124,7 +136,9 @@ function evidence(entry) {
   const dating = entry.stated
     ? [`The article${published} `, entry.expression ? ["says ", el("q", {}, entry.expression), "."] : "names the day."]
     : "The sentence names no day, so the article’s publication date stands in.";
-  const others = entry.evidence.map((other) => el("li", {}, el("p.text", {}, el("bdi", {}, other.text)), credit(other)));
+  const others = entry.evidence.map((other) =>
+    el("li", {}, el("p.text", {}, el("bdi", {}, other.text)), credit(other)),
+  );
   const more = entry.reports - 1 - others.length;
   return [
     el("h4", {}, "Why this date"),
@@ -140,7 +154,9 @@ function evidence(entry) {
     entry.was && [el("h4", {}, "In the last run"), el("p.text", {}, el("bdi", {}, entry.was))],
     el("h4", {}, "Other reports of this event"),
     others.length > 0 && el("ul", {}, others),
-    more > 0 ? el("p", {}, `${counted(more, "more report is", "more reports are")} not shown.`) : !others.length && el("p", {}, "None."),
+    more > 0
+      ? el("p", {}, `${counted(more, "more report is", "more reports are")} not shown.`)
+      : !others.length && el("p", {}, "None."),
   ];
 }
 
