@@ -10,10 +10,13 @@ from importlib import import_module
 from typing import NoReturn
 
 from mtls_spark.errors import MtlsError, UsageError
+from mtls_spark.store.jvm import VERBOSE, environment
 
 # Each has `register(commands)`, and imports what is heavy only inside its handlers.
 COMMAND_MODULES: list[str] = [
-    # one to a line, in the order of --help
+    "run",
+    "read",
+    "forget",
 ]
 
 _VERBOSE = "show Spark's logs, and the traceback of an error"
@@ -50,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "handler" not in args:
             parser.print_help(sys.stderr)
             return UsageError.exit_code
-        code = args.handler(args) or 0
+        with environment({VERBOSE: "1"} if verbose else {}):
+            code = args.handler(args) or 0
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

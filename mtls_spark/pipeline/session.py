@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 
 from mtls_spark.config import Config
 from mtls_spark.store.hadoop import launch_jvm
-from mtls_spark.store.jvm import environment
+from mtls_spark.store.jvm import VERBOSE, environment
 
 _EVERYWHERE = {
     "spark.ui.showConsoleProgress": "false",
@@ -34,10 +34,10 @@ _QUERIES = {
 
 
 @contextlib.contextmanager
-def spark_session(config: Config, verbose: bool = False) -> Iterator[SparkSession]:
+def spark_session(config: Config) -> Iterator[SparkSession]:
     """Give the running session, and leave it as it was; or start one, and stop it afterwards."""
     running = SparkContext._active_spark_context is not None
-    spark = SparkSession.builder.getOrCreate() if running else _start(verbose)
+    spark = SparkSession.builder.getOrCreate() if running else _start()
     try:
         with tuned(spark, config):
             yield spark
@@ -52,7 +52,7 @@ def partitions(spark: SparkSession, config: Config) -> int:
     if config.run.partitions:
         return config.run.partitions
     context = spark.sparkContext
-    if _on_one_machine(context.master):
+    if _on_one_machine(str(context.master)):
         return context.defaultParallelism
     # Executors may not have registered yet, so count those asked for too. Two tasks a core even out slow ones.
     conf = context.getConf()
@@ -81,8 +81,9 @@ def _on_one_machine(master: str) -> bool:
     return master == "local" or master.startswith("local[")
 
 
-def _start(verbose: bool) -> SparkSession:
-    launch_jvm(verbose)
+def _start() -> SparkSession:
+    launch_jvm()
+    verbose = os.environ.get(VERBOSE)
     conf = SparkConf()
     local = _on_one_machine(conf.get("spark.master") or "local")
     options = _EVERYWHERE | (_ONE_MACHINE if local else {}) | ({} if verbose else {"spark.log.level": "ERROR"})

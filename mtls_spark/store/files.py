@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -76,10 +77,9 @@ def locate(path: str) -> tuple[Files, str]:
     return LocalFiles(), re.sub(r"^file:(//(localhost)?(?=/))?", "", path) if is_file_uri else path
 
 
-def needs_hadoop(path: str) -> bool:
-    """Say whether `locate` would ask the JVM."""
-    has_scheme = bool(_URI.match(path)) and not path.startswith("file:") and not os.path.lexists(path)
-    return has_scheme or _hadoop_may_differ()
+def temporary_beside(path: str) -> str:
+    """Name a file that is still being written. The time in its name tells when it can be taken for abandoned."""
+    return f"{path.rpartition('/')[0]}/{TEMPORARY}{int(time.time())}-{uuid.uuid4().hex}"
 
 
 def _hadoop_may_differ() -> bool:
@@ -127,7 +127,7 @@ class LocalFiles:
     def writing(self, path: str, *, exclusive: bool = False) -> Iterator[BinaryIO]:
         folder, name = os.path.split(path)
         os.makedirs(folder, exist_ok=True)
-        temporary = os.path.join(folder, TEMPORARY + uuid.uuid4().hex)
+        temporary = temporary_beside(path)
         try:
             with open(temporary, "wb") as stream:
                 yield stream
@@ -172,7 +172,7 @@ class LocalFiles:
 
     def link(self, path: str, target: str) -> None:
         """Point a symbolic link at `target`, in one step."""
-        temporary = os.path.join(os.path.dirname(path), TEMPORARY + uuid.uuid4().hex)
+        temporary = temporary_beside(path)
         os.symlink(target, temporary)
         if not os.path.islink(path):
             self.delete(path)  # a copy of the folder may have turned the link into a folder

@@ -2,10 +2,10 @@
 
 import contextlib
 import errno
+import functools
 import io
 import os
 import tempfile
-import uuid
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -16,16 +16,16 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from mtls_spark.errors import MtlsError
-from mtls_spark.store.files import TEMPORARY, Entry
-from mtls_spark.store.jvm import environment, find_java, launch_options, why_not_started
+from mtls_spark.store.files import Entry, temporary_beside
+from mtls_spark.store.jvm import VERBOSE, environment, find_java, launch_options, why_not_started
 
 _CHUNK = 1 << 22  # bytes that cross from the JVM in one call
 
 
-def launch_jvm(verbose: bool = False) -> Any:
+def launch_jvm() -> Any:
     """Return a view of the JVM. Under spark-submit it is running already, with the options given there."""
     if SparkContext._gateway is None and "PYSPARK_GATEWAY_PORT" not in os.environ:
-        java = find_java()
+        java, verbose = find_java(), os.environ.get(VERBOSE)
         with tempfile.TemporaryFile() as log, environment(launch_options()):
             try:
                 gateway = launch_gateway(popen_kwargs=None if verbose else {"stderr": log, "stdout": log})
@@ -42,13 +42,20 @@ def _hadoop() -> tuple[Any, Any]:
     session: Any = SparkSession.getActiveSession() or SparkSession._instantiatedSession
     if session is not None:
         return session._jvm.org.apache.hadoop.fs, session._jsparkSession.sessionState().newHadoopConf()
+    return _without_session()
+
+
+@functools.cache
+def _without_session() -> tuple[Any, Any]:
     apache = launch_jvm().org.apache
     return apache.hadoop.fs, apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(apache.spark.SparkConf())
 
 
 def default_is_local() -> bool:
     """Say whether Spark takes a path without a scheme for a local one."""
-    return str(_hadoop()[1].get("fs.defaultFS", "file:")).startswith("file:")
+    context: Any = SparkContext._active_spark_context
+    conf = context._jsc.hadoopConfiguration() if context else _without_session()[1]
+    return str(conf.get("fs.defaultFS", "file:")).startswith("file:")
 
 
 @contextlib.contextmanager
@@ -101,7 +108,7 @@ class HadoopFiles:
 
     @contextlib.contextmanager
     def writing(self, path: str, *, exclusive: bool = False) -> Iterator[BinaryIO]:
-        temporary = f"{path.rpartition('/')[0]}/{TEMPORARY}{uuid.uuid4().hex}"
+        temporary = temporary_beside(path)
         with tempfile.TemporaryDirectory() as scratch:
             with open(os.path.join(scratch, "file"), "wb") as stream:
                 yield stream

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mtls_spark.errors import MtlsError
 
+VERBOSE = "MTLS_VERBOSE"  # set in the environment, it lets the JVM write to stderr
 _GET_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or"
     " `conda install -c conda-forge openjdk=17`), or point JAVA_HOME at one."

@@ -1,0 +1,147 @@
+"""`mtls run`, `evaluate`, `demo` and `settings`."""
+
+import argparse
+import contextlib
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mtls_spark.config import Config, as_toml, load_config, with_settings
+from mtls_spark.errors import UsageError
+
+if TYPE_CHECKING:
+    from mtls_spark.evaluation.scoring import Score
+    from mtls_spark.store.reader import PublishedRun
+
+
+def register(commands: Any) -> None:
+    run = commands.add_parser("run", help="add articles to an output folder, and publish its timelines")
+    add_run_arguments(run)
+    run.set_defaults(handler=run_command)
+
+    evaluate = commands.add_parser("evaluate", help="score a run against reference timelines")
+    evaluate.add_argument("folder", metavar="DIR", help="an output folder")
+    evaluate.add_argument("--run", metavar="RUN", help="a kept run's id or number, in place of the newest")
+    _add_scoring_arguments(evaluate, required=True)
+    evaluate.set_defaults(handler=_evaluate)
+
+    demo = commands.add_parser("demo", help="run on a small sample of invented news, and print the result")
+    demo.add_argument("--output", metavar="DIR", help="keep the output here, to try the other commands on")
+    add_setting_arguments(demo)
+    demo.set_defaults(handler=_demo)
+
+    settings = commands.add_parser("settings", help="print every setting, with its value and its reason")
+    add_setting_arguments(settings)
+    settings.set_defaults(handler=lambda args: print(as_toml(load_config(args.config, args.set)), end=""))
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder or glob; or an output folder, for its stored records"
+    )
+    parser.add_argument("--output", required=True, metavar="DIR", help="a new folder, or one that earlier runs wrote")
+    add_setting_arguments(parser)
+    parser.add_argument("--as-of", metavar="YYYY-MM-DD", help="replay the past: use only what was known on that day")
+    parser.add_argument("--query", metavar="WORDS", help="use only the articles that hold all of these words")
+    _add_scoring_arguments(parser, required=False)
+
+
+def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings, or a preset such as `paper`")
+    parser.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="change one setting")
+
+
+def _add_scoring_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+    parser.add_argument(
+        "--reference",
+        nargs="+",
+        action="extend",
+        required=required,
+        metavar="FILE",
+        help="reference timelines to score against: tilse text, or news-tls timelines.jsonl",
+    )
+    parser.add_argument(
+        "--stopwords", metavar="FILE", help="words that ROUGE leaves out, in place of the built-in list"
+    )
+
+
+def run_command(args: argparse.Namespace, **method: Any) -> None:
+    """Run the job on the arguments of `add_run_arguments`. `method` may name another `builder` or `encoder`."""
+    flags = {"scope.as_of": args.as_of, "scope.query": args.query}
+    config = with_settings(load_config(args.config, args.set), {k: v for k, v in flags.items() if v is not None})
+    if args.stopwords and not args.reference:
+        raise UsageError("--stopwords is for scoring. Give --reference too, or leave it out.")
+    scorer = _scorer(args.reference, args.stopwords) if args.reference else None
+    _, scores = _run(args.inputs, args.output, config, scorer, **method)
+    if scores:
+        from mtls_spark.cli.summary import print_scores
+
+        print()
+        print_scores(scores)
+
+
+def _run(
+    inputs: list[str],
+    output: str,
+    config: Config,
+    scorer: "Callable[[PublishedRun], list[Score]] | None",
+    **method: Any,
+) -> "tuple[PublishedRun, list[Score]]":
+    from mtls_spark.cli.summary import print_outcome, show_progress
+    from mtls_spark.pipeline.run import run
+
+    scores: list[Score] = []
+    outcome = run(
+        inputs,
+        output,
+        config,
+        progress=show_progress(),
+        on_published=lambda published: scores.extend(scorer(published) if scorer else ()),
+        **method,
+    )
+    print_outcome(outcome, output)
+    return outcome.run, scores
+
+
+def _scorer(reference_paths: list[str], stopword_path: str | None) -> "Callable[[PublishedRun], list[Score]]":
+    """Read the references now, so that a wrong one is refused before any work."""
+    from mtls_spark.evaluation.references import read_references, timelines_from_entries
+    from mtls_spark.evaluation.scoring import evaluate, read_stopwords
+    from mtls_spark.store.scores import write_scores
+
+    references = read_references(reference_paths)
+    stopwords = read_stopwords(stopword_path) if stopword_path else None
+
+    def score(run: "PublishedRun") -> "list[Score]":
+        scores = evaluate(timelines_from_entries(run.read("entries")), references, stopwords)
+        write_scores(run, scores)
+        return scores
+
+    return score
+
+
+def _evaluate(args: argparse.Namespace) -> None:
+    from mtls_spark.cli.summary import print_scores
+    from mtls_spark.store.reader import open_run
+
+    scorer = _scorer(args.reference, args.stopwords)
+    print_scores(scorer(open_run(args.folder, args.run)))
+
+
+def _demo(args: argparse.Namespace) -> None:
+    config = load_config(args.config, args.set)
+
+    from mtls_spark import sample
+    from mtls_spark.cli.summary import print_scores
+    from mtls_spark.present.terminal import show
+
+    scorer = _scorer([str(path) for path in sample.reference_paths()], None)
+    print("The sample is invented news: none of these people, places or events is real.", file=sys.stderr)
+    with contextlib.nullcontext(args.output) if args.output else tempfile.TemporaryDirectory("-mtls-demo") as output:
+        run, scores = _run([str(sample.articles_path())], output, config, scorer)
+        print()
+        show(run, everything=True)
+    print_scores(scores)
+    if not args.output:
+        print("\nThat folder is now deleted. `mtls demo --output DIR` keeps it, for `mtls show`, `sql` and `report`.")

@@ -1,0 +1,96 @@
+"""What a run tells its user: progress on stderr, and then its counts and scores on stdout."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.present.safe import plain
+from mtls_spark.store.tables import STATUSES
+
+if TYPE_CHECKING:
+    from mtls_spark.evaluation.scoring import Score
+    from mtls_spark.pipeline.run import Outcome
+
+_LISTED = 10  # faulty files, and causes
+
+
+def show_progress() -> Progress:
+    start = time.monotonic()
+
+    def on_stage(name: str, detail: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - start), 60)
+        print(f"[{minutes:2d}:{seconds:02d}] {name}{': ' + plain(detail) if detail else ''}", file=sys.stderr)
+
+    return Progress(on_stage)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def print_outcome(outcome: "Outcome", output: str) -> None:
+    row = outcome.summary
+    for file, reason in list(outcome.faults.items())[:_LISTED]:
+        print(f"Warning: {plain(file)}: {plain(reason)}", file=sys.stderr)
+    if len(outcome.faults) > _LISTED:
+        print(f"Warning: and {len(outcome.faults) - _LISTED:,} more files, named in `articles`.", file=sys.stderr)
+    if outcome.resumed:
+        print(f"Nothing new, so nothing was embedded. Run {row['run_id']} was published before it was interrupted;")
+        print("its clean-up is now done.")
+        return
+    print(_read(outcome))
+    for cause, number in outcome.causes[:_LISTED]:
+        print(f"  {number:,} {plain(cause)}")
+    if retired := row["counts"].get("records_retired"):
+        print(f"The input settings have changed, so {counted(retired, 'record')} read under the old ones made way.")
+    if outcome.unchanged:
+        print("Nothing new, so nothing was embedded, and the timelines stand as they were.")
+    else:
+        embedded = row["sentences_embedded"]
+        work = f"Embedded {counted(embedded, 'sentence')}" if embedded else "Embedded nothing"
+        print(f"{work} and clustered {counted(row['blocks_clustered'], 'block')}.")
+    print_published(outcome, output)
+
+
+def print_published(outcome: "Outcome", output: str) -> None:
+    row = outcome.summary
+    stories = f"{counted(row['total_timelines'], 'timeline')} and {counted(row['total_entries'], 'entry', 'entries')}"
+    print(
+        f"Published run {row['run_id']} to {plain(output)} in {row['seconds']:.0f} s:"
+        f" {stories}, from {counted(row['total_used'], 'article')}."
+    )
+    if not row["total_timelines"]:
+        if not row["total_records"]:
+            print("There are no timelines, because the input holds no records.")
+        elif not row["total_used"]:
+            print("There are no timelines, because no record is in use. The `articles` table gives each one's reason.")
+        else:
+            print("There are no timelines: these articles do not make up a story yet.")
+    if row["previous_run_id"] and not outcome.unchanged:
+        changes = Counter(outcome.run.read("changes", ["change"])["change"].to_pylist())
+        for name, words in (("Stories", "new merged split gone"), ("Entries", "added removed reworded")):
+            listed = ", ".join(f"{changes[word]:,} {word}" for word in words.split() if changes[word])
+            print(f"  {name}: {listed or 'no changes'}.")
+
+
+def _read(outcome: "Outcome") -> str:
+    row = outcome.summary
+    parts = [f"{row[f'records_{status}']:,} {status}" for status in STATUSES if row[f"records_{status}"]]
+    if row["records_repeated"]:
+        parts.append(f"{row['records_repeated']:,} seen before")
+    files = f" from {counted(row['files_read'], 'file')}" if row["files_read"] else ""
+    skipped = f" Skipped {counted(row['files_skipped'], 'unchanged file')}." if row["files_skipped"] else ""
+    return f"Read {counted(row['records_read'], 'record')}{files}{': ' if parts else ''}{', '.join(parts)}.{skipped}"
+
+
+def print_scores(scores: Sequence["Score"]) -> None:
+    """Print the overall F1 of each metric in each view. The `evaluation` table has the rest."""
+    overall = {(s.metric, s.view): s.f1 for s in scores if s.timeline_id is None and s.reference is None}
+    metrics, views = (list(dict.fromkeys(key[index] for key in overall)) for index in (0, 1))
+    width = max(map(len, metrics), default=0)
+    print(f"{'F1':<{width}}" + "".join(f"{view:>10}" for view in views))
+    for metric in metrics:
+        print(f"{metric:<{width}}" + "".join(f"{overall[metric, view]:>10.3f}" for view in views))

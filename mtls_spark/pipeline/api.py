@@ -1,0 +1,129 @@
+"""The job for a DataFrame of articles."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, functions, types
+
+from mtls_spark.config import Config, load_config
+from mtls_spark.errors import UsageError
+from mtls_spark.formats import record_from_mapping
+from mtls_spark.pipeline.delivery import Delivery
+from mtls_spark.pipeline.engine import Engine, Frame
+from mtls_spark.pipeline.parse import Intake, as_row
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.run import Night, close_night, open_base, publish_night
+from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.pipeline.session import tuned
+from mtls_spark.pipeline.spark import SparkEngine
+from mtls_spark.store.attempt import Attempt
+from mtls_spark.store.folder import Folder
+from mtls_spark.store.tables import PUBLIC, STORED_RECORDS
+from mtls_spark.text.encoder import Encoder
+
+_COLUMNS = ("text", "published", "id", "title", "url", "source", "fetched")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A DataFrame for each table. They read from `folder`, which `mtls show` and `mtls report` open too."""
+
+    timelines: DataFrame
+    entries: DataFrame
+    developments: DataFrame
+    events: DataFrame
+    sentences: DataFrame
+    mentions: DataFrame
+    articles: DataFrame
+    changes: DataFrame
+    timeline_ids: DataFrame
+    run: DataFrame
+    texts: DataFrame
+    evaluation: DataFrame
+    folder: str
+
+
+def build_timelines(
+    articles: DataFrame, config: Config | str | os.PathLike[str] | None = None, *, work_dir: str | os.PathLike[str]
+) -> Result:
+    """Find the stories in `articles`, which has `text` and `published`, and optionally `id`, `title`, `url`, `source`.
+
+    `config` is a Config, a TOML file or a preset's name. `work_dir` is a folder that the driver and all executors
+    share. It keeps the tables, and caches that make the next call quicker; the result depends on `articles` alone.
+    """
+    return build_with(articles, config, work_dir, None)
+
+
+def build_with(
+    articles: DataFrame,
+    config: Config | str | os.PathLike[str] | None,
+    work_dir: str | os.PathLike[str],
+    encoder: Encoder | None,
+) -> Result:
+    """As `build_timelines`, with a given encoder in place of the configured one."""
+    started = datetime.now(UTC)
+    if not isinstance(config, Config | str | os.PathLike | None):
+        raise UsageError(f"config must be a Config or a file, not a {type(config).__name__}. Use load_config.")
+    config = config if isinstance(config, Config) else load_config(None if config is None else os.fspath(config))
+    rows = _selected(articles, config)
+    if not os.fspath(work_dir):
+        raise UsageError("work_dir is empty. Give a folder that the driver and all executors share.")
+    spark = articles.sparkSession
+    folder = Folder.at(f"{os.fspath(work_dir).rstrip('/')}/mtls-spark")
+    base = open_base(folder, config, remembers=False)
+    delivery = Delivery(partial(_records, rows), uuid.uuid4().hex, remembers=False)
+    with tuned(spark, config), Runtime(config, None, encoder, spark) as runtime:
+        runtime.encoder()
+        folder.claim()
+        run = publish_night(Night(Attempt(folder, base), config, runtime, None, Progress(), delivery, started)).run
+    close_night(run)
+    reader = SparkEngine(spark, "", 1)
+    tables = {name: reader.read(run.folders[name], schema) for name, schema in PUBLIC.items()}
+    # The cache of texts also holds those of earlier calls.
+    tables["texts"] = tables["texts"].join(tables["articles"].select("article_id"), "article_id", "left_semi")
+    return Result(**tables, folder=folder.root)
+
+
+def _selected(articles: DataFrame, config: Config) -> DataFrame:
+    """Take the columns that a record is made of, in forms that cross to Python unchanged."""
+    if not isinstance(articles, DataFrame):
+        raise UsageError(f"articles must be a Spark DataFrame, not a {type(articles).__name__}. Use createDataFrame.")
+    if type(articles).__module__.startswith("pyspark.sql.connect") or articles.isStreaming:
+        raise UsageError("articles must be a batch DataFrame of a classic session, not a stream or Spark Connect.")
+    mapped = {name: value for name, value in asdict(config.input).items() if name.endswith("_field") and value}
+    paths = [path.strip().lower() for value in mapped.values() for path in value.split(",")]
+    wanted = {*_COLUMNS, *paths, *(path.partition(".")[0] for path in paths)}
+    chosen = [column for column in articles.schema if column.name.lower() in wanted]
+    names = [column.name.lower() for column in chosen]
+    for needed, setting in (("text", "text_field"), ("published", "date_field")):
+        if needed not in names and setting not in mapped:
+            raise UsageError(
+                f"articles has no column `{needed}`, only {', '.join(articles.columns) or 'none'}."
+                f" Rename one, or name it in the setting input.{setting}."
+            )
+    if repeated := sorted({name for name in names if names.count(name) > 1}):
+        raise UsageError(f"articles has more than one column `{repeated[0]}`. Drop all but one.")
+    columns = []
+    for column in chosen:
+        value = functions.col("`" + column.name.replace("`", "``") + "`")
+        if isinstance(column.dataType, types.StringType):
+            value = functions.make_valid_utf8(value)  # or the Python worker would crash
+        elif isinstance(column.dataType, types.TimestampType):
+            value = functions.date_format(value, "yyyy-MM-dd'T'HH:mm:ssxxx")  # the day that the session shows
+        elif isinstance(column.dataType, types.DateType | types.TimestampNTZType | types.NullType):
+            value = value.cast("string")  # Python has no date outside the years 1 to 9999
+        columns.append(value.alias(column.name))
+    return articles.select(*columns)
+
+
+def _records(rows: DataFrame, engine: Engine, intake: Intake) -> Frame:
+    return engine.map(rows, partial(_parse_rows, intake), STORED_RECORDS)
+
+
+def _parse_rows(intake: Intake, rows: pa.Table) -> Iterator[pa.Table]:
+    return intake.tables(as_row(record_from_mapping(row, intake.config, "row")) for row in rows.to_pylist())

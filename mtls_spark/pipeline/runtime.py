@@ -1,0 +1,59 @@
+"""The engine and the encoder of a run, started only when it needs them: a night with nothing new needs no JVM."""
+
+import os
+from contextlib import ExitStack
+from typing import Any
+
+from mtls_spark.config import Config
+from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.engine import Engine
+from mtls_spark.store.folder import Folder
+from mtls_spark.text.encoder import Encoder, load_encoder
+
+# With one of these set, the model may come by --archives, where only a session can find it.
+_SUBMITTED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR")
+
+
+class Runtime(ExitStack):
+    """Gives Spark and the configured model, unless it is handed an engine or an encoder. Leaving it stops Spark."""
+
+    def __init__(
+        self, config: Config, engine: Engine | None = None, encoder: Encoder | None = None, spark: Any = None
+    ) -> None:
+        super().__init__()
+        self._config = config
+        self._engine = engine
+        self._encoder = encoder
+        self._spark = spark
+
+    def spark(self) -> Any:
+        if self._spark is None:
+            from mtls_spark.pipeline.session import spark_session
+
+            self._spark = self.enter_context(spark_session(self._config))
+        return self._spark
+
+    def engine(self, folder: Folder, work: str) -> Engine:
+        if self._engine is not None:
+            return self._engine
+        from mtls_spark.pipeline.session import partitions
+        from mtls_spark.pipeline.spark import SparkEngine
+        from mtls_spark.store.hadoop import default_is_local
+
+        spark = self.spark()
+        if folder.files.local and not default_is_local():
+            raise UsageError(
+                f"Spark's default file system is not the local disk, so {folder.root} could be on either."
+                " Set HADOOP_CONF_DIR, or give paths with their scheme."
+            )
+        return SparkEngine(spark, folder.path(f"{work}/frames"), partitions(spark, self._config))
+
+    def encoder(self) -> Encoder:
+        if self._encoder is None:
+            if self._spark is None and not any(name in os.environ for name in _SUBMITTED):
+                self._encoder = load_encoder(self._config.encoder)
+            else:
+                from mtls_spark.pipeline.executors import find_encoder
+
+                self._encoder = find_encoder(self.spark(), self._config.encoder)
+        return self._encoder

@@ -1,0 +1,122 @@
+"""Removing forgotten articles from published runs.
+
+Each file is replaced in one step, a batch at a time, so a run stays readable throughout and a second pass is harmless.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from mtls_spark.store.files import TEMPORARY
+from mtls_spark.store.folder import Folder, table_path
+from mtls_spark.store.reader import PublishedRun
+
+REASON = "taken down"
+NO_HEADLINE = "(forgotten)"
+
+Edit = Callable[[pa.Table], pa.Table]
+
+
+def blanked(rows: pa.Table, gone: pa.ChunkedArray | pa.Array) -> pa.Table:
+    """Leave nothing of the records or articles where `gone` is true but their ids: even a path may spell a title."""
+    words = {"status": "forgotten", "reason": REASON}
+    for name in rows.column_names:
+        if name not in ("article_id", "run_number"):
+            rows = _put(rows, name, gone, pa.scalar(words.get(name), rows[name].type))
+    return rows
+
+
+def scrub(newest: PublishedRun, gone: pa.Array) -> None:
+    """Remove the articles with these ids from every kept run. `newest` was built without them."""
+    folder = newest.folder
+    names = {row["timeline_id"]: row for row in newest.read("timelines").to_pylist()}
+    successors = newest.read("timeline_ids").to_pylist()
+    mended = {row["timeline_id"]: names[row["current_id"]] for row in successors if row["current_id"] in names}
+    commits = folder.commits()
+    for commit in commits:
+        _scrub_run(PublishedRun(folder, commit), gone, mended)
+    for texts in sorted({path for commit in commits for path in commit.texts} - set(newest.commit.texts)):
+        _drop(folder, texts, "article_id", gone)
+
+
+def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[str, str]]) -> None:
+    folder = run.folder
+
+    def place(table: str) -> str:
+        return table_path(run.run_id, table)
+
+    sentences = _look_up(folder, place("sentences"), "article_id", gone, "sentence_id")
+    events = _look_up(folder, place("sentences"), "article_id", gone, "event_id")
+    stories = {
+        *_look_up(folder, place("events"), "event_id", events, "timeline_id").to_pylist(),
+        *_look_up(folder, place("articles"), "article_id", gone, "timeline_id").to_pylist(),
+    }
+    # A headline or a label may quote any article of its story, so the story takes its names of today.
+    renamed = {story: mended.get(story, {"headline": NO_HEADLINE, "label": ""}) for story in stories}
+    touched = pa.array(stories, pa.string())
+    _rewrite(folder, place("timelines"), lambda rows: _renamed(rows, renamed), ("timeline_id", touched))
+    headlines = run.read("timelines", ["headline"])["headline"].combine_chunks()
+    _rewrite(folder, place("changes"), lambda rows: _without_quotes(rows, gone, headlines))
+    _drop(folder, place("mentions"), "sentence_id", sentences)
+    _drop(folder, place("entries"), "article_id", gone)
+    _drop(folder, place("developments"), "article_id", gone)
+    # These two go last: after a crash, they are what finds the rest.
+    _drop(folder, place("sentences"), "article_id", gone)
+    _rewrite(folder, place("articles"), lambda r: blanked(r, pc.is_in(r["article_id"], gone)), ("article_id", gone))
+
+
+def _renamed(timelines: pa.Table, names: Mapping[str, Mapping[str, str]]) -> pa.Table:
+    rows = timelines.to_pylist()
+    for row in rows:
+        if row["timeline_id"] in names:
+            row |= {column: names[row["timeline_id"]][column] for column in ("headline", "label")}
+    return pa.Table.from_pylist(rows, timelines.schema)
+
+
+def _without_quotes(changes: pa.Table, gone: pa.Array, headlines: pa.Array) -> pa.Table:
+    """A story's row keeps its headline only if the run still shows it: no other can be traced to its article."""
+    of_story = pc.is_null(changes["date"])
+    for text, article in (("new_text", "article_id"), ("old_text", "old_article_id")):
+        untraced = pc.and_(of_story, pc.invert(pc.is_in(changes[text], headlines)))
+        changes = _put(changes, text, pc.or_(pc.is_in(changes[article], gone), untraced), pa.scalar(None, pa.string()))
+    return changes
+
+
+def _put(rows: pa.Table, name: str, where: pa.ChunkedArray | pa.Array, value: pa.Scalar) -> pa.Table:
+    return rows.set_column(rows.column_names.index(name), name, pc.if_else(where, value, rows[name]))
+
+
+def _batches(folder: Folder, path: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    with folder.files.open(path) as stream:
+        for batch in pq.ParquetFile(stream).iter_batches(16384, columns=columns, use_threads=False):
+            yield pa.Table.from_batches([batch])
+
+
+def _look_up(folder: Folder, table: str, key: str, values: pa.Array, column: str) -> pa.Array:
+    """Return the distinct values of `column` in the rows whose `key` is one of `values`."""
+    batches = (rows for part in folder.parts(table) for rows in _batches(folder, part.path, [key, column]))
+    chunks = [chunk for rows in batches for chunk in rows[column].filter(pc.is_in(rows[key], values)).chunks]
+    return pa.chunked_array(chunks, pa.string()).unique().drop_null()
+
+
+def _drop(folder: Folder, table: str, key: str, values: pa.Array) -> None:
+    _rewrite(folder, table, lambda rows: rows.filter(pc.invert(pc.is_in(rows[key], values))), (key, values))
+
+
+def _rewrite(folder: Folder, table: str, edit: Edit, only_with: tuple[str, pa.Array] | None = None) -> None:
+    """Edit a table's files: all, or those in which a column has one of some values."""
+    for name in folder.names(table):
+        if name.lstrip(".").startswith(TEMPORARY.lstrip(".")):
+            folder.delete(f"{table}/{name}")  # left by a crash in an earlier pass
+    for part in folder.parts(table):
+        if only_with is not None:
+            key, values = only_with
+            if not any(pc.any(pc.is_in(rows[key], values)).as_py() for rows in _batches(folder, part.path, [key])):
+                continue
+        with folder.files.open(part.path) as stream:
+            schema = pa.schema(column.with_nullable(True) for column in pq.read_schema(stream))
+        with folder.files.writing(part.path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+            for rows in _batches(folder, part.path):
+                writer.write_table(edit(rows.cast(schema)).cast(schema))

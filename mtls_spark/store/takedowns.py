@@ -1,0 +1,74 @@
+"""Takedowns: digests of what must be forgotten, and never the text or the address itself.
+
+A takedown is up to three files, each written once: what was asked, what that was found to cover, and that it is done.
+"""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mtls_spark.store.folder import Folder
+
+
+@dataclass(frozen=True)
+class Takedown:
+    """`keys` block records for good. `ids` only find stored ones, since a crawler may give the same id out again."""
+
+    keys: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    signatures: list[str] = field(default_factory=list)  # of the texts, in hex, to recognize copies by
+    copies: bool = True
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """All the takedowns of a folder, by name."""
+
+    asked: dict[str, Takedown]
+    found: dict[str, Takedown]
+    pending: list[str]
+
+    @property
+    def in_force(self) -> list[Takedown]:
+        return list((self.asked | self.found).values())
+
+
+def read_ledger(folder: Folder) -> Ledger:
+    names = folder.names("takedowns")
+
+    def read(suffix: str) -> dict[str, Takedown]:
+        chosen = [name for name in names if name.endswith(suffix)]
+        return {name.removesuffix(suffix): Takedown(**folder.read_json(f"takedowns/{name}")) for name in chosen}
+
+    asked = read(".asked.json")
+    return Ledger(asked, read(".found.json"), [name for name in asked if f"{name}.done.json" not in names])
+
+
+def record_asked(folder: Folder, takedown: Takedown) -> str:
+    name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(4)}"
+    _record(folder, f"{name}.asked", vars(takedown))
+    return name
+
+
+def record_found(folder: Folder, name: str, takedown: Takedown) -> None:
+    _record(folder, f"{name}.found", vars(takedown))
+
+
+def record_done(folder: Folder, names: Iterable[str]) -> None:
+    for name in names:
+        _record(folder, f"{name}.done", {})
+
+
+def inherit(folder: Folder, other: Ledger) -> None:
+    """Take on the takedowns of another folder, whose records are being copied into this one."""
+    ours = read_ledger(folder).asked
+    for name in other.asked.keys() - ours.keys():
+        record_found(folder, name, other.found[name])
+        _record(folder, f"{name}.asked", vars(other.asked[name]))
+
+
+def _record(folder: Folder, name: str, content: object) -> None:
+    with contextlib.suppress(FileExistsError):  # two runs may both be resuming it
+        folder.write_json(f"takedowns/{name}.json", content, exclusive=True)
