@@ -28,7 +28,8 @@ _PREFIX = re.compile(
         [
             r"[\s\u200b\ufeff•·▪■►●*|>—–]+|- |\d\d?[.)] (?=[A-Z])",
             rf"(?!FILE|PHOTO|WATCH|READ|RELATED|VIDEO|SEE|MORE|LISTEN){_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
-            rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])(?![^—–]{{0,150}}(?:[—–]|--))",
+            rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])"
+            rf"(?![^—–]{{0,150}}(?:[—–]|--))",
             rf"\((?:By|Update) [^()]{{3,80}}\) {_STARTS}",
             rf"{_AGENCY}(?:{_DASH}| ?[-:] ?| ?){_STARTS}",
             rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",
@@ -55,9 +56,9 @@ _JOINED_HEADLINE = re.compile(
     r"|((?:The|An?) (?!Hague|Times|Guardian|Independent|Hill|Post|Sun|Atlantic)[A-Z][\w'’-]{1,20} [a-z]{2}.{50}))"
 )
 _INTRODUCES = _words(
-    "a an the and or but of in on at to by for from with as like that is was told tells said says wrote newspaper paper "
-    "daily weekly magazine website book novel film movie show series song album band group influenza type vitamin "
-    "hepatitis class grade category flu plan exhibit serie"
+    "a an the and or but of in on at to by for from with as like that is was told tells said says wrote newspaper "
+    "paper daily weekly magazine website book novel film movie show series song album band group influenza type "
+    "vitamin hepatitis class grade category flu plan exhibit serie"
 )
 _HEADER_REACH = 400
 _CLOCK_WITH_DOT = re.compile(r"\.\d\d ")
@@ -112,8 +113,10 @@ _BYLINE = re.compile(
     r"|\(?(?:Additional r|R)eporting by|\(?(?:Edit|Writ)(?:ing|ed|ten) by|Editor['’]s [Nn]ote|Correction:"
 )
 _CREDIT = re.compile(
-    r"\((?:[LRC]|[lrc]|left|right|cent(?:er|re)|above|below|pictured[^)]{0,20})\)|, (?:left|right|cent(?:er|re)|pictured),"
-    r"|(?:Photo(?:graph)?|Image|Picture|Credit|Illustration)s?(?::| by| courtesy| credit)|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
+    r"\((?:[LRC]|[lrc]|left|right|cent(?:er|re)|above|below|pictured[^)]{0,20})\)"
+    r"|, (?:left|right|cent(?:er|re)|pictured),"
+    r"|(?:Photo(?:graph)?|Image|Picture|Credit|Illustration)s?(?::| by| courtesy| credit)"
+    r"|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
 )
 _CREDIT_WORDS = _words(
     "left right center centre pictured Photo Photos Photograph Image Images Picture Credit Illustration"
@@ -121,40 +124,46 @@ _CREDIT_WORDS = _words(
 
 _ENGLISH = _words("the and with that said from were have has been which would this his their")
 _FOREIGN = _words(
-    "de la le les el los las que en un una une des du et est der die das und den ist von mit zu im il di che per della "
-    "ha da em um uma os het een van och att og er av af på til har i w z na się nie je se bir ve yang dan ja"
+    "de la le les el los las que en un una une des du et est der die das und den ist von mit zu im il di che per "
+    "della ha da em um uma os het een van och att og er av af på til har i w z na się nie je se bir ve yang dan ja"
 )
 _FIRST_PERSON = _words("I we We us our Our ours my My me myself ourselves you You your Your yours yourself Let")
 _LEANS_BACK = _words(
-    "He She They It His Her Their Its Him Them This That These Those Such But And Or Nor Yet So Also However Meanwhile "
-    "Moreover Furthermore Nevertheless Nonetheless Still Instead Then Thus Therefore Hence Indeed Besides Likewise "
-    "Similarly Additionally Otherwise Separately Elsewhere Again Plus Which Because Here Others Neither Either Rather "
-    "Conversely Consequently Regardless Yes Well Oh Maybe Perhaps Anyway Finally Afterward Afterwards Already Asked Another"
+    "He She They It His Her Their Its Him Them This That These Those Such But And Or Nor Yet So Also However "
+    "Meanwhile Moreover Furthermore Nevertheless Nonetheless Still Instead Then Thus Therefore Hence Indeed Besides "
+    "Likewise Similarly Additionally Otherwise Separately Elsewhere Again Plus Which Because Here Others Neither "
+    "Either Rather Conversely Consequently Regardless Yes Well Oh Maybe Perhaps Anyway Finally Afterward Afterwards "
+    "Already Asked Another"
 )
 _LEANS_ON_NOTHING = re.compile(
-    rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b|So far,? (?!it|he|she|they)|So-called|Because of [A-Z]"
+    rf"This (?:morning|afternoon|evening|week|weekend|month|year|{_MONTH}|\w+day)\b"
+    r"|So far,? (?!it|he|she|they)|So-called|Because of [A-Z]"
     r"|It (?:has )?emerged .{0,25}that |Her Majesty|Neither .{1,60} nor "
 )
 _SAYS = r"(?:said|says|added|adds|told|wrote|continued|explained|noted|asked|argued|warned|tweeted|recalled)\b"
 _REFERRED_TO = (
     "move|decision|announcement|comments?|remarks?|statement|news|incident|episode|development|change|action|step|vote"
     "|ruling|order|measure|plan|proposal|deal|agreement|report|letter|findings?|figures?|results?|claims?|allegations?"
-    "|warning|attack|meeting|visit|case|issue|problem|idea|question|answer|reason|latter|former|pair|two|rest|officials?"
-    "|sources?|spokes(?:man|woman|person)|man|woman|group|company|study|poll|survey|video|tweet|exchange|effort|situation"
+    "|warning|attack|meeting|visit|case|issue|problem|idea|question|answer|reason|latter|former|pair|two|rest"
+    "|officials?|sources?|spokes(?:man|woman|person)|man|woman|group|company|study|poll|survey|video|tweet|exchange"
+    "|effort|situation"
 )
 _DANGLING = re.compile(
     "|".join(
         [
-            rf"The (?:{_REFERRED_TO})(?:,| (?:also|c[ao]mes?|follow(?:s|ed)?|marks?|is|are|was|were|has|have|had|will|would"
-            rf"|could|did|does|men|sides|means|shows?|found|{_SAYS}|[a-z]+ed(?! (?:by|of|with|as|last|President|[a-z]+ (?:minister|president)))))(?!\w)",
+            rf"The (?:{_REFERRED_TO})(?:,| (?:also|c[ao]mes?|follow(?:s|ed)?|marks?|is|are|was|were|has"
+            rf"|have|had|will|would|could|did|does|men|sides|means|shows?|found|{_SAYS}"
+            r"|[a-z]+ed(?! (?:by|of|with|as|last|President|[a-z]+ (?:minister|president)))))(?!\w)",
             r"(?:In (?:addition|response|fact|other words|contrast|turn|short|return|the meantime|any case)|As a result"
-            r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast|On the other hand|Even so|After all|Of course|If so"
+            r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast"
+            r"|On the other hand|Even so|After all|Of course|If so"
             r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
             r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
             r"[^,]{1,50}, (?:however|though|meanwhile|too|for (?:example|instance|(?:his|her|its|their) part)),",
             # A pronoun comes before anyone it could stand for: "On Monday, he resigned".
-            rf"(?:On|In|At|By|Last|Earlier|Later|Late|Early|Yesterday|Today|Now|When|After|Before|As|If|While|Since|During"
-            rf"|Although|Speaking|What|\w+day|\w+ \w+s? (?:later|earlier|ago))(?: (?:[a-z\d]+|{_MONTH}|\w+day),?){{0,3}}"
+            rf"(?:On|In|At|By|Last|Earlier|Later|Late|Early|Yesterday|Today|Now|When|After|Before|As|If"
+            r"|While|Since|During|Although|Speaking|What|\w+day|\w+ \w+s? (?:later|earlier|ago))"
+            rf"(?: (?:[a-z\d]+|{_MONTH}|\w+day),?){{0,3}}"
             r"(?<!said)(?<!says),? (?:he|she|they|it)\b",
             r"(?:On|In|At|Last|Earlier|Later|Speaking|During) [^,]{1,60}, (?:he|she|they|his|her|their)\b",
         ]
@@ -206,12 +215,13 @@ _KEYS = frozenset(_KEYED)
 
 # A caption tells of a dated moment in the present tense: "Police clear a street in Cairo on May 3, 2011."
 _ENDS_DATED = re.compile(
-    rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH}|{_WEEKDAY}{_MONTH} \d\d?|, {_MONTH})(?:,? \d{{4}})?(?:,? (?:in|at|near) [^.]{{2,40}})?\.\Z"
+    rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH}|{_WEEKDAY}{_MONTH} \d\d?|, {_MONTH})(?:,? \d{{4}})?"
+    r"(?:,? (?:in|at|near) [^.]{2,40})?\.\Z"
 )
 _POSES = _words(
-    "speak speaks stand stands walk walks sit sits look looks hold holds gather gathers attend attends pose poses wave "
-    "waves arrive arrives listen listens gesture gestures carry carries wait waits wear wears talks shakes reacts "
-    "addresses delivers smiles watches greets chant"
+    "speak speaks stand stands walk walks sit sits look looks hold holds gather gathers attend attends pose poses "
+    "wave waves arrive arrives listen listens gesture gestures carry carries wait waits wear wears talks shakes "
+    "reacts addresses delivers smiles watches greets chant"
 )
 _NARRATES = _words(
     "was were had has have will would said says told took began came went won lost met held left made gave fell broke "

@@ -27,6 +27,8 @@ def cases(table):
     Negotiations failed Monday. => 2024-03-04
     Negotiations will restart Monday. => 2024-03-11
     Negotiations resume Monday. => 2024-03-11
+    The trial starts Wednesday. => 2024-03-13
+    The vote is Tuesday. => 2024-03-12
     The bridge fell on Saturday. => 2024-03-02
     On Tuesday, the court freed him. => 2024-03-05
     On Tuesday, the court will rule. => 2024-03-12
@@ -90,6 +92,9 @@ def test_relative_dates_count_from_publication(text, expected):
     It opened on Thanksgiving Day 1999. => 1999-11-25
     The gauge stood at 18.2 6 March 2024. => 2024-03-06
     The gauge stood at 18.2 March 2024. => 2024-03
+    On 3 March 12 people died. => 2024-03-03
+    In January 12 people died. => 2024-01
+    It rained Monday. 4 July 2023 was dry. => 2024-03-04 2023-07-04
     On March 3, 12 people died. => 2024-03-03
     On March 3, 2000 workers struck. => 2024-03-03
     On 3 March, 1500 GMT, it sank. => 2024-03-03

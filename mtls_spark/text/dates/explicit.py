@@ -36,7 +36,10 @@ _CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|
 _YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
 _SHORT_YEAR = re.compile(r"-(\d\d)\b")
 _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,? {_YEAR}")
-_WEEKDAY_BEFORE = ending(rf"({WEEKDAY_OR_SHORT})\.?(?: (?:morning|afternoon|evening|night))? ?(?:, ?|\( ?)?(?:the )?")
+_WEEKDAY_BEFORE = ending(
+    rf"({WEEKDAY_OR_SHORT})(?:(?<!day)\.)?(?: (?:morning|afternoon|evening|night))? ?(?:, ?|\( ?)?(?:the )?"
+)
+_ON, _IN = ending("on "), ending("in ")
 _COUNTED = ending(r"(?:aged?|page|no\.|number|chapter|section|article|room|flight|top|about|some|least|than) ")
 # Dates that have become names, of a year that the text does not give.
 _NAMED_AFTER_DAY = re.compile(r" (?:[Yy]outh|[Mm]ovement|[Bb]ridge|Street|Square|City|Brigade|[Cc]oalition)\b")
@@ -86,8 +89,11 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
     floor = context.mentions[-1].end if context.mentions else 0
     days = _days_after(context, end)
     before = context.before(_DAYS_BEFORE, start)
-    if before and before.start() >= floor and not days and not context.before(_COUNTED, before.start()):
-        days = _days_before(context, before, end)
+    if before and before.start() >= floor and not context.before(_COUNTED, before.start()):
+        if not days or context.before(_ON, before.start()):  # "on 3 May 12 people died"
+            days = _days_before(context, before, end)
+    elif days and context.before(_IN, start) and context.after(_QUANTITY, days[0][1]):  # "in May 12 people died"
+        days = []
     if name.islower() and not days:
         return []
     if days:

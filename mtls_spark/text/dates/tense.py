@@ -14,7 +14,7 @@ class Tense(Enum):
     PAST = "past"
     DISTANT = "distant"  # a past verb too far back to be sure that it governs the date
     FUTURE = "future"
-    PRESENT = "present"  # a timetable ("talks resume Monday") or a headline ("dam fails Monday")
+    PRESENT = "present"  # a plan ("she meets him Monday") or a caption
     OPEN = "open"  # a past verb with an infinitive: "voted to strike on Monday"
     UNKNOWN = "unknown"
 
@@ -26,10 +26,8 @@ _IRREGULAR_PAST = (
     "taken given seen shown written spoken born begun"
 )
 _SPEECH = "said told announced confirmed reported added wrote warned tweeted testified"
-_TIMETABLE = (
-    "is are begins begin starts resumes resume opens ends expires expire meets goes go takes heads faces returns "
-    "arrives continues comes kicks airs holds hosts runs travels closes leaves prepares prepare gets"
-)
+_PRESENT = "is are meets goes go takes heads faces returns arrives comes holds hosts runs travels leaves prepares gets"
+_TIMETABLE = "begins begin starts resumes resume opens closes ends expires expire continues kicks airs"
 _AHEAD = "will shall would won't won’t 'll ’ll gonna upcoming forthcoming"
 # These look ahead when "to", "for" or the date itself follows: "is due to", "set for", "expected Monday".
 _PLANS = (
@@ -40,7 +38,8 @@ _NOT_VERBS = "need indeed speed hundred united red bed feed seed proceed exceed 
 
 _WORDS = {
     **dict.fromkeys(_IRREGULAR_PAST.split(), Tense.PAST),
-    **dict.fromkeys(_TIMETABLE.split(), Tense.PRESENT),
+    **dict.fromkeys(_PRESENT.split(), Tense.PRESENT),
+    **dict.fromkeys(_TIMETABLE.split(), Tense.FUTURE),
     **dict.fromkeys([*_AHEAD.split(), "could"], Tense.FUTURE),
     **dict.fromkeys(_NOT_VERBS.split(), Tense.UNKNOWN),
 }
@@ -53,7 +52,9 @@ _ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
 _TOKEN = re.compile(r"won['’]t|['’]ll|[A-Za-z]+")
 _SENTENCE_END = re.compile(r"""\n|(?:[a-z]{4}|\b[a-z]{2,3}|\d|\)) ?[.!?]["”’']{0,2} +(?=["“`]{0,2}[A-Z])""")
 _BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
-_FORWARD = ending(r"(?:due|deadline of|effective|as (?:soon|early) as|(?:scheduled|set|planned|slated) for) (?:on )?")
+_FORWARD = ending(
+    r"(?:is|are|due|deadline of|effective|as (?:soon|early) as|(?:scheduled|set|planned|slated) for) (?:on )?"
+)
 _LEADING_UP = ending(
     r"(?:ahead of|in advance of|run-?up to|eve of|(until|till)|(?:prepar|brac|call)\w+ for(?: \w+ on)?)"
     r" (?:the |an? |at least )?"
@@ -154,6 +155,6 @@ def _tense_of(words: list[str], index: int) -> Tense:
         return Tense.UNKNOWN
     if tense is Tense.PAST and not _PASSIVE.isdisjoint((previous, words[index - 2] if index > 1 else "")):
         return Tense.UNKNOWN if word not in _SPEECH_WORDS or previous in _PASSIVE else tense  # "will be sentenced"
-    if tense is Tense.PRESENT and previous == "to":
+    if tense is not Tense.PAST and previous == "to":
         return Tense.UNKNOWN
     return tense
