@@ -13,6 +13,8 @@ from mtls_spark.present.safe import markdown, plain, source_name, web_url
 from mtls_spark.present.stories import Row, Story, extent, remarks
 
 _CSV_COLUMNS = ("date", "position", "text", "source", "url", "published", "n_reports", "date_stated", "scheduled")
+# TimelineJS decodes a group's name and then parses it as HTML, so escaped markup would come alive there.
+_LOOKALIKES = str.maketrans("<>&\"'", "‹›＆”’")
 _TILSE_RULE = "-" * 32
 
 
@@ -75,7 +77,8 @@ def _slide(story: Story, day: date, entries: list[Row], *, grouped: bool) -> dic
         },
         "autolink": False,
     }
-    return slide | {"group": _html(f"{story.rank}. {story.label or story.headline}")} if grouped else slide
+    group = plain(f"{story.rank}. {story.label or story.headline}").translate(_LOOKALIKES)
+    return slide | {"group": group} if grouped else slide
 
 
 def _html(text: str) -> str:

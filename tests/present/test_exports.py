@@ -71,11 +71,12 @@ def test_a_run_without_stories_exports_none(mtls, empty, kind):
 def test_crawled_text_stays_text_in_markdown_and_timelinejs(mtls, hostile, hostile_texts):
     slides = json.loads(mtls("export", hostile, "--format", "timelinejs"))["events"]
     assert not any(slide["autolink"] for slide in slides)
-    fields = "".join(slide["text"]["headline"] + slide["text"]["text"] + slide["group"] for slide in slides)
+    assert not set("<>&") & set("".join(slide["group"] for slide in slides))  # TimelineJS would undo an escape
+    fields = "".join(slide["text"]["headline"] + slide["text"]["text"] for slide in slides)
     for page in Parsed(fields), Parsed(RENDERER.render(mtls("export", hostile))):
         assert page.tags <= {"h2", "p", "ul", "li", "strong", "a"}
         assert len(page.links) == 2 and all(link.startswith("https://example.org/") for link in page.links)
-        assert all(page.text.count(plain(text)) >= 3 for text in hostile_texts)
+        assert all(page.text.count(plain(text)) >= 2 for text in hostile_texts)
 
 
 def test_crawled_text_stays_text_in_csv_and_tilse(mtls, hostile, hostile_texts):

@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.screenshot import find_chromium, headless_chromium
 from mtls_spark.present import page as page_module
+from mtls_spark.present.page.data import _edits
 from mtls_spark.present.safe import plain
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -58,6 +60,18 @@ def test_the_front_shows_lanes_the_latest_and_what_changed(visit, news):
     expect(page.locator(".changes")).to_contain_text("1 story is gone.")
     page.get_by_role("button", name="Latest", exact=True).click()
     lanes(page).to_have_text([FLOOD, STRIKE, VOTE])
+
+
+def test_a_sentence_that_only_moved_within_its_date_is_no_change():
+    def change(kind, old, new):
+        return {"change": kind, "date": 1, "sentence_id": new, "old_text": old, "new_text": new}
+
+    def edits(texts, *changes):
+        return _edits(SimpleNamespace(entries=[{"date": 1, "text": text} for text in texts]), changes)
+
+    assert edits("ba", change("reworded", "a", "b"), change("reworded", "b", "a")) == ({}, [])
+    assert edits("ba", change("reworded", "a", "b"), change("added", None, "a")) == ({"b": {"change": "added"}}, [])
+    assert edits("b", first := change("reworded", "a", "b"), change("removed", "b", None)) == ({}, [first])
 
 
 def test_a_first_run_marks_nothing_as_new(visit, news):

@@ -127,7 +127,7 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
     kinds = Counter(row["change"] for row in changes)
     is_new = bool(kinds["new"] or kinds["split"])
     # In a new story every entry is new, and a mark on each would say nothing.
-    edits = {row["sentence_id"]: row for row in changes if row["change"] in ("added", "reworded") and not is_new}
+    edits, removed = _edits(story, [] if is_new else changes)
     coverage = [(_day(row["published"]), row["n"]) for row in facts.coverage[story.timeline_id]]
     entries, developments = (
         [_entry(facts, row, edits.get(row["sentence_id"], {}), evidence, cited) for row in rows]
@@ -153,8 +153,26 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
         "isNew": is_new,
         "split": kinds["split"],
         "merged": kinds["merged"],
-        "removed": [(_day(row["date"]), plain(row["old_text"])) for row in changes if row["change"] == "removed"],
+        "removed": [(_day(row["date"]), plain(row["old_text"])) for row in removed],
     }
+
+
+def _edits(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]:
+    """Return the added and reworded entries by sentence_id, and the removed ones.
+
+    `changes` compares place by place. To a reader, a sentence that only moved within its date has not changed.
+    """
+    before = {(row["date"], row["old_text"]) for row in changes}
+    now = {(entry["date"], entry["text"]) for entry in story.entries}
+    edits, removed = {}, []
+    for row in changes:
+        came = row["change"] in ("added", "reworded") and (row["date"], row["new_text"]) not in before
+        went = row["change"] in ("removed", "reworded") and (row["date"], row["old_text"]) not in now
+        if came:
+            edits[row["sentence_id"]] = row if went else {"change": "added"}
+        elif went:
+            removed.append(row)
+    return edits, removed
 
 
 def _entry(facts: Facts, row: Row, edit: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:

@@ -78,13 +78,14 @@ function lanes(data, found, state) {
   const lane = ({ story, hit }) => {
     const link = (entry) => address(state, { story: story.id, date: entry ? isoDate(entry.day) : "" });
     const open = (entry) => (location.hash = link(entry));
-    const label = `Covered ${period(story.firstDay, story.lastDay)}`;
+    const span = period(story.firstDay, story.lastDay);
+    const label = `Covered ${span}`;
     const heading = el("a", { href: link(), id: `lane-${story.id}` }, marked(story.headline, state.patterns));
     const facts = [el("b", {}, counted(story.articles, "article")), story.label && [" · ", el("bdi", {}, story.label)]];
     return el(
       "li.lane",
       {},
-      el("div.name", {}, el("h2", {}, heading), el("p.facts", {}, newsBadge(story), facts)),
+      el("div.name", {}, el("h2", {}, heading), el("p.facts", { "data-period": span }, newsBadge(story), facts)),
       chart(story, scale, { height, drop: 14, lit, open, label }),
       hit && el("a.hit", { href: link(hit) }, el("b", {}, shortDate(hit.day)), " ", marked(hit.text, state.patterns)),
     );
