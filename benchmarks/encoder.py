@@ -29,7 +29,7 @@ Encode = Callable[[Sequence[str]], np.ndarray]
 def stock_encoder(batch: int) -> Encode:
     """Run the int8 model as it is published, in batches sorted by length, with its tokenizer's own limit."""
     folder = load_encoder(EncoderConfig()).locate()
-    session, tokenizer = open_session(str(folder / GRAPH)), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    session, tokenizer = open_session(folder / GRAPH), Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
 
     def encode(texts: Sequence[str]) -> np.ndarray:

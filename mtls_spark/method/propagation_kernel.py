@@ -10,35 +10,16 @@ A sweep takes the last iteration's `support`, and does both updates while a row 
 No float sum is reordered, so the result does not depend on the width of the vector unit.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
-
-import numba
 import numpy as np
 
-from mtls_spark.text.scratch import scratch_folder
+from mtls_spark.text.compiled import compiled
 
 ZERO = np.float32(0)
 LOWEST = np.float32(-1e30)  # stands in for minus infinity, which damping could not recover from
 TINY = np.float32(-1e-20)  # an availability that decays past this becomes 0, before it turns subnormal and slow
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the machine code beside the package, in the home, under /tmp, or nowhere."""
-    with suppress(RuntimeError):  # numba's way of saying that it has nowhere to write
-        return numba.njit(cache=True)(function)
-    before = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    try:
-        numba.config.CACHE_DIR = str(scratch_folder() or "")  # type: ignore[attr-defined]
-        return numba.njit(cache=True)(function)
-    except RuntimeError:
-        return numba.njit(function)
-    finally:
-        numba.config.CACHE_DIR = before  # type: ignore[attr-defined]
-
-
-@_compiled
+@compiled
 def _argmax(values: np.ndarray) -> int:
     """Find the first largest float, in two loops over its bits: the compiler vectorizes only integer maxima."""
     bits = values.view(np.int32)
@@ -52,7 +33,7 @@ def _argmax(values: np.ndarray) -> int:
     return int(first)
 
 
-@_compiled
+@compiled
 def dense_sweep(
     similarity: np.ndarray,
     responsibility: np.ndarray,
@@ -90,7 +71,7 @@ def dense_sweep(
         new_support[i] = sum_at_self + own[1, i]
 
 
-@_compiled
+@compiled
 def sparse_sweep(
     rest: np.ndarray,
     nearest: np.ndarray,

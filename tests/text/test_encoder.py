@@ -14,7 +14,7 @@ import pytest
 
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
-from mtls_spark.text.encoder import load_encoder, on_onnx
+from mtls_spark.text.encoder import load_encoder
 from mtls_spark.text.encoder.files import GRAPH, NAME_FILE
 
 TORCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -102,23 +102,13 @@ def test_another_process_gives_the_same_bits_on_two_threads_with_no_home_and_no_
     env["PYTHONPATH"] = os.pathsep.join(sys.path)
     printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps((encoder, SENTENCES)), env=env)
     assert printed == encoder.encode(SENTENCES).tobytes()
-    assert len(list(tmp_path.glob("mtls-spark-*/fused-*.onnx"))) == 1
 
 
-def test_a_damaged_fused_graph_is_built_again(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(on_onnx, "scratch_folder", lambda: tmp_path)
-    first = on_onnx.load(encoder.model.folder, "digest", 64)(SENTENCES)
-    (graph,) = tmp_path.iterdir()
-    whole = graph.read_bytes()
-    graph.write_bytes(whole[:1000])
-    assert np.array_equal(on_onnx.load(encoder.model.folder, "digest", 64)(SENTENCES), first)
-    assert graph.read_bytes() == whole
-
-
-def test_a_graph_that_cannot_be_fused_runs_as_it_is(encoder, copy):
+def test_a_model_that_our_kernel_does_not_know_runs_on_onnxruntime(encoder, copy):
     (copy / "config.json").write_text(json.dumps({"model_type": "xlm-roberta", "vocab_size": 250_002}))
     other = load_encoder(EncoderConfig(model=str(copy)))
     assert (other.encode(SENTENCES[:4]) * encoder.encode(SENTENCES[:4])).sum(axis=1).min() > 0.98
+    assert np.array_equal(other.encode(SENTENCES)[2], other.encode(SENTENCES[2:3])[0])
     assert (other.multilingual, encoder.multilingual) == (True, False)
 
 

@@ -14,7 +14,7 @@ from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder.files import Model, find_again, find_model
 
-_VERSION = 1  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
+_VERSION = 2  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
 
 
 class Encoder(Protocol):

@@ -1,23 +1,18 @@
-"""An int8 model on onnxruntime, with mean pooling.
-
-Sentences run one at a time. The int8 operators scale their input by its own range, so in a batch each vector would
-depend on the others; and one sentence already keeps the processor's multipliers busy, with no padding to pay for.
-"""
+"""An int8 ONNX model with mean pooling: on onnxruntime, or on our own kernel where that is faster."""
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
-from mtls_spark.text.encoder.files import GRAPH, read_config
-from mtls_spark.text.scratch import scratch_folder
+from mtls_spark.text.encoder.files import GRAPH
 
-_FUSION = 1  # names the cached graphs; raise it with any change to fusion.py
+Embed = Callable[[list[list[int]]], np.ndarray]
 
 
 def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
@@ -25,41 +20,63 @@ def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(max_tokens)
-    session = _fused_session(folder, digest) or open_session(str(folder / GRAPH))
+    embed = (kernel_is_faster() and _on_kernel(folder, digest)) or _on_runtime(folder)
+    return lambda texts: embed([tokenizer.encode(text).ids for text in texts])
+
+
+def kernel_is_faster() -> bool:
+    """Say whether this processor has AVX2 but lacks VNNI, the int8 dot product that onnxruntime would use."""
+    import numba
+    from llvmlite import binding
+
+    settings: Any = numba.config
+    if settings.DISABLE_JIT or settings.CPU_NAME or settings.CPU_FEATURES is not None or not settings.ENABLE_AVX:
+        return False  # numba was told not to compile for this processor
+    try:
+        has = binding.get_host_cpu_features().get
+    except RuntimeError:
+        return False
+    return bool(has("avx2") and has("fma") and not has("avxvnni") and not has("avx512vnni"))
+
+
+def open_session(graph: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _threads()
+    options.log_severity_level = 4  # errors arrive as exceptions
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+
+
+def _threads() -> int:
+    """Spark sets this variable to the number of cores that it gave the task."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    return (int(given) if given.isdecimal() else 0) or os.cpu_count() or 1
+
+
+def _on_kernel(folder: Path, digest: str) -> Embed | None:
+    from mtls_spark.text.encoder import bert
+
+    weights = bert.load_weights(folder, digest)
+    if weights is None:
+        return None
+
+    def embed(sentences: list[list[int]]) -> np.ndarray:
+        with ThreadPoolExecutor(_threads()) as pool:
+            return np.concatenate(list(pool.map(partial(bert.embed, weights), bert.batches(sentences))))
+
+    return embed
+
+
+def _on_runtime(folder: Path) -> Embed:
+    session = open_session(folder / GRAPH)
     inputs = [entry.name for entry in session.get_inputs()]
 
-    def embed(text: str) -> np.ndarray:
-        ids = np.array([tokenizer.encode(text).ids], np.int64)
+    # One at a time: the graph scales a batch by its whole range, so each vector would depend on the others.
+    def embed_one(sentence: list[int]) -> np.ndarray:
+        ids = np.array([sentence], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return session.run(None, {name: given[name] for name in inputs})[0][0].mean(axis=0)
 
-    return lambda texts: np.stack([embed(text) for text in texts])
-
-
-def open_session(graph: str | bytes) -> Any:
-    """Open a graph on as many threads as Spark gave this task cores."""
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-    options.log_severity_level = 4  # errors arrive as exceptions
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def _fused_session(folder: Path, digest: str) -> Any:
-    """Open the model's fused graph, which the first worker on a machine builds. None if it has no such form."""
-    scratch = scratch_folder()
-    path = scratch and scratch / f"fused-{_FUSION}-{digest}.onnx"
-    if path and path.exists():
-        with suppress(Exception):  # a damaged file is built again
-            return open_session(str(path))
-
-    from mtls_spark.text.encoder.fusion import fuse
-
-    graph = fuse(folder / GRAPH, read_config(folder))
-    if graph and path:
-        with suppress(OSError):
-            draft = path.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(graph)
-            draft.replace(path)
-    return graph and open_session(graph)
+    return lambda sentences: np.stack([embed_one(sentence) for sentence in sentences])
