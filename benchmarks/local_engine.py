@@ -3,6 +3,7 @@
 Tests and quality experiments use it because it starts at once. No speed figure comes from it.
 """
 
+import uuid
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ from mtls_spark.pipeline.engine import Step, conform, split_groups
 
 @cache
 def _translate(query: str) -> str:
-    return sqlglot.transpile(query, read="spark", write="duckdb")[0]
+    return sqlglot.transpile(query, read="spark", write="duckdb", unsupported_level=sqlglot.ErrorLevel.IGNORE)[0]
 
 
 class LocalEngine:
@@ -88,3 +89,29 @@ class MemoryCache:
 
     def mark_live(self, name: str, keys: pa.Table) -> None:
         """Keep everything: the next experiment may want it."""
+
+
+class VectorCache(MemoryCache):
+    """A MemoryCache that also keeps the vectors in a folder, so that each sentence is embedded once and for all."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def read(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+        if name == "vectors" and (name, version) not in self.tables:
+            stored = pa.concat_tables(
+                [schema.empty_table(), *map(pq.read_table, self._folder.glob(f"{version}/*.parquet"))]
+            )
+            # Two benchmarks that ran at once may have embedded the same sentence.
+            once = stored.group_by("key", use_threads=False).aggregate([("vector", "first")])
+            self.tables[name, version] = [once.rename_columns({"vector_first": "vector"}).select(schema.names)]
+        return super().read(name, version, schema)
+
+    def add(self, name: str, version: str, frame: pa.Table) -> None:
+        super().add(name, version, frame)
+        if name == "vectors":
+            unfinished = self._folder / version / uuid.uuid4().hex
+            unfinished.parent.mkdir(parents=True, exist_ok=True)
+            pq.write_table(frame, unfinished)
+            unfinished.rename(unfinished.with_suffix(".parquet"))

@@ -13,7 +13,14 @@ from typing import Any
 from mtls_spark.config.declare import allowed, checked
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.config.input import InputConfig
-from mtls_spark.config.method import ScopeConfig
+from mtls_spark.config.method import (
+    ClusteringConfig,
+    EventsConfig,
+    ScopeConfig,
+    SentencesConfig,
+    StoriesConfig,
+    TimelinesConfig,
+)
 from mtls_spark.config.run import RunConfig
 from mtls_spark.errors import UsageError
 
@@ -25,6 +32,11 @@ class Config:
     input: InputConfig = field(default_factory=InputConfig)
     scope: ScopeConfig = field(default_factory=ScopeConfig)
     encoder: EncoderConfig = field(default_factory=EncoderConfig)
+    sentences: SentencesConfig = field(default_factory=SentencesConfig)
+    clustering: ClusteringConfig = field(default_factory=ClusteringConfig)
+    events: EventsConfig = field(default_factory=EventsConfig)
+    stories: StoriesConfig = field(default_factory=StoriesConfig)
+    timelines: TimelinesConfig = field(default_factory=TimelinesConfig)
     run: RunConfig = field(default_factory=RunConfig)
 
     def __post_init__(self) -> None:

@@ -14,3 +14,122 @@ class ScopeConfig:
     )
     as_of: str = setting("", "A date, YYYY-MM-DD: leave out what was published or fetched later, to replay the past.")
     query: str = setting("", "Use only the articles that hold all of these words. `mtls run --query` sets it.")
+
+
+@dataclass(frozen=True)
+class SentencesConfig:
+    """Which sentences are embedded and clustered."""
+
+    lead: int = setting(
+        5, "An article gives its first few sentences, and those that name a day: the rest seldom tell an event.", low=1
+    )
+    standalone: bool = setting(
+        True, "Cluster only sentences that make sense alone: no others are printed, and it saves much embedding."
+    )
+    most: int = setting(40, "Sentences from one article at most, so that a live blog cannot flood a day.", low=1)
+    min_words: int = setting(5, "A shorter sentence tells no event.", low=1)
+    max_words: int = setting(80, "A longer sentence is a list or a failed split, and too long to print.", low=1)
+    boilerplate_articles: int = setting(
+        6, "A sentence that this many different articles repeat is boilerplate, unless it is one day's lead.", low=2
+    )
+
+
+@dataclass(frozen=True)
+class ClusteringConfig:
+    """Affinity propagation, in both stages."""
+
+    block_size: int = setting(
+        2000,
+        "Points in one block at most. A task needs about 16 bytes for each pair: 64 MB at 2,000.",
+        low=8,
+        high=20000,
+    )
+    damping: float = setting(0.7, "Higher damping settles more surely, and more slowly.", low=0.5, high=0.99)
+    max_iterations: int = setting(
+        200, "A block that has not settled by then takes the fallback, and is counted.", low=1
+    )
+
+
+@dataclass(frozen=True)
+class EventsConfig:
+    """Stage one: sentences into events."""
+
+    window_days: int = setting(7, "Sentences are clustered within calendar windows of this many days.", low=1)
+    alpha: float = setting(0.2, "α1 of Eq. 1: the weight of the date in a pair of sentences' affinity.", low=0, high=1)
+    gamma: float = setting(0.3, "γ of Eq. 2: how fast affinity decays with the days between two dates.", low=0)
+    preference: float = setting(
+        0.55, "How readily a sentence becomes an exemplar. Higher gives more and tighter events.", low=-100, high=1
+    )
+    median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
+    join: float = setting(0.8, "Events of two blocks are one if their exemplars' affinity reaches this.", low=0, high=2)
+    zeta: float = setting(0.3, "ζ1: the weight of salience, against consistency, in an event's score.", low=0, high=1)
+    select: bool = setting(
+        False,
+        "Link the events that score above the mean less one standard deviation, as the paper does, and not those that lead an article or have two reports.",
+    )
+
+
+@dataclass(frozen=True)
+class StoriesConfig:
+    """Stage two: events into stories."""
+
+    window_days: int = setting(
+        16, "Events are clustered within calendar windows of this many days, into threads. 0 is one window.", low=0
+    )
+    alpha: float = setting(
+        0.3, "α2 of Eq. 7: the weight of shared articles in a pair of events' affinity.", low=0, high=1
+    )
+    names: float = setting(
+        0.7,
+        "The weight of the articles' names and terms, against Eq. 7. They keep neighbouring stories apart.",
+        low=0,
+        high=1,
+    )
+    preference: float = setting(
+        -0.5, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
+    )
+    median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
+    merge: bool = setting(
+        True, "Merge threads into stories by their articles' terms. Without it, each cluster of events is a story."
+    )
+    merge_light: float = setting(
+        0.2, "The similarity at which a cluster of a few articles merges with another.", low=0.01, high=1
+    )
+    merge_heavy: float = setting(
+        0.55,
+        "The similarity at which two large clusters merge. Higher gives more and narrower stories.",
+        low=0.01,
+        high=1,
+    )
+    min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
+    min_share: float = setting(
+        0.04,
+        "Among large stories, a story needs this share of the typical one's articles, but never more than twelve.",
+        low=0,
+        high=1,
+    )
+    zeta: float = setting(0.1, "ζ2: the weight of salience, against coherence, in a timeline's score.", low=0, high=1)
+    select: bool = setting(
+        False, "Keep only the stories that score above the mean less one standard deviation, and rank them by score."
+    )
+
+
+@dataclass(frozen=True)
+class TimelinesConfig:
+    """What each timeline shows."""
+
+    max_dates: int = setting(20, "Dates on a timeline at most: the paper's length.", low=1, high=1000)
+    sentences_per_date: int = setting(2, "Sentences on a date at most: the paper's length.", low=1, high=20)
+    dates: str = setting(
+        "mentions",
+        "Rank a story's dates by the articles that name them, or by the score of their best event.",
+        choices=("mentions", "events"),
+    )
+    sentences: str = setting(
+        "central",
+        "Print the sentences that best cover the day's reports, or the exemplars of its best events.",
+        choices=("central", "exemplars"),
+    )
+    recent_days: int = setting(
+        3, "`activity` and `developments` look back this many days from the newest article.", low=1
+    )

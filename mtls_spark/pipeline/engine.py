@@ -7,6 +7,7 @@ place (`spark.py`), and lets tests and quality experiments run the very same ste
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -65,6 +66,11 @@ class Cache(Protocol):
 
     def mark_live(self, name: str, keys: Frame) -> None:
         """Name, in a column `key`, all the rows that this run uses. The others may be dropped."""
+
+
+def days_of(dates: pa.ChunkedArray) -> np.ndarray:
+    """Turn a column of dates into days since 1970."""
+    return dates.cast(pa.int32()).to_numpy().astype(np.int64)
 
 
 def conform(rows: Rows, schema: pa.Schema) -> Iterator[pa.Table]:

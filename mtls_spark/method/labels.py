@@ -1,0 +1,45 @@
+"""A story's three-word label, and its headline."""
+
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtls_spark.text.terms import count_words, sentence_terms, term_of, words
+
+_SITE_NAME = re.compile(r"\s+[|–—-]\s+(?:\S+ ?){1,4}$")
+_HEADLINE_CHARS = 120
+
+
+def story_terms(sentences: Sequence[str], weights: np.ndarray | None) -> dict[int, float]:
+    """Weigh each term by the sentences that hold it, times its weight in the crawl if `weights` are given."""
+    counts = Counter(term for sentence in sentences for term in set(sentence_terms(sentence)))
+    return {term: n * (1.0 if weights is None else float(weights[term]) + 1e-3) for term, n in counts.items()}
+
+
+def label(sentences: Sequence[str], terms: dict[int, float]) -> str:
+    """Name the three heaviest terms, each in its commonest spelling."""
+    spellings: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
+    for sentence in sentences:
+        for word in words(sentence):
+            spellings[term_of(word.lower())][word] += 1
+    heaviest = sorted(terms.keys() & spellings.keys(), key=lambda term: (-terms[term], term))[:3]
+    return " ".join(spellings[term].most_common(1)[0][0] for term in heaviest)
+
+
+def headline(titles: Sequence[str], entries: Sequence[str], terms: dict[int, float]) -> str:
+    """Take the title that says most of what the story is about. Without titles, take the start of such an entry."""
+    cleaned = [_SITE_NAME.sub("", " ".join(title[: 4 * _HEADLINE_CHARS].split())) for title in titles]
+    usable = [title for title in cleaned if count_words(title) >= 3 and len(title) <= _HEADLINE_CHARS]
+
+    def telling(text: str) -> float:
+        # The root keeps the story's one name from outweighing what happened; a question or a quotation tells less.
+        said = sum(terms.get(term, 0) ** 0.5 for term in sorted(set(sentence_terms(text))))
+        return said / (max(count_words(text), 8) ** 0.5) * (0.8 if re.search(r"[?:“\"]|^['‘]", text) else 1)
+
+    best = max(usable or entries, key=telling)
+    if len(best) <= _HEADLINE_CHARS:
+        return best
+    return textwrap.wrap(best, _HEADLINE_CHARS - 1)[0].rstrip(",;:") + "…"

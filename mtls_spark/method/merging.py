@@ -1,0 +1,94 @@
+"""Joining threads into stories.
+
+Affinity propagation makes round clusters, and a story is not round: it drifts for months and has side topics. So
+threads are merged, nearest first. The more evidence there is that the lighter of two is a story by itself, the
+nearer they must be.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mtls_spark.config.method import StoriesConfig
+
+P = dict(prior=3000, tau=0.3, half=10.0, e=2, blur=14, sat_lo=0.1, sat_hi=0.55, sat_half=15, ratio=2.0)
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Groups of articles, as sums over their articles, so that merging is adding."""
+
+    profiles: sparse.csr_matrix  # of unit term vectors
+    sizes: np.ndarray
+    days: np.ndarray  # of the days of publication
+    squared_days: np.ndarray
+
+
+def term_weights(holding: np.ndarray, n_articles: int) -> np.ndarray:
+    """Inverse document frequency, as if the crawl were part of a larger one about other things.
+
+    Plain IDF would give a story's own name no weight in a crawl that is mostly about that story. A term of one
+    article links nothing.
+    """
+    return np.where(holding > 1, np.log((n_articles + P["prior"]) / np.maximum(holding, 1)), 0).astype(np.float16)
+
+
+def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
+    """Return for each cluster the index of the one that it ends up in."""
+    products = (clusters.profiles @ clusters.profiles.T).toarray()
+    sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
+    labels = np.arange(len(products))
+    alive = np.ones(len(products), bool)
+
+    def nearness(one: int) -> np.ndarray:
+        squares = np.maximum(products.diagonal(), 1e-12)
+        near = products[one] / np.sqrt(squares * squares[one]) * (1 - P["tau"] + P["tau"] * _overlap(sums, one))
+        mass = squares / sums[0]
+        needed = _rising(np.minimum(mass, mass[one]), config.merge_light, config.merge_heavy, P["half"])
+        near[(near < needed) | ~alive] = 0
+        near[one] = 0
+        return near.astype(np.float32)
+
+    table = np.array([nearness(one) for one in labels])
+    best = table.argmax(axis=1)
+    rows = np.arange(len(table))
+    while table[one := int(table[rows, best].argmax()), best[one]] > 0:
+        one, other = sorted((one, int(best[one])))
+        products[one] += products[other]
+        products[:, one] += products[:, other]
+        sums[:, one] += sums[:, other]
+        labels[labels == other], alive[other] = one, False
+        table[other] = table[:, other] = 0
+        table[one] = table[:, one] = nearness(one)
+        stale = alive & (np.isin(best, (one, other)) | (rows == one))
+        best[table[one] > table[rows, best]] = one
+        best[stale] = table[stale].argmax(axis=1)
+    return labels
+
+
+def absorb_side_topics(clusters: Clusters) -> np.ndarray:
+    """Return for each cluster the index of the much larger one whose side topic it is, or its own."""
+    products = (clusters.profiles @ clusters.profiles.T).toarray()
+    squares = np.maximum(products.diagonal(), 1e-12)
+    near = products / np.sqrt(squares[:, None] * squares)
+    needed = _rising(squares / clusters.sizes, P["sat_lo"], P["sat_hi"], P["sat_half"])
+    labels = np.arange(len(near))
+    for one in np.argsort(-clusters.sizes, kind="stable"):
+        offers = near[one] * (clusters.sizes >= P["ratio"] * clusters.sizes[one])
+        if offers.max() >= needed[one]:
+            labels[one] = labels[offers.argmax()]
+    return labels
+
+
+def _rising(mass: np.ndarray, low: float, high: float, half: float) -> np.ndarray:
+    """Go from `low` to `high` with a cluster's mass: its articles times their mean similarity to each other."""
+    return low + (high - low) * mass ** P["e"] / (mass ** P["e"] + half ** P["e"])
+
+
+def _overlap(sums: np.ndarray, one: int) -> np.ndarray:
+    """How far each cluster's time overlaps with that of one, from 0 to 1: the Bhattacharyya coefficient of normals."""
+    mean = sums[1] / sums[0]
+    variance = np.maximum(sums[2] / sums[0] - mean**2, 0) + P["blur"] ** 2
+    both = variance + variance[one]
+    return np.sqrt(2 * np.sqrt(variance * variance[one]) / both) * np.exp(-((mean - mean[one]) ** 2) / (4 * both))

@@ -1,0 +1,86 @@
+"""Sentence vectors and term vectors, as bytes for tables and as matrices for the method."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from mtls_spark.text.terms import BUCKETS, sentence_terms
+
+_TERM = np.dtype([("term", "<i4"), ("weight", "<f4")])
+
+
+def pack_vectors(vectors: np.ndarray) -> list[bytes]:
+    """Round each vector to int8: a quarter of the bytes, for an error near 0.001 in a cosine."""
+    scale = 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
+    return [row.tobytes() for row in np.rint(vectors * scale).astype(np.int8)]
+
+
+def unpack_vectors(packed: Sequence[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1).astype(np.float32)
+
+
+def cosines(vectors: np.ndarray) -> np.ndarray:
+    """Compare all pairs. Unpacked vectors hold small integers, whose float32 sums are exact in any order."""
+    products = vectors @ vectors.T
+    inverse = 1 / np.sqrt(np.maximum(products.diagonal(), 1e-9))
+    products *= inverse[:, None]
+    products *= inverse
+    return products
+
+
+def paired_cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Compare each row of `a` with the same row of `b`."""
+    norms = np.sqrt((a * a).sum(axis=1, dtype=np.float64) * (b * b).sum(axis=1, dtype=np.float64))
+    return (a * b).sum(axis=1, dtype=np.float64) / np.maximum(norms, 1e-9)
+
+
+def pack_terms(terms: np.ndarray, weights: np.ndarray, most: int) -> bytes:
+    """Keep the `most` heaviest terms, heaviest first."""
+    order = np.lexsort((terms, -weights))[:most]
+    packed = np.empty(len(order), _TERM)
+    packed["term"], packed["weight"] = terms[order], weights[order]
+    return packed.tobytes()
+
+
+def pack_counts(counts: Mapping[int, float], most: int) -> bytes:
+    return pack_terms(np.fromiter(counts, np.int32), np.fromiter(counts.values(), np.float32), most)
+
+
+def term_at(packed: bytes, place: int) -> int:
+    """Return the term at this place in the order of weight, or the last if there are fewer."""
+    terms = np.frombuffer(packed, _TERM)["term"]
+    return int(terms[min(place, len(terms) - 1)]) if len(terms) else 0
+
+
+def unpack_terms(packed: Sequence[bytes]) -> sparse.csr_matrix:
+    """Make a matrix with a row for each term vector."""
+    flat = np.frombuffer(b"".join(packed), _TERM)
+    ends = np.cumsum([0, *map(len, packed)]) // _TERM.itemsize
+    return sparse.csr_matrix((flat["weight"].astype(np.float64), flat["term"].copy(), ends), (len(packed), BUCKETS))
+
+
+def compact(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """Drop the empty columns, whose number would set the cost of every product. Return the terms of the others too."""
+    terms, columns = np.unique(matrix.indices, return_inverse=True)
+    return sparse.csr_matrix((matrix.data, columns, matrix.indptr), (matrix.shape[0], max(len(terms), 1))), terms
+
+
+def unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    norms = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
+    return sparse.csr_matrix(
+        (matrix.data / np.maximum(norms, 1e-12)[rows], matrix.indices, matrix.indptr), matrix.shape
+    )
+
+
+def sum_rows(matrix: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
+    """Add up the rows that share a label. Labels run from 0 without gaps."""
+    return sparse.csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels))))) @ matrix
+
+
+def sentence_matrix(texts: Sequence[str]) -> sparse.csr_matrix:
+    """Make a matrix with a 1 for each term of each text."""
+    rows = [sorted(set(sentence_terms(text))) for text in texts]
+    terms = np.array([term for row in rows for term in row], np.int32)
+    return sparse.csr_matrix((np.ones(len(terms)), terms, np.cumsum([0, *map(len, rows)])), (len(rows), BUCKETS))

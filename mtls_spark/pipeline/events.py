@@ -1,0 +1,189 @@
+"""Step 3: cluster the sentences into events, block by block, and join what a block's edge has cut."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.config import Config, as_json
+from mtls_spark.config.method import EventsConfig
+from mtls_spark.method.affinity import cluster, join_across_blocks, sentence_affinity
+from mtls_spark.method.vectors import paired_cosines, unpack_vectors
+from mtls_spark.pipeline.blocks import by_date, cluster_changed, cut
+from mtls_spark.pipeline.caching import Job, sql_day, sql_digest, sql_set_digest
+from mtls_spark.pipeline.engine import Frame, days_of
+from mtls_spark.pipeline.sentences import Readings
+from mtls_spark.store.schemas import schema
+from mtls_spark.text.digest import digest
+
+_RULES = "1"  # raise it when a change to the code changes a block's events
+# Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
+UNIT = 100_000
+_ORDER = "subject, text_key, date, content, char_start, sentence_id"
+# Only an exemplar's row has the columns from `size` on.
+_CLUSTERED = schema(
+    "key sentence_id exemplar_id similarity:int fallback:bool size:int date:date subject:int text_key vector:bytes"
+)
+
+
+@dataclass(frozen=True)
+class Events:
+    """The events, and the sentences with their `event_id`, `similarity` to its exemplar, and `source`."""
+
+    version: str
+    events: Frame
+    sentences: Frame
+
+
+def find_events(job: Job, articles: Frame, readings: Readings, vectors: Frame, encoder_version: str) -> Events:
+    engine, config = job.engine, job.config
+    light = engine.sql(f"SELECT {_ORDER}, sentence_id AS member FROM {{s}}", s=readings.sentences)
+    placed = engine.keep(by_date(job, light, config.events.window_days, _ORDER))
+
+    def compute(rows: Frame) -> Frame:
+        embedded = engine.sql("SELECT r.*, v.vector FROM {r} r JOIN {v} v ON r.text_key = v.key", r=rows, v=vectors)
+        return engine.map_groups(embedded, ["key"], _ORDER.split(", "), partial(_cluster_block, config), _CLUSTERED)
+
+    version = digest(_RULES, readings.version, encoder_version, as_json(config.clustering), _clustering(config.events))
+    clustered = cluster_changed(job, "blocks", version, _CLUSTERED, placed, compute)
+    exemplars = engine.sql("SELECT * FROM {c} WHERE sentence_id = exemplar_id", c=clustered)
+    moved = _join_cut_events(job, clustered, exemplars, readings.sentences, vectors)
+    sentences = engine.keep(
+        engine.sql(
+            f"""SELECT s.*, a.source, coalesce(m.exemplar_id, c.exemplar_id) AS exemplar_id,
+                       {sql_digest("concat('event', coalesce(m.exemplar_id, c.exemplar_id))")} AS event_id,
+                       coalesce(m.similarity, c.similarity) AS similarity, c.fallback
+                FROM {{sentences}} s JOIN {{clustered}} c ON s.sentence_id = c.sentence_id
+                LEFT JOIN {{moved}} m ON s.sentence_id = m.sentence_id
+                JOIN {{articles}} a ON s.article_id = a.article_id""",
+            sentences=readings.sentences,
+            clustered=clustered,
+            moved=moved,
+            articles=articles,
+        )
+    )
+    return Events(version, score_events(job, sentences, exemplars), sentences)
+
+
+def score_events(job: Job, sentences: Frame, exemplars: Frame) -> Frame:
+    """Describe each event, with its salience (Eq. 3) and consistency (Eq. 4), and mark the selected ones."""
+    engine, config = job.engine, job.config.events
+    totals = engine.collect(engine.sql("SELECT count(*) AS n, count_if(fallback) AS fallbacks FROM {s}", s=sentences))
+    job.progress.counts["sentences"] = n_sentences = totals["n"][0].as_py()
+    job.progress.counts["ap_fallbacks"] += totals["fallbacks"][0].as_py() or 0
+    own = {
+        name: f"max(IF(sentence_id = exemplar_id, {name}, NULL))"
+        for name in ("date", "article_id", "content", "char_start")
+    }
+    # Eq. 4 is 0/0 for an event of one sentence. Nothing confirms that sentence, so it counts as 0.
+    events = engine.keep(
+        engine.sql(
+            f"""WITH grouped AS (
+                    SELECT event_id, exemplar_id, {", ".join(f"{value} AS {name}" for name, value in own.items())},
+                           count(*) AS size, size(collect_set(article_id)) AS n_articles,
+                           size(collect_set(source)) AS n_sources, min(published) AS first_published,
+                           min(place) AS best_place, {sql_set_digest("sentence_id")} AS members,
+                           ln(count(*)) / ln({max(n_sentences, 2)}) AS salience,
+                           CAST(sum(IF(sentence_id = exemplar_id, 0, similarity)) AS DOUBLE)
+                               / greatest(count(*) - 1, 1) / {UNIT} AS consistency
+                    FROM {{sentences}} GROUP BY event_id, exemplar_id
+                )
+                SELECT g.*, e.vector,
+                       CAST(round({UNIT} * ({config.zeta} * salience + {1 - config.zeta} * consistency)) AS BIGINT) AS score
+                FROM grouped g JOIN {{exemplars}} e ON g.exemplar_id = e.sentence_id""",
+            sentences=sentences,
+            exemplars=exemplars,
+        )
+    )
+    selected = f"score >= {lower_bound(job, events)}" if config.select else "n_articles > 1 OR best_place = 0"
+    return engine.sql(f"SELECT *, {selected} AS selected FROM {{events}}", events=events)
+
+
+def lower_bound(job: Job, scored: Frame) -> int:
+    """The paper's threshold, for events and for timelines: the mean `score` less one standard deviation."""
+    sums = job.engine.sql("SELECT count(*) AS n, sum(score) AS total, sum(score * score) AS squares FROM {s}", s=scored)
+    n, total, squares = job.engine.collect(sums).to_pylist()[0].values()
+    return -((math.isqrt(n * squares - total**2) - total) // n) if n else 0
+
+
+def _clustering(config: EventsConfig) -> tuple:
+    return config.alpha, config.gamma, config.preference, config.median_preference
+
+
+def _cluster_block(config: Config, block: pa.Table) -> pa.Table:
+    vectors = unpack_vectors(block["vector"].to_pylist())
+    affinity = sentence_affinity(vectors, days_of(block["date"]), config.events.alpha, config.events.gamma)
+    preference = None if config.events.median_preference else config.events.preference
+    found = cluster(affinity, preference, config.clustering)
+    rows = np.arange(block.num_rows)
+    own = pa.array(rows, mask=found.exemplars != rows)
+    return pa.table(
+        {
+            "key": block["key"],
+            "sentence_id": block["sentence_id"],
+            "exemplar_id": block["sentence_id"].take(found.exemplars),
+            "similarity": in_units(paired_cosines(vectors, vectors[found.exemplars])),
+            "fallback": (rows == 0) & (not found.converged),
+            "size": pa.array(np.bincount(found.exemplars, minlength=len(rows))).take(own),
+            **{name: block[name].take(own) for name in ("date", "subject", "text_key", "vector")},
+        }
+    )
+
+
+def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, sentences: Frame, vectors: Frame) -> Frame:
+    """Return a new `exemplar_id` and `similarity` for each sentence whose event is part of another block's."""
+    engine, config = job.engine, job.config.events
+    # Each exemplar goes to two overlapping spans, so that any two within half a window of each other meet.
+    span = f"{sql_day('date')} DIV {(config.window_days + 1) // 2}"
+    overlapping = engine.sql(
+        f"""SELECT key, sentence_id, date, subject, text_key, vector, -size AS smallness,
+                   explode(array({span}, {span} + 1)) AS cell FROM {{e}}""",
+        e=exemplars,
+    )
+    order = ["smallness", "text_key", "date", "sentence_id"]
+    offers = engine.keep(
+        engine.map_groups(
+            cut(job, overlapping, "subject, text_key, date, sentence_id"),
+            ["block"],
+            order,
+            partial(_offer_joins, config),
+            schema("part whole_id smallness:int text_key date:date vector:bytes"),
+        )
+    )
+    # An event that itself joins another takes in none, or a chain of small steps could lead anywhere.
+    moving = engine.sql(
+        """WITH joins AS (
+               SELECT *, row_number() OVER (PARTITION BY part ORDER BY smallness, text_key, date, whole_id) AS choice
+               FROM (SELECT o.* FROM {offers} o LEFT ANTI JOIN {offers} taken ON o.whole_id = taken.part)
+           )
+           SELECT c.sentence_id, j.whole_id AS exemplar_id, j.vector AS exemplar, v.vector
+           FROM {clustered} c JOIN joins j ON c.exemplar_id = j.part AND j.choice = 1
+           JOIN {sentences} s ON c.sentence_id = s.sentence_id JOIN {vectors} v ON s.text_key = v.key""",
+        offers=offers,
+        clustered=clustered,
+        sentences=sentences,
+        vectors=vectors,
+    )
+    return engine.map(moving, _measure, schema("sentence_id exemplar_id similarity:int"))
+
+
+def _offer_joins(config: EventsConfig, exemplars: pa.Table) -> pa.Table:
+    blocks = exemplars["key"].combine_chunks().dictionary_encode().indices.to_numpy()
+    wholes = np.full(len(blocks), -1)
+    if blocks.any():
+        vectors = unpack_vectors(exemplars["vector"].to_pylist())
+        affinity = sentence_affinity(vectors, days_of(exemplars["date"]), config.alpha, config.gamma)
+        wholes = join_across_blocks(affinity, blocks, config.join)
+    offered = exemplars.take(wholes[wholes >= 0]).rename_columns({"sentence_id": "whole_id"})
+    return offered.append_column("part", exemplars["sentence_id"].filter(wholes >= 0))
+
+
+def _measure(moving: pa.Table) -> pa.Table:
+    own, exemplar = (unpack_vectors(moving[name].to_pylist()) for name in ("vector", "exemplar"))
+    return moving.append_column("similarity", pa.array(in_units(paired_cosines(own, exemplar))))
+
+
+def in_units(similarity: np.ndarray) -> np.ndarray:
+    return np.rint(similarity * UNIT).astype(np.int64)

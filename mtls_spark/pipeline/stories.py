@@ -1,0 +1,118 @@
+"""Step 4: find the stories, and the articles and events of each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtls_spark.pipeline.caching import Job, sql_digest
+from mtls_spark.pipeline.engine import Frame
+from mtls_spark.pipeline.events import Events
+from mtls_spark.pipeline.linking import link_events
+from mtls_spark.pipeline.merging import merge_threads, weigh_terms
+
+_ALWAYS_ENOUGH = 12  # articles; a story of this size is never too small beside larger ones
+
+
+@dataclass(frozen=True)
+class Stories:
+    """Which story each article and each event belongs to. Those of no story are left out."""
+
+    articles: Frame  # article_id, timeline_id
+    events: Frame  # event_id, timeline_id, and the similarity to its thread
+    term_weights: np.ndarray
+
+
+def find_stories(job: Job, articles: Frame, events: Events) -> Stories:
+    """`articles` are those of `Readings`."""
+    selected = job.engine.sql("SELECT * FROM {events} WHERE selected", events=events.events)
+    weights = weigh_terms(job, articles)
+    if job.config.stories.merge:
+        return _by_merging(job, articles, events, selected, weights)
+    return _by_propagation_alone(job, articles, events, selected, weights)
+
+
+def _by_merging(job: Job, articles: Frame, events: Events, selected: Frame, weights: np.ndarray) -> Stories:
+    """Events make threads, articles join threads, and threads merge. An event follows its exemplar's article."""
+    engine, config = job.engine, job.config.stories
+    linked = link_events(job, events, selected, articles, config.window_days)
+    _count_level(job, linked)
+    threaded = engine.sql(
+        """SELECT l.key, concat(l.key, l.thread) AS thread, a.article_id, a.content, a.published, a.terms
+           FROM {linked} l JOIN {articles} a ON l.id = a.article_id WHERE l.is_article""",
+        linked=linked,
+        articles=articles,
+    )
+    # The typical size is that of the cluster in which a random article lies.
+    members = engine.keep(
+        engine.sql(
+            f"""WITH typical AS (SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}),
+                kept AS (
+                    SELECT {sql_digest("story")} AS timeline_id, explode(threads) AS thread
+                    FROM {{clusters}} c CROSS JOIN typical t
+                    WHERE c.size >= greatest({config.min_articles}, least({config.min_share} * t.size, {_ALWAYS_ENOUGH}))
+                )
+                SELECT l.id AS article_id, k.timeline_id, l.similarity
+                FROM {{linked}} l JOIN kept k ON concat(l.key, l.thread) = k.thread WHERE l.is_article""",
+            clusters=merge_threads(job, threaded, weights),
+            linked=linked,
+        )
+    )
+    following = (
+        "SELECT e.event_id, m.timeline_id, m.similarity FROM {events} e JOIN {members} m ON e.article_id = m.article_id"
+    )
+    return Stories(members, engine.sql(following, events=events.events, members=members), weights)
+
+
+def _by_propagation_alone(job: Job, articles: Frame, events: Events, selected: Frame, weights: np.ndarray) -> Stories:
+    """The paper's way: a cluster of events is a story. The exemplars of several blocks are clustered again, until
+    one block holds them. An article goes where most of its sentences are."""
+    engine, config = job.engine, job.config.stories
+    roots = engine.sql(
+        "SELECT event_id, event_id AS root, CAST(NULL AS BIGINT) AS similarity FROM {selected}", selected=selected
+    )
+    points, window_days, level = selected, config.window_days, 0
+    while True:
+        linked = link_events(job, events, points, articles, window_days, level)
+        roots = engine.keep(
+            engine.sql(
+                """SELECT r.event_id, l.thread AS root, coalesce(r.similarity, l.similarity) AS similarity
+                   FROM {r} r JOIN {l} l ON r.root = l.id""",
+                r=roots,
+                l=linked,
+            )
+        )
+        level_counts = _count_level(job, linked)
+        if level_counts["blocks"] <= 1 or (level and level_counts["exemplars"] == level_counts["points"]):
+            break
+        points = engine.sql("SELECT e.* FROM {e} e LEFT SEMI JOIN {r} r ON e.event_id = r.root", e=selected, r=roots)
+        window_days, level = 0, level + 1
+    job.progress.counts["merge_levels"] = level + 1
+    told = engine.keep(
+        engine.sql(
+            """SELECT s.article_id, r.root AS timeline_id, count(*) AS n, min(s.place) AS place
+               FROM {sentences} s JOIN {roots} r ON s.event_id = r.event_id GROUP BY s.article_id, r.root""",
+            sentences=events.sentences,
+            roots=roots,
+        )
+    )
+    kept = engine.sql(
+        f"SELECT timeline_id FROM {{told}} GROUP BY timeline_id HAVING count(*) >= {config.min_articles}", told=told
+    )
+    members = engine.sql(
+        """SELECT article_id, timeline_id FROM (
+               SELECT t.*, row_number() OVER (PARTITION BY article_id ORDER BY n DESC, place) AS choice
+               FROM {told} t JOIN {kept} k ON t.timeline_id = k.timeline_id
+           ) WHERE choice = 1""",
+        told=told,
+        kept=kept,
+    )
+    in_stories = "SELECT r.event_id, k.timeline_id, r.similarity FROM {roots} r JOIN {kept} k ON r.root = k.timeline_id"
+    return Stories(engine.keep(members), engine.sql(in_stories, roots=roots, kept=kept), weights)
+
+
+def _count_level(job: Job, linked: Frame) -> dict[str, int]:
+    query = """SELECT count(DISTINCT key) AS blocks, count(*) AS points, count_if(id = thread) AS exemplars,
+                      count_if(fallback) AS fallbacks FROM {linked}"""
+    counts = job.engine.collect(job.engine.sql(query, linked=linked)).to_pylist()[0]
+    job.progress.counts["ap_fallbacks"] += counts["fallbacks"] or 0
+    return counts

@@ -1,0 +1,151 @@
+"""Step 5: rank each story's dates, choose its sentences, and give it a label and a headline."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.config.method import TimelinesConfig
+from mtls_spark.method.labels import headline, label, story_terms
+from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars
+from mtls_spark.pipeline.caching import Job
+from mtls_spark.pipeline.engine import Frame, days_of
+from mtls_spark.pipeline.events import UNIT, Events
+from mtls_spark.pipeline.stories import Stories
+from mtls_spark.store.schemas import ENTRIES, schema
+
+P = dict(later=2, later_days=3, pub=0.01, before=30, future=1, floor=0, per=0, pubcap=0)
+_DEVELOPMENT_DAYS = 7  # a recent article's sentence about an older day is background, not a development
+_WRITTEN = pa.schema([*ENTRIES, *schema("recent:bool headline label")])
+
+
+@dataclass(frozen=True)
+class Written:
+    entries: Frame
+    developments: Frame
+    names: Frame  # timeline_id, headline, label, first_date, last_date, n_dates
+
+
+def write_timelines(
+    job: Job, articles: Frame, mentions: Frame, events: Events, stories: Stories, today: date
+) -> Written:
+    engine, config = job.engine, job.config.timelines
+    # A sentence speaks for a story if both its event and its article belong there. The paper asks only for the event.
+    exemplars = config.sentences == "exemplars"
+    telling = engine.sql(
+        f"""SELECT se.timeline_id, s.sentence_id, s.article_id, s.event_id, s.date, s.published, s.date_stated, s.place,
+                   s.text, s.text_key, s.content, s.source, s.similarity, s.flaws <> '' AS flawed,
+                   e.n_articles AS n_reports, e.score AS event_score
+            FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
+            JOIN {{story_events}} se ON s.event_id = se.event_id
+            LEFT JOIN {{story_articles}} sa ON s.article_id = sa.article_id
+            WHERE {"s.sentence_id = s.exemplar_id" if exemplars else "sa.timeline_id = se.timeline_id"}""",
+        sentences=events.sentences,
+        events=events.events,
+        story_events=stories.events,
+        story_articles=stories.articles,
+    )
+    days = count_votes(job, articles, mentions, stories.articles)
+    candidates = _shortlist(job, telling, days, articles, today)
+    step = partial(_write_timeline, config, stories.term_weights)
+    order = ["date_rank", "sentence_rank"]
+    written = engine.keep(engine.map_groups(candidates, ["timeline_id", "recent"], order, step, _WRITTEN))
+    return Written(
+        engine.sql(f"SELECT {', '.join(ENTRIES.names)} FROM {{w}} WHERE NOT recent", w=written),
+        engine.sql(f"SELECT {', '.join(ENTRIES.names)} FROM {{w}} WHERE recent", w=written),
+        engine.sql(
+            """SELECT timeline_id, max(headline) AS headline, max(label) AS label, min(date) AS first_date,
+                      max(date) AS last_date, count_if(position = 1) AS n_dates
+               FROM {w} WHERE NOT recent GROUP BY timeline_id""",
+            w=written,
+        ),
+    )
+
+
+def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> Frame:
+    """Score each story's days. An article votes once for each day that it names, and more if it looks back at it:
+    what is still recalled days later mattered. Counting sentences would let one live blog outvote the rest."""
+    return job.engine.sql(
+        f"""WITH pointers AS (
+                SELECT article_id, published, value AS date, 1 AS named FROM {{mentions}} WHERE `precision` = 'day'
+                UNION ALL SELECT article_id, published, published, 0 FROM {{articles}} WHERE status = 'used'
+            ), votes AS (
+                SELECT m.timeline_id, p.date, p.published, max(named) AS named
+                FROM pointers p JOIN {{members}} m ON p.article_id = m.article_id
+                GROUP BY m.timeline_id, p.article_id, p.date, p.published
+            ), days AS (
+                SELECT timeline_id, date, count(*) AS date_articles, min(published) AS first_published,
+                       sum(named) AS n_named, count_if(datediff(published, date) >= {P["later_days"]}) AS n_later,
+                       count_if(published = date) AS n_published, count_if(published < date) AS n_ahead
+                FROM votes GROUP BY timeline_id, date
+            )
+            SELECT timeline_id, date, date_articles,
+                   CAST(n_named + {P["later"]} * n_later + {P["pub"]} * n_published - {1 - P["future"]} * n_ahead AS DOUBLE)
+                   * IF(datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {P["before"]}, 0, 1) AS votes
+            FROM days""",
+        articles=articles,
+        mentions=mentions,
+        members=members,
+    )
+
+
+def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, today: date) -> Frame:
+    """Keep the best sentences of each story's best dates, and apart from them those of its last few days, so that a
+    task holds about one block of them however large the story is."""
+    config = job.config.timelines
+    n_dates = 2 * config.max_dates  # some dates turn out to have nothing new to tell
+    per_date = max(config.sentences_per_date, job.config.clustering.block_size // n_dates)
+    score = "coalesce(d.votes, 0)"
+    if config.dates == "events":
+        score = f"CAST(max(t.event_score) OVER (PARTITION BY t.timeline_id, t.date) AS DOUBLE) / {UNIT}"
+    best = "event_score DESC" if config.sentences == "exemplars" else "flawed, n_reports DESC, similarity DESC"
+    return job.engine.sql(
+        f"""WITH scored AS (
+                SELECT t.*, coalesce(d.date_articles, 0) AS date_articles, {score} AS date_score,
+                       explode(IF(datediff(DATE '{today}', t.published) < {config.recent_days}
+                                  AND datediff(DATE '{today}', t.date) BETWEEN 0 AND {_DEVELOPMENT_DAYS},
+                                  array(false, true), array(false))) AS recent
+                FROM {{telling}} t LEFT JOIN {{days}} d ON t.timeline_id = d.timeline_id AND t.date = d.date
+            ), ranked AS (
+                SELECT *,
+                       dense_rank() OVER (PARTITION BY timeline_id, recent ORDER BY date_score DESC, date) AS date_rank,
+                       row_number() OVER (PARTITION BY timeline_id, recent, date
+                                          ORDER BY {best}, text_key, published, content, sentence_id) AS sentence_rank
+                FROM scored
+            )
+            SELECT r.*, a.url, a.title FROM ranked r JOIN {{articles}} a ON r.article_id = a.article_id
+            WHERE date_rank <= {n_dates} AND sentence_rank <= {per_date}""",
+        telling=telling,
+        days=days,
+        articles=articles,
+    )
+
+
+def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:
+    if P["floor"] and not shortlist["recent"][0].as_py():
+        votes = shortlist["date_score"].to_numpy()
+        shortlist = shortlist.filter(votes >= min(P["floor"] * votes[0], votes[0]))
+    columns = ["text", "date", "published", "date_stated", "place", "flawed", "event_id", "n_reports", "event_score"]
+    values = {name: shortlist[name].to_pylist() for name in columns}
+    values |= {name: days_of(shortlist[name]).tolist() for name in ("date", "published")}
+    values["event_score"] = [score / UNIT for score in values["event_score"]]
+    candidates = [Candidate(*row) for row in zip(*values.values(), strict=True)]
+    if config.sentences == "exemplars":
+        choices = by_exemplars(candidates, config.max_dates, config.sentences_per_date)
+    else:
+        choices = by_centrality(candidates, weights, config.max_dates, config.sentences_per_date)
+    chosen = shortlist.take([choice.index for choice in choices])
+    names: dict[str, str | None] = {"headline": None, "label": None}
+    if not shortlist["recent"][0].as_py():
+        terms = story_terms(values["text"], None if config.sentences == "exemplars" else weights)
+        titles = [title for title in dict.fromkeys(shortlist["title"].to_pylist()) if title]
+        names = {"headline": headline(titles, chosen["text"].to_pylist(), terms), "label": label(values["text"], terms)}
+    added = {
+        "position": [choice.position for choice in choices],
+        "score": [round(choice.score, 6) for choice in choices],
+        "scheduled": days_of(chosen["date"]) > days_of(chosen["published"]),
+        **{name: [text] * len(choices) for name, text in names.items()},
+    }
+    return pa.table({name: chosen[name] for name in chosen.column_names} | added)

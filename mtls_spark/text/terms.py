@@ -1,0 +1,89 @@
+"""The words that say what a text is about, with names weighted up."""
+
+import re
+import zlib
+from collections import Counter
+from functools import lru_cache
+
+BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
+NAME_WEIGHT = 1.5
+_OPENING = 700  # characters that count twice: news says first what it is about
+_READ = 8000
+
+_LETTER = r"[^\s\x00-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff20।॥،؛؟]"  # unlike \w, keeps combining marks
+_WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|\d){{2,}}")
+_MID_SENTENCE = re.compile(rf"[a-zß-ÿа-я,] ([A-ZÀ-ÞА-Я](?:{_LETTER}|\d){{2,}})")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2,}")  # Thai, Lao, Japanese and Chinese
+
+STOP_WORDS = frozenset(
+    """
+    about above according across actually added after again against ago all almost along already also although always
+    among and another any anyone anything are aren around asked away back because become been before behind being below
+    between both but called came can cannot come could couldn day days did didn does doesn doing don done down during
+    each earlier early eight either else enough even ever every everyone everything few first five for former four from
+    further get gets getting give going gone got had has hasn have haven having her here hers herself him himself his
+    how however including into isn its itself just know last late later least less let like likely lot made make makes
+    making many may might month months more most mrs much must near nearly need neither never new next nine none nor not
+    nothing now off often once one only onto other others our out over own part people per perhaps put rather really
+    said same say saying says see seem seems seen seven several she should since six some someone something still such
+    take taken ten than that the their them themselves then there these they thing things think this those though three
+    through time times told too took toward towards two under until upon very via want was wasn way week weeks well went
+    were weren what whatever when where whether which while who whole whom whose why will with within without would
+    wouldn year years yet you your today yesterday tomorrow tonight monday tuesday wednesday thursday friday saturday
+    sunday january february march april june july august september october november december jan feb aug sept oct nov dec
+    """.split()  # noqa: SIM905
+)
+_ENDINGS = (
+    ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
+    ("ians", "ian", "ans", "ese", "an", "is", "ia", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
+)
+
+
+@lru_cache(maxsize=1 << 17)
+def term_of(word: str) -> int | None:
+    """Hash a lower-case word's rough stem. A stop word has no term."""
+    if word in STOP_WORDS:
+        return None
+    for endings in _ENDINGS:
+        for ending in endings:
+            if word.endswith(ending) and len(word) - len(ending) >= (3 if ending.startswith("ia") else 4):
+                word = word[: -len(ending)]
+                break
+    return zlib.crc32(word.encode("utf-8", "surrogatepass")) % BUCKETS
+
+
+def words(text: str) -> list[str]:
+    """List the words of three letters or more. A script without spaces gives its pairs of characters."""
+    if not text.isascii() and (runs := _UNSPACED.findall(text)):
+        return _WORD.findall(_UNSPACED.sub(" ", text)) + [run[i : i + 2] for run in runs for i in range(len(run) - 1)]
+    return _WORD.findall(text)
+
+
+def count_words(text: str) -> int:
+    """Count words, taking two characters of a script without spaces for one."""
+    return len(text.split()) + (0 if text.isascii() else sum(map(len, _UNSPACED.findall(text))) // 2)
+
+
+def sentence_terms(text: str) -> list[int]:
+    return [term for word in words(text.lower()) if (term := term_of(word)) is not None]
+
+
+def article_terms(text: str, language: str) -> Counter[int]:
+    """Weigh an article's terms by how often they occur. A name is a word that is capitalized wherever it stands."""
+    text = text[:_READ]
+    counts = Counter(words(text) + words(text[:_OPENING]))
+    capitalized = set(_MID_SENTENCE.findall(text))
+    # Other languages have no list of stop words here, and most of theirs are short.
+    shortest = 3 if language in ("en", "und") else 6
+    weights: Counter[int] = Counter()
+    names = set()
+    for word, count in counts.items():
+        lower = word.lower()
+        is_name = word in capitalized and lower not in counts
+        if (is_name or len(word) >= shortest or word[0] > "\u0900") and (term := term_of(lower)) is not None:
+            weights[term] += count
+            if is_name:
+                names.add(term)
+    for term in names:
+        weights[term] *= NAME_WEIGHT  # type: ignore[assignment]
+    return weights
