@@ -17,6 +17,7 @@ COMMAND_MODULES: list[str] = [
     "run",
     "read",
     "forget",
+    "cluster",
 ]
 
 _VERBOSE = "show Spark's logs, and the traceback of an error"
