@@ -16,7 +16,7 @@ import json
 import tempfile
 import textwrap
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
 from functools import partial
@@ -177,9 +177,13 @@ def save(articles: Articles, spelling: str, folder: Path) -> Path:
     return folder
 
 
+def read_file(file: Path) -> Iterator[Record]:
+    return read_records(lambda: file.open("rb"), file.as_posix(), InputConfig())
+
+
 def read_folder(folder: Path) -> list[Record]:
     files = sorted(file for file in folder.rglob("*") if file.is_file())
-    return [r for file in files for r in read_records(partial(file.open, "rb"), file.as_posix(), InputConfig())]
+    return [record for file in files for record in read_file(file)]
 
 
 def differences(articles: Articles, spelling: str) -> int:
@@ -187,7 +191,7 @@ def differences(articles: Articles, spelling: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
         records = read_folder(save(articles, spelling, Path(folder)))
     saved = Counter((article["published"], clean_text(article["text"])) for article in articles)
-    read = Counter((str(r.published), None if r.status else clean_text(r.text or "")) for r in records)
+    read = Counter((str(r.published), "" if r.status else clean_text(r.text or "")) for r in records)
     return max((saved - read).total(), (read - saved).total())
 
 

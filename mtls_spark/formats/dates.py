@@ -45,7 +45,8 @@ _ZONE_HOURS |= {"bst": 1, "cet": 1, "cest": 2}
 _NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?|\d\.\d{6,}e\+?\d\d?")
 _COMPACT = re.compile(r"((?:1[89]|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:([01]\d|2[0-3])([0-5]\d)([0-5]\d)?)?(?:\.0+)?")
 _TIME = re.compile(
-    r"(?<![\d:+])(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?:\.\d\d)?(?= ?[ap]\.?m\b))"
+    r"(?<![\d:+])(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"|(?<!\.\d\d)(?<!\.\d)\.\d\d(?= ?(?:[ap]\.?m|gmt|utc|bst|e[sd]t|uhr)\b)|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<zone>[a-z]{1,4}\b))?"
     r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d/.-]))?"
 )

@@ -138,10 +138,10 @@ def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfi
         if cells is None:
             return
         if isinstance(cells, str) or (in_bad_record and len(cells) < len(columns)):
-            # The lines that follow a broken quote are the rest of its record, up to the next whole row.
+            # The lines that follow a broken quote are the rest of its record, until it closes or a row is whole.
             if not in_bad_record or (isinstance(cells, str) and cells.startswith("truncated")):
                 yield rejected(position, str(cells))
-            in_bad_record = isinstance(cells, list) or in_bad_record or '"' in (lines.taken[0] or '"')
+            in_bad_record ^= (lines.taken[0] or "").count('"') % 2 == 1
         elif any(cell.strip("\x1a \t") for cell in cells) and [c.strip("\ufeff ") for c in cells] != header.columns:
             in_bad_record = False
             yield Row(dict(zip(columns, cells + [""] * len(columns), strict=False)), position)

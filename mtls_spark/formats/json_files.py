@@ -8,6 +8,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from mtls_spark.config.input import InputConfig
@@ -151,12 +152,23 @@ _UNPARSED = object()
 
 def read_json(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
     """Read the articles of one JSON document, or of several in a row."""
-    cursor = _Cursor(streams.text_chunks(stream, config))
-    number = 0
+    articles = _walk_documents(_Cursor(streams.text_chunks(stream, config)), config)
+    # A list of URLs or numbers is one stray file, not a thousand bad records.
+    first = []
+    for article in islice(articles, 1000):
+        first.append(article)
+        if isinstance(article, dict | Unreadable):
+            break
+    else:
+        if first:
+            raise Unreadable("unsupported format: JSON that holds no objects")
+    for number, article in enumerate(chain(first, articles), 1):
+        yield _row(article, f"record {number}")
+
+
+def _walk_documents(cursor: _Cursor, config: InputConfig) -> Iterator[Any]:
     while cursor.peek():
-        for article in _walk(cursor, config, 0, listed=True):
-            number += 1
-            yield _row(article, f"record {number}")
+        yield from _walk(cursor, config, 0, listed=True)
         cursor.take(",")
     if cursor.damaged:
         raise cursor.ended()
@@ -176,8 +188,8 @@ def _walk(cursor: _Cursor, config: InputConfig, depth: int, *, listed: bool) -> 
     try:
         value = _parse(cursor, config)
     except RecursionError:
-        _skip(cursor)
         yield Unreadable(_too_deep(config))
+        _skip(cursor)
         return
     if value is _UNPARSED and cursor.peek() == "{":
         yield from _walk_members(cursor, config, depth)

@@ -46,8 +46,10 @@ def read_records(
 
     try:
         with open_file() as file:
-            for row in _rows(file, path, config, part):
+            for row in _rows(streams.guarded(file), path, config, part):
                 yield to_record(row, config, from_path, file_order)
+    except streams.StorageFailure as failure:
+        raise failure.error from None
     except Unreadable as fault:
         if part[0] == 0:
             yield Record(status="rejected", reason=printable(str(fault)), position="file")
@@ -55,7 +57,7 @@ def read_records(
 
 def _date_values(open_file: Callable[[], BinaryIO], path: str, config: InputConfig) -> Iterator[Any]:
     with open_file() as file, suppress(Unreadable):
-        for row in _rows(file, path, config, (0, 1)):
+        for row in _rows(streams.guarded(file), path, config, (0, 1)):
             yield names.first_value(names.values(row.fields, "date", config))
 
 
@@ -69,7 +71,7 @@ def _rows(file: BinaryIO, path: str, config: InputConfig, part: tuple[int, int])
         return
     head = stream.peek(streams.CHUNK)
     if head.startswith(b"PAR1"):
-        yield from _parquet_rows(file if plain else stream, config, part if plain else (0, 1))
+        yield from _parquet_rows(file if plain else stream, plain, config, part)
     elif re.match(rb"\s*WARC/\d", head):
         from mtls_spark.formats.warc import read_warc
 
@@ -84,15 +86,15 @@ def _rows(file: BinaryIO, path: str, config: InputConfig, part: tuple[int, int])
         yield from _unsplit_rows(head, content(), path, config)
 
 
-def _parquet_rows(file: Any, config: InputConfig, part: tuple[int, int]) -> Iterator[Row]:
+def _parquet_rows(file: Any, plain: bool, config: InputConfig, part: tuple[int, int]) -> Iterator[Row]:
     from mtls_spark.formats.parquet import read_parquet
 
-    if file.seekable():
+    if plain:
         yield from read_parquet(file, config, part)
         return
     with tempfile.TemporaryFile() as copy:  # Parquet is read from its end, which compression hides
         shutil.copyfileobj(file, copy)
-        yield from read_parquet(cast(BinaryIO, copy), config, part)
+        yield from read_parquet(cast(BinaryIO, copy), config, (0, 1))
 
 
 def _is_json_lines(head: bytes, stream: io.BufferedReader, config: InputConfig) -> bool:
@@ -123,7 +125,7 @@ def _unsplit_rows(head: bytes, stream: io.BufferedReader, path: str, config: Inp
         return
     header = delimited.find_header(text, config)
     # Prose can pass for a table, so a text file must name its columns to be one.
-    if header and len(header.roles) >= (0 if not is_text_file else 2 if day else 1):
+    if header and (not is_text_file or ({"text"} < header.roles if day else header.roles)):
         yield from delimited.read_delimited(stream, header, config)
     elif day and may_be_article and not name.startswith((".", "_")):
         yield Row({"id": name, "published": day, "text": streams.decode(_whole(stream, config), config)}, "file")

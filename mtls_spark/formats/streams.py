@@ -8,7 +8,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats.record import Unreadable
@@ -33,6 +33,29 @@ def record_limit(config: InputConfig) -> int:
 
 def too_large(config: InputConfig) -> str:
     return f"record too large: over {config.max_record_mb} MB (input.max_record_mb)"
+
+
+class StorageFailure(Exception):
+    """Carries a disk's or a network's OSError past the parsers, which raise OSError for bad content too."""
+
+    def __init__(self, error: OSError) -> None:
+        self.error = error
+
+
+class _Guarded:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.closed = file, False
+        self.seek, self.tell = file.seek, file.tell
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except OSError as error:
+            raise StorageFailure(error) from error
+
+
+def guarded(file: BinaryIO) -> BinaryIO:
+    return cast(BinaryIO, _Guarded(file))
 
 
 class _Chunks(io.RawIOBase):
@@ -130,8 +153,6 @@ def _decompressed(pieces: Iterator[bytes], file: BinaryIO, config: InputConfig) 
         raise Unreadable("truncated file: the compressed data ends early") from None
     except (OSError, zlib.error, lzma.LZMAError) as error:
         yield held
-        if not isinstance(error, gzip.BadGzipFile) and isinstance(error, OSError) and "Invalid data" not in str(error):
-            raise  # a fault of the storage, not of the content
         raise Unreadable(f"damaged file: {error}") from None
     yield held
 

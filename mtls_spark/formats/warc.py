@@ -1,6 +1,7 @@
 """WARC and WET, a record at a time."""
 
 import io
+import logging
 from collections.abc import Iterator
 from contextlib import redirect_stderr
 from typing import Any
@@ -11,6 +12,8 @@ from warcio.exceptions import ArchiveLoadFailed
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import pages, streams
 from mtls_spark.formats.record import Row, Unreadable, rejected
+
+logging.getLogger("warcio").setLevel(logging.ERROR)  # it warns of each URL with a space in it
 
 _MAX_HEADER_BYTES = 1 << 20
 _PAGE_RECORDS = ("response", "resource", "conversion")

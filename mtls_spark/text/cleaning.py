@@ -83,6 +83,7 @@ _CHARACTERS = (
 _ODD_CHARACTER = re.compile("[" + "".join(map(chr, _CHARACTERS)) + "]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SHORT_RUN = re.compile(r"\S{1,200}")
 _SPACES = re.compile("  +")
 
 # UTF-8 that was taken for windows-1252 or Latin-1, for the characters that news text is full of.
@@ -106,11 +107,15 @@ def _lines(text: str) -> list[str]:
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "  " in text:
         text = _SPACES.sub(" ", text)
-    return [line.strip() for line in unicodedata.normalize("NFC", text).split("\n")]
+    if not unicodedata.is_normalized("NFC", text):
+        # Word by word, because normalizing takes quadratic time on a long run of accents.
+        text = _SHORT_RUN.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
+    return [line.strip() for line in text.split("\n")]
 
 
 _SHORTEST_WRAP, _LONGEST_WRAP = 25, 160
 _NEVER_LAST = (" the", " a", " an", " of", " and")
+_SELDOM_LAST = (" in", " on", " at", " to", " by", " for", " from", " with", " that", " was", " said", ",")
 
 
 def _unwrapped(lines: list[str]) -> list[str]:
@@ -140,7 +145,7 @@ def _wrap_width(lines: list[str]) -> int:
     if sum(n > width for n in widths) > len(widths) / 10:
         return 0
     breaks = [(line, after) for line, after in pairwise(lines) if line and after and len(line) > 0.7 * width]
-    broken = sum(_runs_on(line, after) for line, after in breaks)
+    broken = sum(_runs_on(line, after) or line.endswith(_SELDOM_LAST) for line, after in breaks)
     return width if broken >= max(1, len(breaks) / 4, len(widths) / 8) else 0
 
 
@@ -148,7 +153,7 @@ def _runs_on(line: str, after: str) -> bool:
     """Tell whether a line stops in the middle of a sentence that the next one goes on with."""
     if len(line) < _SHORTEST_WRAP or not (line[-1].isalnum() or line[-1] in ",-"):
         return False
-    word = after.partition(" ")[0].rstrip(",.")
+    word = after.partition(" ")[0].rstrip(',."”’')
     return (word.isalpha() and word.islower()) or line.endswith(_NEVER_LAST)
 
 

@@ -37,7 +37,7 @@ def _detect(sample: str) -> str:
         return "en"
     if not reliable or code == "un" or code.startswith("xx") or code in _MISTAKEN_FOR_ENGLISH or shares[code] < 50:
         return "und"
-    if _is_latin(sample) and sum(map(str.isalpha, sample)) < _FEWEST_LATIN_LETTERS and sample.isascii():
+    if _is_latin(sample) and sum(map(str.isalpha, sample)) < _FEWEST_LATIN_LETTERS:
         return "und"
     return _ISO_CODES.get(code, code)
 

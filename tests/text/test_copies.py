@@ -1,0 +1,71 @@
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.copies import cases, found
+from mtls_spark.text.copies import SIGNATURE_BYTES, are_copies, band_keys, canonical_url, copies_of, signature
+
+RNG = random.Random(0)
+TEXTS = [[f"w{RNG.randrange(3000)}" for _ in range(RNG.randrange(400, 900))] for _ in range(100)]
+
+
+@pytest.mark.parametrize("case", cases(TEXTS, RNG))
+def test_edited_copies_are_found_and_shared_furniture_is_not_enough(case):
+    pair = cases(TEXTS, random.Random(1))[case]
+    folded = sum(found(*pair(words)) for words in TEXTS)
+    assert folded >= 95 if case.startswith("copy") else folded <= 7
+
+
+def test_a_footer_alone_is_no_copy_of_an_article_above_it():
+    assert not found(TEXTS[0][:200], TEXTS[1][:50] + TEXTS[0][:200])
+
+
+def test_unrelated_texts_share_no_key():
+    keys = [key for words in TEXTS for key in band_keys(signature(" ".join(words)))]
+    assert len(set(keys)) == len(keys) == 16 * len(TEXTS)
+    assert all(0 <= key < 2**63 for key in keys)
+
+
+def test_short_texts():
+    assert are_copies(signature("Five die in Paris blast"), signature("FIVE DIE IN PARIS BLAST!"))
+    assert not are_copies(
+        signature("Police say that five people died in a blast on Monday in Paris"),
+        signature("Police say that nine people died in a blast on Monday in Rome"),
+    )
+    assert len({signature(text) for text in ("", "?", "!", "One", "One two", "\ud800")}) == 6
+
+
+def test_copies_of_agrees_with_are_copies_both_ways():
+    signatures = [signature(" ".join(words)) for words in (TEXTS[0], TEXTS[0][:-30], TEXTS[1], TEXTS[0][5:], [])]
+    table = np.frombuffer(b"".join(signatures), np.uint8).reshape(-1, SIGNATURE_BYTES)
+    assert copies_of(signatures[0], table).tolist() == [True, True, False, True, False]
+    assert all(copies_of(a, table).tolist() == [are_copies(b, a) for b in signatures] for a in signatures)
+    assert copies_of(signatures[0], table[:0]).shape == (0,)
+
+
+def test_another_process_gives_the_same_signature():
+    code = "from mtls_spark.text.copies import signature; print(signature('The dam failed on Monday.').hex())"
+    env = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
+    assert printed.strip() == signature("The dam failed on Monday.").hex()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://www.News.example:443/café/?page=2&id=7#comments",
+        "http://news.example/caf%C3%A9?utm_source=x&id=7&amp;page=2&fbclid=y",
+        " news.example/café?id=7&CMP=share&page=2",
+    ],
+)
+def test_one_page_has_one_url(url):
+    assert canonical_url(url) == "news.example/café?id=7&page=2"
+
+
+def test_different_pages_stay_apart():
+    urls = ["a.example/x?id=1", "a.example/x?id=2", "a.example/X?id=1", "a.example/#!/1", "a.example/#!/2", "http://["]
+    assert len(set(map(canonical_url, [*urls, "a.example/?q=日本", "a.example/?q=中国"]))) == 8
