@@ -1,10 +1,12 @@
 """Which release of the package is running."""
 
+import functools
 import hashlib
 from importlib import metadata
 from pathlib import Path
 
 
+@functools.cache
 def package_version() -> str:
     try:
         return metadata.version("mtls-spark")
@@ -12,6 +14,7 @@ def package_version() -> str:
         return "unknown"  # a checkout or a zip that was never installed
 
 
+@functools.cache
 def code_digest() -> str:
     """Digest the package's source, which changes in a checkout while the version stands still."""
     code = hashlib.sha256(package_version().encode())
