@@ -7,15 +7,21 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from benchmarks.experiments import baselines
+from benchmarks.experiments import baselines, product
 from benchmarks.experiments.data import MIXTURES, load_topics
 from benchmarks.experiments.study import Result, Study, write_whole
+from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.errors import MtlsError
 from mtls_spark.evaluation.scoring import read_stopwords
 
 PARTS: dict[str, Callable[[Study], Iterator[Result]]] = {
     "baselines": baselines.table_5,
     "single": baselines.table_4,
+    "product": product.presets,
+    "selection": product.selection,
+    "sweeps": product.sweeps,
+    "additions": product.additions,
+    "blocks": product.blocks,
 }
 
 
@@ -35,10 +41,11 @@ def make_parser() -> argparse.ArgumentParser:
     for flag, choices, metavar, text in (
         ("--only", PARTS, "PART", f"run these parts, of: {', '.join(PARTS)}"),
         ("--mixtures", MIXTURES, "NAME", "use only these mixtures, of D1 to D25"),
-        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the costly parts: sweeps and additions"),
+        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the costly parts: selection, sweeps, additions"),
     ):
         parser.add_argument(flag, nargs="+", action="extend", choices=choices, metavar=metavar, help=text)
     parser.add_argument("--stopwords", metavar="FILE", type=Path, help="default: DATA/judge/stopwords.txt if it exists")
+    parser.add_argument("--vectors", metavar="DIR", type=Path, default=DEFAULT_VECTORS, help="keeps sentence vectors")
     return parser
 
 
@@ -50,7 +57,8 @@ def main(argv: list[str] | None = None) -> int:
     print(f"Stop words: {stopwords or 'the built-in list; published figures use that of ROUGE-1.5.5'}", file=sys.stderr)
     try:
         topics = load_topics(args.data, sorted({topic for name in mixtures + costly for topic in MIXTURES[name]}))
-        study = Study(topics, mixtures, costly, read_stopwords(stopwords) if stopwords else None, args.output)
+        words = read_stopwords(stopwords) if stopwords else None
+        study = Study(topics, mixtures, costly, words, args.output, args.vectors)
         for part in args.only or PARTS:
             run_part(study, part)
     except MtlsError as error:

@@ -45,6 +45,7 @@ class Study:
     costly_mixtures: list[str]
     stopwords: frozenset[str] | None
     folder: Path
+    vectors: Path
 
     def crawl(self, mixture: str, reference_pages: bool = False) -> list[Article]:
         return [article for topic in MIXTURES[mixture] for article in self.topics[topic].crawl(reference_pages)]

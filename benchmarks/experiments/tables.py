@@ -89,7 +89,12 @@ def all_tables(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "Event and timeline selection (Table 6), paper view": selection(scores),
         "Event and timeline selection, matched view": differences(scores, ("selection",), "paper"),
         "The default with one setting as in the paper, matched view": differences(scores, ("additions",), "default"),
-        "Blocks against one dense AP, matched view": differences(scores, ("blocks",), "dense"),
+        **{
+            f"Blocks against one dense AP, {preset} preset, matched view": differences(
+                scores[scores["system"].str.startswith(preset)], ("blocks",), f"{preset}, dense"
+            )
+            for preset in ("default", "paper")
+        },
     }
     return {title: table for title, table in tables.items() if not table.empty}
 

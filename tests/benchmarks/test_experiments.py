@@ -7,9 +7,12 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
+from benchmarks import quality
 from benchmarks.experiments import __main__ as command
-from benchmarks.experiments import baselines, data, report, tables
+from benchmarks.experiments import baselines, data, product, report, tables
 from benchmarks.experiments.intervals import interval
+from benchmarks.synthetic import WordEncoder
+from mtls_spark.config import Config, load_config
 from mtls_spark.evaluation.references import read_references
 
 FOLDERS = {"haiti_bbc": "quake", "H1N1_bbc": "virus", "H1N1_guardian": "virus"}
@@ -107,6 +110,25 @@ def test_the_report_sets_published_figures_beside_ours(output, capsys):
     printed = capsys.readouterr().out
     assert "| true topics + ghalandari | 2 | 1.5 |" in printed
     assert "(.467) |" in printed
+
+
+def test_the_ablated_settings_are_all_that_part_the_presets():
+    assert load_config(None, product.paper_settings()) == load_config("paper") != Config()
+
+
+def test_every_part_of_the_product_gives_its_table_or_plot(release, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(quality, "load_encoder", lambda config: WordEncoder())
+    monkeypatch.setattr(product, "WEIGHT_VALUES", (1.0,))
+    monkeypatch.setattr(product, "paper_settings", lambda: {"events.gamma": 0.05})
+    places = ["--output", str(tmp_path), "--vectors", str(tmp_path / "vectors")]
+    parts = ["product", "selection", "sweeps", "additions", "blocks"]
+    assert command.main([str(release), *places, "--mixtures", "D3", "--only", *parts]) == 0
+    assert report.main([str(tmp_path), "--plot", str(tmp_path / "sweeps.svg")]) == 0
+    printed = capsys.readouterr().out
+    for row in ("paper, with reference pages", "paper without event selection", "events.gamma = 0.05", "paper, blocks"):
+        assert f"| {row} | 1 |" in printed
+    assert "<svg" in (tmp_path / "sweeps.svg").read_text()
+    assert tables.read_scores(tmp_path).query("system == 'paper' and metric == 'date_f1'")["f1"].min() > 0
 
 
 def test_the_notebook_runs(output, monkeypatch):

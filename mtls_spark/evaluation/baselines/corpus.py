@@ -1,6 +1,7 @@
 """Articles as the baselines see them: dated sentences, and counts of their stems."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -78,3 +79,10 @@ def sum_by(groups: np.ndarray, rows: sparse.csr_array) -> sparse.csr_array:
 
 def document_frequency(counts: sparse.csr_array) -> np.ndarray:
     return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def spell(stem: str, sentences: Iterable[Sentence]) -> str:
+    """The commonest word with this stem."""
+    words = (word for sentence in sentences if stem in sentence.stems for word in _WORD.findall(sentence.text))
+    uses = Counter(word for word in words if _stem(word.lower()) == stem)
+    return max(uses, key=uses.__getitem__, default=stem)
