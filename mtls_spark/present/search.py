@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _NAME_WEIGHT = 1.0  # a match in the headline or label counts as much as one in every entry
 _TEXTS = 500  # about this many short texts are embedded for a search, which takes a few seconds
 _MOST_SENTENCES = 8
-_LEAST_COSINE = 0.33
+_LEAST_COSINE = 0.28
 _SHARE_OF_BEST = 0.8
 _UNSPACED = "\u0e00"  # from Thai on, scripts may have no spaces between words
 

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,9 @@ def connect(run: PublishedRun, tables: Iterable[str]) -> Iterator[duckdb.DuckDBP
     """Open a database with a view of each of these tables. DuckDB's errors become ours."""
     # Left alone, DuckDB downloads extensions, takes this frame's variables for tables, and draws on stdout.
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+        database.execute("SET python_enable_replacements = false")
+        with suppress(duckdb.InvalidInputException):  # a notebook without widgets has no bar, and refuses the setting
+            database.execute("SET enable_progress_bar = false")
         try:
             for table in tables:
                 _create_view(database, run, table)

@@ -178,7 +178,7 @@ def test_a_page_that_is_cut_short_keeps_the_active_stories_and_says_what_it_left
     page = visit(crowded, args=["--top", "10"])
     lanes(page).to_have_text([f"Story {number}" for number in [*range(10), 59]])
     expect(page.locator("#dateline")).to_contain_text("This page holds 11 of them")
-    page.get_by_role("link", name="Story 0").click()
+    page.get_by_role("link", name="Story 0", exact=True).click()
     page.get_by_role("button", name="Evidence").last.click()
     expect(page.locator(".evidence").last).to_contain_text(re.compile("Witness 1 spoke.*8 more reports are not shown"))
 

@@ -17,6 +17,8 @@ function el(name, attributes, ...children) {
   return node;
 }
 
+const narrow = () => matchMedia("screen and (max-width: 1040px)").matches;
+
 function reveal(node) {
   node.focus({ preventScroll: true });
   node.scrollIntoView({ block: "start" });

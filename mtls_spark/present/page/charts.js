@@ -28,8 +28,7 @@ function ticks(start, end) {
   const step = [1, 2, 7, 14].find((days) => (end - start) / days <= MOST_TICKS);
   const found = [];
   if (step) {
-    const monday = 4;
-    for (let day = start; day < end; day++) if ((day - monday) % step === 0) found.push([day, dayAndMonth(day)]);
+    for (let day = start; day < end; day += step) found.push([day, dayAndMonth(day)]);
     return found;
   }
   const months = [1, 2, 3, 6, 12, 24, 60, 120, 600, 2400].find((n) => (end - start) / 30.4 / n <= MOST_TICKS) ?? 24000;
@@ -53,7 +52,7 @@ function axis(scale) {
   );
   const labels = scale.ticks.map(([day, label], index) => {
     const kind = `${/^\d+$/.test(label) ? "year" : ""}.${scale.ticks.length > 5 && (index - anchor) % 2 ? "minor" : ""}`;
-    return scale.x(day) < WIDTH * (1 - 0.01 * label.length) && placed(el(`span.${kind}`, {}, label), scale.x(day));
+    return scale.x(day) < WIDTH * (1 - (narrow() ? 0.02 : 0.01) * label.length) && placed(el(`span.${kind}`, {}, label), scale.x(day));
   });
   return el("div.axis", { "aria-hidden": true }, labels);
 }

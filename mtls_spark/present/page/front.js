@@ -5,7 +5,7 @@ const SORTS = {
   latest: ["Latest", (a, b) => b.activity - a.activity || b.lastDay - a.lastDay || a.rank - b.rank],
   start: ["Start date", (a, b) => a.firstDay - b.firstDay || a.rank - b.rank],
 };
-const narrow = () => matchMedia("screen and (max-width: 1040px)").matches;
+const FEW = 6; // with so few stories, each lane has room for its most reported entry
 
 /** The stories that the search and the dates leave, each with the entry that shows why. */
 function matching(stories, state) {
@@ -16,7 +16,7 @@ function matching(stories, state) {
     const hits = state.patterns.length ? entries.filter((entry) => holds(entry.folded, state.patterns)) : [];
     const titled = holds(story.folded, state.patterns);
     if (!titled && !holds([story.folded, ...entries.map((entry) => entry.folded)].join(" "), state.patterns)) continue;
-    found.push({ story, hit: hits[0], fit: state.patterns.length ? hits.length + (titled ? 10 : 0) : 0 });
+    found.push({ story, match: hits[0], fit: state.patterns.length ? hits.length + (titled ? 10 : 0) : 0 });
   }
   const order = Object.hasOwn(SORTS, state.sort) && state.sort !== "rank" ? SORTS[state.sort][1] : null;
   return found.sort((a, b) => (order ? order(a.story, b.story) : b.fit - a.fit || a.story.rank - b.story.rank));
@@ -73,9 +73,14 @@ function lanes(data, found, state) {
   const shown = state.all || found.length <= limit + 3 ? found : found.slice(0, limit);
   const peak = Math.max(1, ...found.map(({ story }) => Math.max(0, ...binned(story, scale).values())));
   const [lit, litMeans] = highlight(data.stories, state);
-  // On a linear scale, the largest story would flatten all the others.
-  const height = (count) => Math.max(0.06, Math.sqrt(count / peak));
-  const lane = ({ story, hit }) => {
+  // On a linear scale, a large story would flatten all the others.
+  const rooted = peak > 12;
+  const height = (count) => Math.max(0.06, (count / peak) ** (rooted ? 0.5 : 1));
+  const few = found.length <= FEW;
+  const mostReported = (story) =>
+    story.entries.filter((entry) => state.covers(entry.day)).sort((a, b) => b.reports - a.reports)[0];
+  const lane = ({ story, match }) => {
+    const hit = match ?? (few && mostReported(story));
     const link = (entry) => address(state, { story: story.id, date: entry ? isoDate(entry.day) : "" });
     const open = (entry) => (location.hash = link(entry));
     const span = period(story.firstDay, story.lastDay);
@@ -94,8 +99,8 @@ function lanes(data, found, state) {
   const showAll = () => choose({ all: "1" }, `lane-${rest.id}`);
   return [
     el("div.section", {}, el("h1", { tabindex: -1 }, "The stories"), found.length > 1 && sorter(state)),
-    el("div.ruler", {}, key(`Articles a ${scale.unit} (square-root scale)`, litMeans), axis(scale)),
-    el(`ol.lanes.${found.length <= 8 && !state.patterns.length ? "few" : ""}`, {}, shown.map(lane)),
+    el("div.ruler", {}, key(`Articles a ${scale.unit}${rooted ? " (square-root scale)" : ""}`, litMeans), axis(scale)),
+    el(`ol.lanes.${few ? "few" : ""}`, {}, shown.map(lane)),
     rest && el("button.more", { type: "button", click: showAll }, `Show all ${found.length} stories`),
   ];
 }
