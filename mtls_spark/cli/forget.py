@@ -48,5 +48,3 @@ def _forget(args: argparse.Namespace) -> None:
     if not result.articles and (args.url or args.source):
         print("No stored article matched, or it was forgotten before. Any that arrives later will be left out.")
     print_published(result.outcome, args.folder)
-    if not result.articles and args.id and not (args.url or args.source):
-        raise UsageError("No stored article has that id, unless it was forgotten before. Check it in `articles`.")

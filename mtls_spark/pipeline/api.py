@@ -24,7 +24,6 @@ from mtls_spark.pipeline.spark import SparkEngine
 from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.tables import PUBLIC, STORED_RECORDS
-from mtls_spark.text.encoder import Encoder
 
 _COLUMNS = ("text", "published", "id", "title", "url", "source", "fetched")
 
@@ -56,16 +55,6 @@ def build_timelines(
     `config` is a Config, a TOML file or a preset's name. `work_dir` is a folder that the driver and all executors
     share. It keeps the tables, and caches that make the next call quicker; the result depends on `articles` alone.
     """
-    return build_with(articles, config, work_dir, None)
-
-
-def build_with(
-    articles: DataFrame,
-    config: Config | str | os.PathLike[str] | None,
-    work_dir: str | os.PathLike[str],
-    encoder: Encoder | None,
-) -> Result:
-    """As `build_timelines`, with a given encoder in place of the configured one."""
     started = datetime.now(UTC)
     if not isinstance(config, Config | str | os.PathLike | None):
         raise UsageError(f"config must be a Config or a file, not a {type(config).__name__}. Use load_config.")
@@ -77,7 +66,7 @@ def build_with(
     folder = Folder.at(f"{os.fspath(work_dir).rstrip('/')}/mtls-spark")
     base = open_base(folder, config, remembers=False)
     delivery = Delivery(partial(_records, rows), uuid.uuid4().hex, remembers=False)
-    with tuned(spark, config), Runtime(config, None, encoder, spark) as runtime:
+    with tuned(spark, config), Runtime(config, spark=spark) as runtime:
         runtime.encoder()
         folder.claim()
         run = publish_night(Night(Attempt(folder, base), config, runtime, None, Progress(), delivery, started)).run

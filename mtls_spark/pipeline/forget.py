@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -26,6 +26,7 @@ from mtls_spark.text.encoder import Encoder
 
 _MATCHES = schema("article_id published:date source url title")
 _TRIES = 3
+_NO_WORK = "work/none"  # the work folder of an engine that only reads
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def preview(output: str, asked: Takedown, config: Config, engine: Engine | None 
     """List the stored articles that a takedown would cover, and write nothing."""
     newest = open_run(output)
     with Runtime(config, engine) as runtime:
-        engine = runtime.engine(newest.folder, "work/none")
+        engine = runtime.engine(newest.folder, _NO_WORK)
         query = f"SELECT {', '.join(NAMING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
         records = engine.sql(query, records=all_records(engine, newest))
         step = partial(_covered, Blocklist([resolve(engine, newest, asked)]))
@@ -84,9 +85,11 @@ def forget(
     remembers = first is None or first.remembers
     open_base(folder, config, remembers)
     forgotten = PublishedRun(folder, first).read("run")["total_forgotten"][0].as_py() if first else 0
-    if asked.keys or asked.ids:
-        record_asked(folder, asked)
     with Runtime(config, engine, encoder) as runtime:
+        if asked.ids and not asked.keys and not read_ledger(folder).pending:
+            _check_ids(runtime.engine(folder, _NO_WORK), PublishedRun(folder, first) if first else None, asked)
+        if asked.keys or asked.ids:
+            record_asked(folder, asked)
         for tries_left in reversed(range(_TRIES)):
             if not read_ledger(folder).pending:  # a nightly run that won the race may have done it all
                 return Forgotten(None)
@@ -102,6 +105,12 @@ def forget(
                     raise
     close_night(outcome.run)
     return Forgotten(outcome, outcome.summary["total_forgotten"] - forgotten)
+
+
+def _check_ids(engine: Engine, newest: PublishedRun | None, asked: Takedown) -> None:
+    """An address may be taken down before it is crawled, but an id that matches nothing is a mistake."""
+    if not resolve(engine, newest, replace(asked, copies=False)).keys:
+        raise UsageError("No stored article has that id, unless it was forgotten before. Look it up in `articles`.")
 
 
 def _existing(output: str) -> Folder:

@@ -117,6 +117,8 @@ def close_night(published: PublishedRun) -> None:
 
 def open_base(folder: Folder, config: Config, remembers: bool) -> Commit | None:
     """Return the commit to build on, and refuse to mix a replay or a query with a folder's own stories."""
+    if folder.files.local and ":" in folder.root and set(folder.root) & set("\\*?[]{}"):
+        raise UsageError(f"Spark cannot read a path with both a colon and a glob character: {folder.root}. Rename it.")
     base = folder.newest() if folder.is_ours() else None
     if base is None:
         return None

@@ -1,0 +1,81 @@
+"""A scheme other than `file`: a viewfs mount, under which no local path works."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from mtls_spark.config import Config
+from mtls_spark.pipeline import remote
+from mtls_spark.pipeline.forget import preview, request
+from mtls_spark.pipeline.inputs import InputFile
+from mtls_spark.pipeline.parse import open_input
+from mtls_spark.store.folder import Folder
+from mtls_spark.store.reader import open_run
+from mtls_spark.store.scrub import scrub
+from tests.nightly import MARCH, everything_in, night, rows, save, tables
+
+pytestmark = pytest.mark.spark
+MOUNT = "viewfs://nightly/mount"
+
+
+@pytest.fixture(scope="module")
+def disk(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("viewfs")
+    spark._jsc.hadoopConfiguration().set("fs.viewfs.mounttable.nightly.link./mount", folder.as_uri())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def second_night(disk):
+    """The first night is made on the disk itself, and the second by Spark through the mount."""
+    night(save(disk / "first.jsonl", MARCH[:10]), disk / "out")
+    save(disk / "in/a b [1].jsonl", MARCH[8:16])
+    save(disk / "in/deep/_hidden.jsonl", [*MARCH[16:20], "not JSON", "not JSON"])
+    save(disk / "in/_SUCCESS", [])
+    return night(f"{MOUNT}/i*", f"{MOUNT}/out", "run.catalog_database=nightly", engine=None)
+
+
+def test_a_night_on_another_scheme_gives_the_tables_of_a_local_one(spark, disk, second_night, tmp_path):
+    assert (second_night.summary["files_read"], second_night.summary["records_repeated"]) == (2, 2)
+    for crawl in ("first.jsonl", "in"):
+        night(disk / crawl, tmp_path / "local")
+    assert tables(f"{MOUNT}/out") == tables(tmp_path / "local")
+    assert spark.table("nightly.entries").count() == second_night.summary["total_entries"] > 0
+    spark.sql("DROP DATABASE nightly CASCADE")
+    assert night(f"{MOUNT}/in", f"{MOUNT}/out", engine=None).unchanged
+
+
+def test_the_documented_recipe_works_in_spark_sql(spark, second_night):
+    page = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    recipe = re.search(r"```sql\n(-- Spark SQL.*?);\n```", page, re.DOTALL)[1]
+    for statement in recipe.replace("/data/timelines", f"{MOUNT}/out").split(";"):
+        spark.sql(statement)
+    joined = spark.sql("SELECT * FROM entries JOIN texts USING (article_id)")
+    assert joined.count() == second_night.summary["total_entries"]
+
+
+def test_an_article_is_found_and_scrubbed_from_the_runs(spark, disk, second_night):
+    entry = rows(f"{MOUNT}/out", "entries", 1)[0]
+    matches = preview(f"{MOUNT}/out", request(urls=[entry["url"]]), Config())
+    assert entry["article_id"] in matches["article_id"].to_pylist()
+    scrub(open_run(f"{MOUNT}/out"), matches["article_id"].combine_chunks())
+    assert entry["url"] not in everything_in(disk / "out/runs")
+    assert spark.read.parquet(*second_night.run.folders["articles"]).where("status = 'forgotten'").count()
+
+
+def test_a_commit_is_created_only_once(disk):
+    folder = Folder.at(f"{MOUNT}/once")
+    folder.write_json("commits/1.json", "first", exclusive=True)
+    with pytest.raises(FileExistsError):
+        folder.write_json("commits/1.json", "second", exclusive=True)
+    assert folder.read_json("commits/1.json") == "first" and folder.names("commits") == ["1.json"]
+
+
+def test_only_large_files_that_arrow_can_open_are_streamed(tmp_path):
+    uri = f"file://{save(tmp_path / 'a b.jsonl', ['{}'])}"
+    sizes = {(uri, 1): False, (uri, remote.STREAM_FROM): True, (f"{MOUNT}/a", remote.STREAM_FROM): False}
+    files = {InputFile(path, path, size, 0, False): streamed for (path, size), streamed in sizes.items()}
+    assert remote.streamable(list(files)) == [file for file, streamed in files.items() if streamed]
+    with open_input(uri, local=False) as stream:
+        assert (stream.seek(1), stream.read()) == (1, b"}\n")
