@@ -93,6 +93,16 @@ _GARBLED = {
     for codec in ("cp1252", "latin-1")
 }
 _GARBLE = re.compile("|".join(map(re.escape, _GARBLED)))
+# The same after a tokenizer has pulled it apart, and where a closing quote's last byte was lost.
+_GARBLE_SPACED = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"â€\s?™ (?=(?:s|t|d|m|ve|ll|re)\b)", "’"),
+        (r" ?â€\s?[\ufffd\x9d]", "”"),
+        (r"â€\s(?=[™˜“”¦])", "â€"),
+        (r"Ã (?=[©¡´³§£ª¨±¼¶])", "Ã"),
+    ]
+]
 
 
 def _lines(text: str) -> list[str]:
@@ -100,6 +110,8 @@ def _lines(text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "â" in text or "Ã" in text or "Â" in text:
+        for pattern, replacement in _GARBLE_SPACED:
+            text = pattern.sub(replacement, text)
         text = _GARBLE.sub(lambda match: _GARBLED[match[0]], text)
     if not text.replace("\n", "").isprintable():
         text = _ODD_CHARACTER.sub(lambda match: _CHARACTERS[ord(match[0])], _COLOUR_CODE.sub("", text))

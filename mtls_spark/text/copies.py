@@ -20,6 +20,7 @@ SIGNATURE_BYTES = _LAYOUT.itemsize
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+_ASCII_WORDS = bytes(code if _WORD.match(chr(code)) else 32 for code in range(256))
 
 _MIN_RESEMBLANCE = 0.45
 # In a text this short, a few changed words are the news.
@@ -45,10 +46,20 @@ def _combine(columns: list[np.ndarray]) -> np.ndarray:
     return combined
 
 
+def _words(text: str) -> list[bytes]:
+    """Return the lowercase words. Splitting ASCII bytes gives the same as the expression, and much sooner."""
+    text = text.lower()
+    for mark in "‘’“”–—…£":
+        text = text.replace(mark, " ")
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).split()
+    return " ".join(_WORD.findall(text)).encode().split()
+
+
 def signature(cleaned_text: str) -> bytes:
     """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count."""
-    words = _WORD.findall(cleaned_text[:_MAX_CHARS].lower()) or [ascii(cleaned_text[:_MAX_CHARS])]
-    hashes = np.array([*map(zlib.crc32, map(str.encode, words)), *[0] * (3 - len(words))], dtype=np.uint64)
+    words = _words(cleaned_text[:_MAX_CHARS]) or [ascii(cleaned_text[:_MAX_CHARS]).encode()]
+    hashes = np.array([*map(zlib.crc32, words), *[0] * (3 - len(words))], dtype=np.uint64)
     shingles, first = np.unique(_combine([hashes[:-2], hashes[1:-1], hashes[2:]]), return_index=True)
     minima = (_MULTIPLIERS * shingles).min(axis=1)
     # The top bits choose the bin and the shingles are sorted, so the first in each bin is its least.

@@ -35,6 +35,7 @@ def test_clean_text_is_left_alone(text):
         ('<p class="x">One <b>two</b>.</p><script>if (a<b) go()</script><!-- ad --><P>Three.<br/>', "One two.\nThree."),
         ("&lt;p&gt;Fish &amp;amp; chips&nbsp;&#8217;n&#x2019; peas", "Fish & chips ’n’ peas"),
         ("\ufeff One\x00\u200b\u202e \t two.\r\n\r\n\x1b[31mThree.\r", "One two.\nThree."),
+        ("“Itâ€ ™ s JosÃ © â€ “ again, â€ \ufffd he said.", "“It’s José – again,” he said."),
         ("a\ud83d b \ud83d\ude00", "a\ufffd b 😀"),
         ("Itâ€™s a cafÃ©, it\x92s a cafe\u0301", "It’s a café, it’s a café"),
         (
