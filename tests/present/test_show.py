@@ -77,7 +77,7 @@ def test_the_real_model_finds_a_story_by_other_words(news):
         model = encoder.load_encoder(EncoderConfig())
     except UsageError as error:
         pytest.skip(str(error))
-    assert found(news, "harbour labour dispute", model) == [3]
+    assert found(news, "presidential race", model) == [2]
     assert found(news, "quantum chromodynamics", model) == []
 
 
