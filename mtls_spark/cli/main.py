@@ -18,6 +18,7 @@ COMMAND_MODULES: list[str] = [
     "read",
     "forget",
     "cluster",
+    "baseline",
 ]
 
 _VERBOSE = "show Spark's logs, and the traceback of an error"

@@ -223,6 +223,7 @@ def _outcome(night: Night, listed: list[Segment], ingested: Ingested, counts: Ma
         segments=listed,
         settings=as_json(night.config),
         recipe=_recipe(night),
+        ancestors=attempt.ancestors,
         arrivals=_arrivals(night) + delivery.arrivals,
         parsed_with=sorted(parsed_with),
         remembers=delivery.remembers,

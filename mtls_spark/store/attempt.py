@@ -11,8 +11,10 @@ from itertools import count
 from typing import Any
 
 from mtls_spark.errors import MtlsError
-from mtls_spark.store.folder import Commit, Folder, Segment
+from mtls_spark.store.folder import Commit, Folder, Segment, commit_path
 from mtls_spark.store.upkeep import sweep
+
+_ANCESTORS = 20
 
 
 class LostRace(MtlsError):
@@ -27,6 +29,7 @@ class Attempt:
         self.base = base
         self.number = base.number + 1 if base else 1
         self.run_id = f"{self.number:06d}-{secrets.token_hex(4)}"
+        self.ancestors = [base.run_id, *base.ancestors][:_ANCESTORS] if base else []
         self.work = f"work/{self.run_id}"
         self._journal: dict[str, Any] = {}
         self._serial = count()
@@ -77,14 +80,16 @@ class Attempt:
 
     def publish(self, commit: Commit) -> None:
         self.check_ahead()
+        created = False
         with contextlib.suppress(FileExistsError):
             self.folder.add_commit(commit)
-        # Read back: the number may have been taken, or taken and then freed by retention while this process slept.
+            created = True
+        # Read back: while this process slept, its number may have been taken and then freed again by retention.
         newest = self.folder.newest()
         assert newest is not None
-        if self.run_id not in {kept.run_id for kept in self.folder.commits()} or not self.folder.exists(
-            f"runs/{self.run_id}"
-        ):
+        if self.run_id not in (newest.run_id, *newest.ancestors):
+            if created and newest.number > self.number:
+                self.folder.delete(commit_path(self.number))
             raise self._lost(newest)
 
     @contextlib.contextmanager

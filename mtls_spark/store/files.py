@@ -150,16 +150,16 @@ class LocalFiles:
             shutil.copyfile(source, target)
 
     def delete(self, path: str) -> None:
-        # Another run may be deleting the same folder, or still writing into it.
-        for last in (False, False, True):
-            try:
-                shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
-                return
-            except OSError:
-                if not os.path.lexists(path):
-                    return
-                if last:
-                    raise
+        # Another run may be deleting the same folder, or still writing into it. Then that run finishes the job.
+        try:
+            if os.path.isdir(path) and not os.path.islink(path):
+                shutil.rmtree(path, ignore_errors=True)
+                shutil.rmtree(path)  # if anything is left, this says why
+            else:
+                os.unlink(path)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTEMPTY):
+                raise
 
     def flush(self, folder: str) -> None:
         for entry in self.children(folder):

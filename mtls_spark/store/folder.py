@@ -39,6 +39,7 @@ class Commit:
     segments: list[Segment]
     settings: str
     recipe: str  # a digest of all but the records that shapes the tables
+    ancestors: list[str] = field(default_factory=list)  # the ids of the last few runs that it builds on
     arrivals: int = 0  # the highest `run_number` of a record
     parsed_with: list[str] = field(default_factory=list)
     remembers: bool = True  # false where each run stands alone, as with `build_timelines`
