@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from mtls_spark.config.encoder import EncoderConfig
@@ -24,7 +25,7 @@ _SHIP = (
 def find_encoder(spark: SparkSession, config: EncoderConfig) -> ModelEncoder:
     """Load the encoder, from `--archives` if it came that way, and make sure that a cluster's executors have it too."""
     encoder = load_encoder(config, Path(SparkFiles.getRootDirectory()))
-    if not re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master):
+    if not re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)):
         ask_executors(spark, encoder.locate)
     return encoder
 
@@ -34,7 +35,7 @@ def ask_executors(spark: SparkSession, question: Callable[[], T]) -> list[T]:
     tasks = spark.sparkContext.defaultParallelism
     try:
         return spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: question()).collect()
-    except Py4JJavaError as error:
+    except (Py4JJavaError, PySparkException) as error:
         raise MtlsError(_explain(str(error))) from error
 
 

@@ -50,7 +50,7 @@ def pack_environment(packages: Iterable[metadata.Distribution], path: Path) -> N
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     interpreter = shlex.quote(os.path.join(sys.base_prefix, "bin", f"python{version}"))
     files = {name: file for package in packages for name, file in _installed_files(package)}
-    # These are taken from where they are imported, so that an editable install or a bare checkout packs as a wheel does.
+    # These come from where they are imported, so that an editable install or a bare checkout packs as a wheel does.
     for folder, prefix in ((_PACKAGE, "mtls_spark"), (conf_folder(), "mtls_spark/conf")):
         files |= {f"{prefix}/{file.relative_to(folder)}": file for file in sorted(folder.rglob("*"))}
     with contextlib.suppress(metadata.PackageNotFoundError):
