@@ -51,14 +51,20 @@ def score_pairs(systems: Sequence[Timeline], references: Sequence[Timeline], sto
     """Return an array indexed by system, reference, metric (as in METRICS), and precision, recall or F1."""
     counted = _count([*systems, *references], rouge_tokenizer(stopwords))
     scores = np.zeros((len(systems), len(references), len(METRICS), 3))
-    for i, system in enumerate(counted[: len(systems)]):
-        for j, reference in enumerate(counted[len(systems) :]):
+    for j, reference in enumerate(map(_by_column, counted[len(systems) :])):
+        for i, system in enumerate(counted[: len(systems)]):
             if len(system.days) and len(reference.days):
                 pair = dict(_precision_and_recall(system, reference))
                 scores[i, j, :, :2] = [pair[metric] for metric in METRICS]
     precision, recall = scores[..., 0], scores[..., 1]
     np.divide(2 * precision * recall, precision + recall, out=scores[..., 2], where=precision + recall > 0)
     return scores
+
+
+def _by_column(counted: _Counted) -> _Counted:
+    """Convert a reference once, or every product with it would pass over the whole vocabulary."""
+    daily, whole = ({n: bags.tocsc() for n, bags in part.items()} for part in (counted.daily, counted.whole))
+    return _Counted(counted.days, daily, whole, counted.raw.tocsc())
 
 
 def _precision_and_recall(system: _Counted, reference: _Counted) -> Iterator[tuple[str, tuple[float, float]]]:
@@ -90,14 +96,13 @@ def _alignments(nearness: np.ndarray, content: np.ndarray) -> dict[str, tuple[_P
     }
 
 
-def _overlap(a: sparse.csr_array, b: sparse.csr_array) -> np.ndarray:
+def _overlap(a: sparse.csr_array, b: sparse.csc_array) -> np.ndarray:
     """ROUGE's clipped count of shared n-grams, for each row of `a` with each row of `b`."""
-    columns = np.unique(b.indices)  # the vocabulary is that of all timelines, and far wider than one pair needs
-    return (a[:, columns] @ b[:, columns].T).toarray()
+    return (a @ b.T).toarray()
 
 
-def _content_f1(a: sparse.csr_array, b: sparse.csr_array) -> np.ndarray:
-    return 2 * _overlap(a, b) / np.maximum(np.diff(a.indptr)[:, None] + np.diff(b.indptr), 1)
+def _content_f1(a: sparse.csr_array, b: sparse.csc_array) -> np.ndarray:
+    return 2 * _overlap(a, b) / np.maximum(a.sum(axis=1)[:, None] + np.bincount(b.indices, minlength=b.shape[0]), 1)
 
 
 def _count(timelines: Sequence[Timeline], tokenize: Callable[[str], list[str]]) -> list[_Counted]:
