@@ -27,7 +27,7 @@ class LocalEngine:
     partitions = 1
 
     def __init__(self) -> None:
-        self._db = duckdb.connect(config={"threads": 1})
+        self._db = duckdb.connect(config={"threads": 1, "disabled_optimizers": "join_order"})  # as Spark
 
     def sql(self, query: str, **frames: pa.Table) -> pa.Table:
         for name, frame in frames.items():

@@ -4,23 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from mtls_spark.method.vectors import compact, sentence_matrix, unit_rows
 
-P = dict(
-    repeat=0.6,
-    topic=0.3,
-    idf=1.0,
-    stated=0.0,
-    lead=0.0,
-    length=0.0,
-    event=0.0,
-    redundant=0.5,
-    late=0.0,
-    gain=-1,
-    sched=0.0,
-    pw=0,
-)
+P = dict(key=0.3, gain=0.0, repeat=0.6)
+_KEY_TERMS = 10
+_FLATTEN = 0.7  # a power that keeps a day's commonest words from drowning what else its reports agree on
+_STORY, _LEAD, _REPORTS, _SCHEDULED = 0.3, 0.03, 0.02, -0.1  # what a sentence earns besides covering its day
 
 
 @dataclass(frozen=True)
@@ -35,6 +26,7 @@ class Candidate:
     flawed: bool
     event_id: str
     n_reports: int
+    date_articles: int
     event_score: float
 
 
@@ -56,59 +48,75 @@ def by_exemplars(candidates: Sequence[Candidate], max_dates: int, per_date: int)
     return choices
 
 
-def by_centrality(candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int) -> list[Choice]:
+def by_centrality(
+    candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int
+) -> list[Choice]:
     """On each date, take the sentences that together come nearest to all that was written about it.
 
     The best dates come first in `candidates`. A date that has nothing new to tell is passed over.
     """
-    matrix = sentence_matrix([candidate.text for candidate in candidates])
-    matrix.data *= weights[matrix.indices].astype(float) ** P["idf"]
-    matrix, _ = compact(matrix)
-    if P["pw"]:
-        matrix.data *= np.log((len(candidates) + 1) / np.bincount(matrix.indices))[matrix.indices] ** P["pw"]
+    matrix, terms = compact(sentence_matrix([candidate.text for candidate in candidates]))
     vectors = unit_rows(matrix)
-    story = np.asarray(vectors.sum(axis=0)).ravel()
-    merit = _merit(candidates, vectors @ story / max(np.linalg.norm(story), 1e-9))
-    flawed = np.array([candidate.flawed for candidate in candidates])
-    fresh = ~flawed if (~flawed).any() else np.ones(len(flawed), bool)
-    events = np.array([candidate.event_id for candidate in candidates])
+    merit = _merit(candidates, vectors)
+    fresh = _fit_to_print(candidates, matrix, weights[terms])
+    events = np.unique([candidate.event_id for candidate in candidates], return_inverse=True)[1]
     choices: list[Choice] = []
     dates = 0
     for rows in map(np.array, _rows_by_day(candidates).values()):
+        if not fresh[rows].any():
+            continue
         day = vectors[rows]
-        pairs = (day @ day.T).toarray()
-        towards = pairs.sum(axis=1) / max(np.sqrt(pairs.sum()), 1e-9)
+        towards = day @ _unit(np.asarray(day.sum(axis=0)).ravel() ** _FLATTEN)
         chosen: list[int] = []
+        overlap = np.zeros(len(rows))  # of each sentence with those chosen
         reached = 0.0
         while len(chosen) < per_date and fresh[rows].any():
-            length = np.sqrt(pairs[np.ix_(chosen, chosen)].sum() + 2 * pairs[chosen].sum(axis=0) + 1)
-            coverage = (towards[chosen].sum() + towards) / length
+            coverage = (towards[chosen].sum() + towards) / np.sqrt(overlap[chosen].sum() + 2 * overlap + 1)
             scores = np.where(fresh[rows], coverage + merit[rows] / (len(chosen) + 1), -np.inf)
             best = int(scores.argmax())
-            if chosen and coverage[best] - reached < P["gain"]:
+            if chosen and coverage[best] < reached + P["gain"]:
                 break
             chosen.append(best)
-            reached = coverage[best]
             choices.append(Choice(int(rows[best]), len(chosen), float(scores[best])))
-            fresh &= (vectors @ day[best].toarray().ravel() < P["repeat"]) & (events != events[rows[best]])
-        dates += bool(chosen)
+            likeness = vectors @ day[best].toarray().ravel()
+            reached, overlap = coverage[best], overlap + likeness[rows]
+            fresh &= likeness < P["repeat"]
+            fresh[rows[best]] = False
+        fresh &= ~np.isin(events, events[rows[chosen]])
+        dates += 1
         if dates == max_dates:
             break
     return choices
 
 
-def _merit(candidates: Sequence[Candidate], on_topic: np.ndarray) -> np.ndarray:
-    return P["topic"] * on_topic + np.array(
-        [
-            P["stated"] * c.date_stated
-            + P["lead"] * (c.place == 0)
-            + P["length"] * len(c.text.split()) / 30
-            + P["event"] * np.log(c.n_reports)
-            + P["late"] * (c.published - c.day >= 3)
-            + P["sched"] * (c.published < c.day)
-            for c in candidates
-        ]
-    )
+def _merit(candidates: Sequence[Candidate], vectors: sparse.csr_matrix) -> np.ndarray:
+    """Favour a sentence that is typical of its story, opens an article, has many reports, and is no mere plan."""
+    typical = vectors @ _unit(np.asarray(vectors.sum(axis=0)).ravel())
+    own = [
+        _LEAD * (c.place == 0) + _REPORTS * np.log(c.n_reports) + _SCHEDULED * (c.published < c.day) for c in candidates
+    ]
+    return _STORY * typical + own
+
+
+def _fit_to_print(candidates: Sequence[Candidate], matrix: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
+    """Mark the sentences that stand alone, hold the story's key terms, and tell a day that an article leads with or
+    that two point to. Each demand gives way if no sentence meets it, as in an export of bare headlines."""
+    key = np.zeros(matrix.shape[1])
+    key[: len(weights)] = np.bincount(matrix.indices, minlength=len(weights)) * weights.astype(float)
+    key[np.argsort(-key, kind="stable")[_KEY_TERMS:]] = 0
+    fit = np.ones(len(candidates), bool)
+    for demand in (
+        [not c.flawed for c in candidates],
+        matrix @ key >= P["key"] * key.max(),
+        [c.date_articles > 1 or c.place == 0 for c in candidates],
+    ):
+        if (fit & demand).any():
+            fit &= demand
+    return fit
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(np.linalg.norm(vector), 1e-9)
 
 
 def _rows_by_day(candidates: Sequence[Candidate]) -> dict[int, list[int]]:

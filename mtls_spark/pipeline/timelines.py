@@ -16,7 +16,8 @@ from mtls_spark.pipeline.events import UNIT, Events
 from mtls_spark.pipeline.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
-P = dict(later=2, later_days=3, pub=0.01, before=30, future=1, floor=0, per=0, pubcap=0)
+_LATER_DAYS = 3
+_BACKGROUND_DAYS = 30  # a day this long before a story's first article is history that it recalls, not part of it
 _DEVELOPMENT_DAYS = 7  # a recent article's sentence about an older day is background, not a development
 _WRITTEN = pa.schema([*ENTRIES, *schema("recent:bool headline label")])
 
@@ -65,8 +66,9 @@ def write_timelines(
 
 
 def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> Frame:
-    """Score each story's days. An article votes once for each day that it names, and more if it looks back at it:
-    what is still recalled days later mattered. Counting sentences would let one live blog outvote the rest."""
+    """Score each story's days. An article gives a vote to each day that it names, to the day of its publication, and
+    another to a day that it looks back at: what is still recalled days later mattered. Counting sentences would let
+    one live blog outvote the rest."""
     return job.engine.sql(
         f"""WITH pointers AS (
                 SELECT article_id, published, value AS date, 1 AS named FROM {{mentions}} WHERE `precision` = 'day'
@@ -77,13 +79,11 @@ def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> F
                 GROUP BY m.timeline_id, p.article_id, p.date, p.published
             ), days AS (
                 SELECT timeline_id, date, count(*) AS date_articles, min(published) AS first_published,
-                       sum(named) AS n_named, count_if(datediff(published, date) >= {P["later_days"]}) AS n_later,
-                       count_if(published = date) AS n_published, count_if(published < date) AS n_ahead
+                       sum(named) + count_if(datediff(published, date) >= {_LATER_DAYS} OR published = date) AS votes
                 FROM votes GROUP BY timeline_id, date
             )
-            SELECT timeline_id, date, date_articles,
-                   CAST(n_named + {P["later"]} * n_later + {P["pub"]} * n_published - {1 - P["future"]} * n_ahead AS DOUBLE)
-                   * IF(datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {P["before"]}, 0, 1) AS votes
+            SELECT timeline_id, date, date_articles, votes,
+                   datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {_BACKGROUND_DAYS} AS background
             FROM days""",
         articles=articles,
         mentions=mentions,
@@ -95,11 +95,13 @@ def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, today: da
     """Keep the best sentences of each story's best dates, and apart from them those of its last few days, so that a
     task holds about one block of them however large the story is."""
     config = job.config.timelines
-    n_dates = 2 * config.max_dates  # some dates turn out to have nothing new to tell
+    n_dates = 3 * config.max_dates // 2 + 1  # some dates turn out to have nothing new to tell
     per_date = max(config.sentences_per_date, job.config.clustering.block_size // n_dates)
-    score = "coalesce(d.votes, 0)"
+    that_day = "OVER (PARTITION BY t.timeline_id, t.date)"
+    # The reports of the day's largest event count too: one thing that everyone reported beats many small ones.
+    score = f"CAST(IF(d.background, 0, coalesce(d.votes, 0) + max(t.n_reports) {that_day}) AS DOUBLE)"
     if config.dates == "events":
-        score = f"CAST(max(t.event_score) OVER (PARTITION BY t.timeline_id, t.date) AS DOUBLE) / {UNIT}"
+        score = f"CAST(max(t.event_score) {that_day} AS DOUBLE) / {UNIT}"
     best = "event_score DESC" if config.sentences == "exemplars" else "flawed, n_reports DESC, similarity DESC"
     return job.engine.sql(
         f"""WITH scored AS (
@@ -124,10 +126,7 @@ def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, today: da
 
 
 def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:
-    if P["floor"] and not shortlist["recent"][0].as_py():
-        votes = shortlist["date_score"].to_numpy()
-        shortlist = shortlist.filter(votes >= min(P["floor"] * votes[0], votes[0]))
-    columns = ["text", "date", "published", "date_stated", "place", "flawed", "event_id", "n_reports", "event_score"]
+    columns = "text date published date_stated place flawed event_id n_reports date_articles event_score".split()  # noqa: SIM905
     values = {name: shortlist[name].to_pylist() for name in columns}
     values |= {name: days_of(shortlist[name]).tolist() for name in ("date", "published")}
     values["event_score"] = [score / UNIT for score in values["event_score"]]
