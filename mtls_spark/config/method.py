@@ -86,7 +86,7 @@ class StoriesConfig:
         high=1,
     )
     preference: float = setting(
-        -0.5, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
+        0.4, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
     )
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     merge: bool = setting(
@@ -103,8 +103,9 @@ class StoriesConfig:
     )
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
     min_share: float = setting(
-        0.04,
-        "Among large stories, a story needs this share of the typical one's articles, but never more than twelve.",
+        0.7,
+        "Beside a few large stories, a small cluster is a stray. A story needs this share of the typical one's articles,"
+        " divided by the number of sizeable stories, but never more than 20. 0 keeps them all.",
         low=0,
         high=1,
     )

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from mtls_spark.config.method import StoriesConfig
 
-P = dict(prior=3000, tau=0.3, half=10.0, e=2, blur=14, sat_lo=0.1, sat_hi=0.55, sat_half=15, ratio=2.0)
+P = dict(prior=3000, tau=0.4, half=6.0, e=2, blur=14, sat_lo=0.12, sat_hi=0.8, sat_half=22, ratio=2.0)
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,7 @@ def by_exemplars(candidates: Sequence[Candidate], max_dates: int, per_date: int)
     return choices
 
 
-def by_centrality(
-    candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int
-) -> list[Choice]:
+def by_centrality(candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int) -> list[Choice]:
     """On each date, take the sentences that together come nearest to all that was written about it.
 
     The best dates come first in `candidates`. A date that has nothing new to tell is passed over.

@@ -32,7 +32,7 @@ def build(
     with progress.stage("events", "clustering sentences into events"):
         events = find_events(job, articles, readings, vectors, encoder.fingerprint)
     with progress.stage("stories", "clustering events into stories"):
-        stories = find_stories(job, readings.articles, events)
+        stories = find_stories(job, readings.articles, events, today)
     with progress.stage("timelines", "choosing dates and sentences"):
         written = write_timelines(job, articles, readings.mentions, events, stories, today)
         timelines = _timelines(

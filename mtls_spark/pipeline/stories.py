@@ -1,6 +1,7 @@
 """Step 4: find the stories, and the articles and events of each."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from mtls_spark.pipeline.events import Events
 from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
-_ALWAYS_ENOUGH = 12  # articles; a story of this size is never too small beside larger ones
+_ALWAYS_ENOUGH = 20  # articles; a story of this size is never too small beside larger ones
+_BREAKING = 4  # nor is one with this many articles in the last few days, since it may just have begun
 
 
 @dataclass(frozen=True)
@@ -22,16 +24,18 @@ class Stories:
     term_weights: np.ndarray
 
 
-def find_stories(job: Job, articles: Frame, events: Events) -> Stories:
+def find_stories(job: Job, articles: Frame, events: Events, today: date) -> Stories:
     """`articles` are those of `Readings`."""
     selected = job.engine.sql("SELECT * FROM {events} WHERE selected", events=events.events)
     weights = weigh_terms(job, articles)
     if job.config.stories.merge:
-        return _by_merging(job, articles, events, selected, weights)
+        return _by_merging(job, articles, events, selected, weights, today)
     return _by_propagation_alone(job, articles, events, selected, weights)
 
 
-def _by_merging(job: Job, articles: Frame, events: Events, selected: Frame, weights: np.ndarray) -> Stories:
+def _by_merging(
+    job: Job, articles: Frame, events: Events, selected: Frame, weights: np.ndarray, today: date
+) -> Stories:
     """Events make threads, articles join threads, and threads merge. An event follows its exemplar's article."""
     engine, config = job.engine, job.config.stories
     linked = link_events(job, events, selected, articles, config.window_days)
@@ -42,25 +46,46 @@ def _by_merging(job: Job, articles: Frame, events: Events, selected: Frame, weig
         linked=linked,
         articles=articles,
     )
-    # The typical size is that of the cluster in which a random article lies.
-    members = engine.keep(
-        engine.sql(
-            f"""WITH typical AS (SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}),
-                kept AS (
-                    SELECT {sql_digest("story")} AS timeline_id, explode(threads) AS thread
-                    FROM {{clusters}} c CROSS JOIN typical t
-                    WHERE c.size >= greatest({config.min_articles}, least({config.min_share} * t.size, {_ALWAYS_ENOUGH}))
-                )
-                SELECT l.id AS article_id, k.timeline_id, l.similarity
-                FROM {{linked}} l JOIN kept k ON concat(l.key, l.thread) = k.thread WHERE l.is_article""",
-            clusters=merge_threads(job, threaded, weights),
-            linked=linked,
-        )
-    )
+    members = _keep_large_enough(job, merge_threads(job, threaded, weights), linked, articles, today)
     following = (
         "SELECT e.event_id, m.timeline_id, m.similarity FROM {events} e JOIN {members} m ON e.article_id = m.article_id"
     )
     return Stories(members, engine.sql(following, events=events.events, members=members), weights)
+
+
+def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame, today: date) -> Frame:
+    """Return the articles of the clusters that count as stories.
+
+    Where a few large stories hold nearly everything, the small clusters are strays. Among dozens of stories, one of
+    the same size is news. So the bar is a share of the typical size (that of a random article's cluster), divided by
+    the number of sizeable clusters.
+    """
+    config = job.config.stories
+    return job.engine.keep(
+        job.engine.sql(
+            f"""WITH members AS (
+                    SELECT a.article_id, a.published, l.similarity, c.story, c.size
+                    FROM {{linked}} l JOIN (SELECT story, size, explode(threads) AS thread FROM {{clusters}}) c
+                        ON concat(l.key, l.thread) = c.thread
+                    JOIN {{articles}} a ON l.id = a.article_id
+                ), typical AS (
+                    SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}
+                ), bar AS (
+                    SELECT {config.min_share} * max(t.size) / count(*) AS size FROM {{clusters}} c CROSS JOIN typical t
+                    WHERE c.size >= least(t.size / 2, {_ALWAYS_ENOUGH})
+                ), counted AS (
+                    SELECT *, count_if(datediff(DATE '{today}', published) < {job.config.timelines.recent_days})
+                              OVER (PARTITION BY story) AS recent
+                    FROM members
+                )
+                SELECT c.article_id, {sql_digest("c.story")} AS timeline_id, c.similarity FROM counted c CROSS JOIN bar
+                WHERE c.size >= {config.min_articles}
+                      AND (c.size >= least(bar.size, {_ALWAYS_ENOUGH}) OR c.recent >= {_BREAKING})""",
+            clusters=clusters,
+            linked=linked,
+            articles=articles,
+        )
+    )
 
 
 def _by_propagation_alone(job: Job, articles: Frame, events: Events, selected: Frame, weights: np.ndarray) -> Stories:
