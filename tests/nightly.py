@@ -90,10 +90,12 @@ def rows(output, table, run_id=None):
 def tables(output, ignore=("file",), skip=("run", "evaluation")):
     """Return the newest run's tables in a form that compares equal whatever the order of their rows."""
     published = open_run(str(output))
+
+    def spelled(row):  # Spark's logarithm and DuckDB's differ in the last bit
+        return repr([round(v, 12) if isinstance(v, float) else v for k, v in row.items() if k not in ignore])
+
     return {
-        name: sorted(repr([v for k, v in row.items() if k not in ignore]) for row in published.read(name).to_pylist())
-        for name in published.schemas
-        if name not in skip
+        name: sorted(map(spelled, published.read(name).to_pylist())) for name in published.schemas if name not in skip
     }
 
 

@@ -15,6 +15,9 @@ from mtls_spark.store.jvm import VERBOSE, environment
 
 _EVERYWHERE = {
     "spark.ui.showConsoleProgress": "false",
+    # A run generates some 500 classes. With one class loader and room for them all, each is compiled once.
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.sql.codegen.cache.maxEntries": "2000",
     # Spark gives each task one core, so a library that takes them all only makes the tasks fight.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.MKL_NUM_THREADS": "1",

@@ -47,6 +47,8 @@ def launch_options() -> dict[str, str]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # The heavy work is in Python, so the optimizing compiler takes more time from it than it ever gives back.
     flags = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+    # Spark loads 27,000 classes. With the default room, they cause full collections and crowd out compiled code.
+    flags += ["-XX:MetaspaceSize=256m", "-XX:ReservedCodeCacheSize=192m"]
     if not re.search(r"\+Use\w+GC", _users_options()):  # a second collector would stop the JVM from starting
         flags.append("-XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC")
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
