@@ -8,10 +8,11 @@ also runs `mtls run` on those mixtures and checks that the entries are the same.
 
 import argparse
 import json
+import random
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -87,6 +88,23 @@ def _neighbours(shared: Path, config: Config, cache: Cache) -> list[str]:
     return labels
 
 
+def _small_beside_large(shared: Path, config: Config, cache: Cache) -> dict[str, bool]:
+    """Put 30 articles of each topic beside all of the largest one. Is there a timeline that is mostly theirs?"""
+    files = sorted((shared / "data/timeline17/articles").glob("*.jsonl.gz"))
+    topics = {file.name.split(".")[0]: read_articles([file]) for file in files}
+    large = topics.pop(max(topics, key=lambda topic: len(topics[topic])))
+    kept = {}
+    for topic, articles in topics.items():
+        small = random.Random(0).sample(articles, 30)
+        ids = {article["id"] for article in small}
+        rows = run_product(as_records(large + small), config, cache)["articles"].to_pylist()
+        sizes = Counter(row["timeline_id"] for row in rows)
+        own = Counter(row["timeline_id"] for row in rows if row["input_id"] in ids and row["timeline_id"])
+        kept[topic] = any(2 * n > max(sizes[timeline], len(small)) for timeline, n in own.items())
+    print("30 articles beside the largest topic keep a timeline:", kept)
+    return kept
+
+
 def _crawl(shared: Path, config: Config, cache: Cache) -> dict[str, Any]:
     score = score_crawl(shared, run_product(as_records(read_articles(crawl_files(shared))), config, cache)["entries"])
     print("crawl:", {name: value for name, value in score.items() if name != "stories"}, *score["stories"], sep="\n")
@@ -136,6 +154,7 @@ def main() -> None:
             results[part] = (_crawl if part == "crawl" else _events)(args.data, config, cache)
         if part == "timeline17":
             results["neighbours"] = _neighbours(args.data, config, cache)
+            results["small_beside_large"] = _small_beside_large(args.data, config, cache)
     options = [f"--set={text}" for text in args.settings] + ([f"--config={args.config}"] if args.config else [])
     by_name = {mixture.name: mixture for corpus in parts[:2] for mixture in mixtures(args.data, corpus)}
     results["equals_the_job"] = {name: _equals_the_job(by_name[name], config, cache, options) for name in args.compare}

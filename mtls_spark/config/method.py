@@ -63,9 +63,11 @@ class EventsConfig:
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     join: float = setting(0.8, "Events of two blocks are one if their exemplars' affinity reaches this.", low=0, high=2)
     zeta: float = setting(0.3, "ζ1: the weight of salience, against consistency, in an event's score.", low=0, high=1)
-    select: bool = setting(
-        False,
-        "Link the events that score above the mean less one standard deviation, as the paper does, and not those that lead an article or have two reports.",
+    select: str = setting(
+        "reports",
+        "Which events go on to stage two: those that lead an article or have two reports; those that score above the"
+        " mean less one standard deviation, as in the paper; or all.",
+        choices=("reports", "score", "all"),
     )
 
 
@@ -86,7 +88,7 @@ class StoriesConfig:
         high=1,
     )
     preference: float = setting(
-        0.4, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
+        0.45, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
     )
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     merge: bool = setting(

@@ -12,7 +12,12 @@ from scipy import sparse
 
 from mtls_spark.config.method import StoriesConfig
 
-P = dict(prior=3000, tau=0.4, half=6.0, e=2, blur=14, sat_lo=0.12, sat_hi=0.8, sat_half=22, ratio=2.0)
+_PRIOR_ARTICLES = 3000
+_TIME_WEIGHT = 0.4  # two clusters that never overlap in time lose this share of their similarity
+_TIME_BLUR = 14  # days; no cluster counts as shorter than this
+# A cluster's mass is its articles times their mean similarity: the evidence that it is a story by itself.
+_HALF_HEAVY = 6.0  # the mass at which merging asks for a similarity halfway between merge_light and merge_heavy
+_SIDE_TOPIC = (0.12, 0.8, 19.0)  # the same three figures, for the side topic of a story of twice the size or more
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ def term_weights(holding: np.ndarray, n_articles: int) -> np.ndarray:
     Plain IDF would give a story's own name no weight in a crawl that is mostly about that story. A term of one
     article links nothing.
     """
-    return np.where(holding > 1, np.log((n_articles + P["prior"]) / np.maximum(holding, 1)), 0).astype(np.float16)
+    return np.where(holding > 1, np.log((n_articles + _PRIOR_ARTICLES) / np.maximum(holding, 1)), 0).astype(np.float16)
 
 
 def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
@@ -43,9 +48,9 @@ def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
 
     def nearness(one: int) -> np.ndarray:
         squares = np.maximum(products.diagonal(), 1e-12)
-        near = products[one] / np.sqrt(squares * squares[one]) * (1 - P["tau"] + P["tau"] * _overlap(sums, one))
+        near = products[one] / np.sqrt(squares * squares[one]) * (1 - _TIME_WEIGHT + _TIME_WEIGHT * _overlap(sums, one))
         mass = squares / sums[0]
-        needed = _rising(np.minimum(mass, mass[one]), config.merge_light, config.merge_heavy, P["half"])
+        needed = _rising(np.minimum(mass, mass[one]), config.merge_light, config.merge_heavy, _HALF_HEAVY)
         near[(near < needed) | ~alive] = 0
         near[one] = 0
         return near.astype(np.float32)
@@ -72,23 +77,23 @@ def absorb_side_topics(clusters: Clusters) -> np.ndarray:
     products = (clusters.profiles @ clusters.profiles.T).toarray()
     squares = np.maximum(products.diagonal(), 1e-12)
     near = products / np.sqrt(squares[:, None] * squares)
-    needed = _rising(squares / clusters.sizes, P["sat_lo"], P["sat_hi"], P["sat_half"])
+    needed = _rising(squares / clusters.sizes, *_SIDE_TOPIC)
     labels = np.arange(len(near))
     for one in np.argsort(-clusters.sizes, kind="stable"):
-        offers = near[one] * (clusters.sizes >= P["ratio"] * clusters.sizes[one])
+        offers = near[one] * (clusters.sizes >= 2 * clusters.sizes[one])
         if offers.max() >= needed[one]:
             labels[one] = labels[offers.argmax()]
     return labels
 
 
 def _rising(mass: np.ndarray, low: float, high: float, half: float) -> np.ndarray:
-    """Go from `low` to `high` with a cluster's mass: its articles times their mean similarity to each other."""
-    return low + (high - low) * mass ** P["e"] / (mass ** P["e"] + half ** P["e"])
+    """Go from `low` to `high` as the mass grows, passing the middle at `half`."""
+    return low + (high - low) * mass**2 / (mass**2 + half**2)
 
 
 def _overlap(sums: np.ndarray, one: int) -> np.ndarray:
     """How far each cluster's time overlaps with that of one, from 0 to 1: the Bhattacharyya coefficient of normals."""
     mean = sums[1] / sums[0]
-    variance = np.maximum(sums[2] / sums[0] - mean**2, 0) + P["blur"] ** 2
+    variance = np.maximum(sums[2] / sums[0] - mean**2, 0) + _TIME_BLUR**2
     both = variance + variance[one]
     return np.sqrt(2 * np.sqrt(variance * variance[one]) / both) * np.exp(-((mean - mean[one]) ** 2) / (4 * both))

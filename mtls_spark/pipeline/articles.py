@@ -143,7 +143,8 @@ def _apply_scope(job: Job, records: Frame, texts: Frame, languages: list[str] | 
         unwanted.append("WHEN m.article_id IS NULL THEN 'does not match scope.query'")
     return engine.sql(
         f"""SELECT r.article_id, r.input_id, r.url, r.source, r.title, r.published, r.fetched, r.run_number,
-                   r.status AS given_status, t._language AS language, t._content AS content,
+                   r.status AS given_status, r.reason AS note,
+                   t._language AS language, t._content AS content,
                    coalesce(t._identity, r.article_id) AS identity,
                    IF(r.status IS NULL, NULL, r.file) AS file, IF(r.status IS NULL, NULL, r.position) AS position,
                    CASE WHEN r.status IS NOT NULL THEN coalesce(r.reason, r.status)
@@ -196,7 +197,8 @@ def _settle_versions(job: Job, scoped: Frame) -> Frame:
                   CASE WHEN reason IS NOT NULL THEN reason
                        WHEN content <> newest_content THEN 'a later version replaces it'
                        WHEN unwanted IS NOT NULL THEN unwanted
-                       WHEN article_id <> kept_id THEN 'the same page, crawled again' END AS reason,
+                       WHEN article_id <> kept_id THEN 'the same page, crawled again'
+                       ELSE note END AS reason,
                   IF(article_id <> kept_id AND (unwanted IS NULL OR content <> newest_content), kept_id, NULL)
                       AS duplicate_of
            FROM kept""",

@@ -97,7 +97,10 @@ def score_events(job: Job, sentences: Frame, exemplars: Frame) -> Frame:
             exemplars=exemplars,
         )
     )
-    selected = f"score >= {lower_bound(job, events)}" if config.select else "n_articles > 1 OR best_place = 0"
+    if config.select == "score":
+        selected = f"score >= {lower_bound(job, events)}"
+    else:
+        selected = "true" if config.select == "all" else "n_articles > 1 OR best_place = 0"
     return engine.sql(f"SELECT *, {selected} AS selected FROM {{events}}", events=events)
 
 

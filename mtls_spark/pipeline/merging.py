@@ -26,11 +26,14 @@ _CLUSTERS = schema(
 def weigh_terms(job: Job, articles: Frame) -> np.ndarray:
     """Return a weight for every hashed term: 2 MB, whatever the size of the crawl."""
     engine = job.engine
-    partial_counts = engine.map(engine.sql("SELECT terms FROM {a}", a=articles), _count_terms, schema("term:int n:int"))
-    counts = engine.collect(engine.sql("SELECT term, sum(n) AS n FROM {c} GROUP BY term", c=partial_counts))
-    holding = np.zeros(BUCKETS + 1, np.int64)
+    of_batches = engine.map(
+        engine.sql("SELECT terms, n_cut FROM {a}", a=articles), _count_terms, schema("term:int n:int")
+    )
+    counts = engine.collect(engine.sql("SELECT term, sum(n) AS n FROM {c} GROUP BY term", c=of_batches))
+    holding = np.zeros(BUCKETS + 2, np.int64)
     holding[counts["term"].to_numpy()] = counts["n"].to_numpy()
-    return term_weights(holding[:BUCKETS], int(holding[BUCKETS]))
+    n_articles, job.progress.counts["articles_with_a_cut_sentence"] = holding[BUCKETS:].tolist()
+    return term_weights(holding[:BUCKETS], n_articles)
 
 
 def merge_threads(job: Job, threaded: Frame, weights: np.ndarray) -> Frame:
@@ -65,19 +68,20 @@ def merge_threads(job: Job, threaded: Frame, weights: np.ndarray) -> Frame:
 
 
 def _count_terms(articles: pa.Table) -> pa.Table:
-    """Count the articles that hold each term, and, under the term BUCKETS, all of them."""
+    """Count the articles that hold each term. Two rows past the last term count all, and those with a cut sentence."""
     terms, counts = np.unique(unpack_terms(articles["terms"].to_pylist()).indices, return_counts=True)
-    return pa.table({"term": np.append(terms, BUCKETS), "n": np.append(counts, articles.num_rows)})
+    totals = [articles.num_rows, articles["n_cut"].to_numpy().sum()]
+    return pa.table({"term": np.append(terms, [BUCKETS, BUCKETS + 1]), "n": np.append(counts, totals)})
 
 
-def article_profiles(terms: pa.ChunkedArray, weights: np.ndarray) -> sparse.csr_matrix:
+def _article_profiles(terms: pa.ChunkedArray, weights: np.ndarray) -> sparse.csr_matrix:
     matrix = unpack_terms(terms.to_pylist())
     matrix.data *= weights[matrix.indices]
     return unit_rows(matrix)
 
 
 def _profile_threads(weights: np.ndarray, articles: pa.Table) -> pa.Table:
-    profiles, terms = compact(article_profiles(articles["terms"], weights))
+    profiles, terms = compact(_article_profiles(articles["terms"], weights))
     days = days_of(articles["published"])
     rows = articles.select(["content", "article_id", "thread"]).to_pylist()
     singles = Clusters(profiles, np.ones(len(days)), days, days**2)
