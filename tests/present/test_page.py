@@ -54,7 +54,7 @@ def test_the_front_shows_lanes_the_latest_and_what_changed(visit, news):
     page = visit(news)
     lanes(page).to_have_text([FLOOD, VOTE, STRIKE])
     expect(page.locator("#dateline")).to_contain_text("3 stories in 11 articles from 3 sources")
-    expect(page.locator(".latest .text")).to_have_text([re.compile("Insurers"), re.compile("Dockers")])
+    expect(page.locator(".latest .text")).to_have_text([re.compile("Pumps"), re.compile("Dockers")])
     changes = ["New story", "Took in 1 other story · 1 entry added · 1 entry reworded", "1 entry removed"]
     expect(page.locator(".changes .facts")).to_have_text(changes)
     expect(page.locator(".changes")).to_contain_text("1 story is gone.")

@@ -52,7 +52,10 @@ function axis(scale) {
   );
   const labels = scale.ticks.map(([day, label], index) => {
     const kind = `${/^\d+$/.test(label) ? "year" : ""}.${scale.ticks.length > 5 && (index - anchor) % 2 ? "minor" : ""}`;
-    return scale.x(day) < WIDTH * (1 - (narrow() ? 0.02 : 0.01) * label.length) && placed(el(`span.${kind}`, {}, label), scale.x(day));
+    return (
+      scale.x(day) < WIDTH * (1 - (narrow() ? 0.02 : 0.01) * label.length) &&
+      placed(el(`span.${kind}`, {}, label), scale.x(day))
+    );
   });
   return el("div.axis", { "aria-hidden": true }, labels);
 }

@@ -5,6 +5,7 @@ const SORTS = {
   latest: ["Latest", (a, b) => b.activity - a.activity || b.lastDay - a.lastDay || a.rank - b.rank],
   start: ["Start date", (a, b) => a.firstDay - b.firstDay || a.rank - b.rank],
 };
+const LOWEST_TOP = 8;
 const FEW = 6; // with so few stories, each lane has room for its most reported entry
 
 /** The stories that the search and the dates leave, each with the entry that shows why. */
@@ -71,15 +72,16 @@ function lanes(data, found, state) {
   const scale = timeScale(data.firstDay, data.lastDay, state);
   const limit = narrow() ? 8 : 25;
   const shown = state.all || found.length <= limit + 3 ? found : found.slice(0, limit);
-  const peak = Math.max(1, ...found.map(({ story }) => Math.max(0, ...binned(story, scale).values())));
+  const peakOf = (story) => Math.max(1, ...binned(story, scale).values());
+  const peak = Math.max(...found.map(({ story }) => peakOf(story)));
   const [lit, litMeans] = highlight(data.stories, state);
-  // On a linear scale, a large story would flatten all the others.
-  const rooted = peak > 12;
-  const height = (count) => Math.max(0.06, (count / peak) ** (rooted ? 0.5 : 1));
   const few = found.length <= FEW;
   const mostReported = (story) =>
     story.entries.filter((entry) => state.covers(entry.day)).sort((a, b) => b.reports - a.reports)[0];
   const lane = ({ story, match }) => {
+    // On one scale a large story would flatten the others. The floor keeps a lone article from looking like a storm.
+    const top = Math.max(peakOf(story), Math.min(peak, LOWEST_TOP));
+    const height = (count) => Math.max(0.03, count / top);
     const hit = match ?? (few && mostReported(story));
     const link = (entry) => address(state, { story: story.id, date: entry ? isoDate(entry.day) : "" });
     const open = (entry) => (location.hash = link(entry));
@@ -99,7 +101,12 @@ function lanes(data, found, state) {
   const showAll = () => choose({ all: "1" }, `lane-${rest.id}`);
   return [
     el("div.section", {}, el("h1", { tabindex: -1 }, "The stories"), found.length > 1 && sorter(state)),
-    el("div.ruler", {}, key(`Articles a ${scale.unit}${rooted ? " (square-root scale)" : ""}`, litMeans), axis(scale)),
+    el(
+      "div.ruler",
+      {},
+      key(`Articles a ${scale.unit}${peak > LOWEST_TOP ? ", to each lane’s own scale" : ""}`, litMeans),
+      axis(scale),
+    ),
     el(`ol.lanes.${few ? "few" : ""}`, {}, shown.map(lane)),
     rest && el("button.more", { type: "button", click: showAll }, `Show all ${found.length} stories`),
   ];
@@ -135,7 +142,7 @@ function latestDevelopments(stories, state) {
   const items = [];
   for (const story of [...stories].sort(SORTS.latest[1])) {
     const rows = story.developments.filter((row) => state.covers(row.day));
-    const [row] = rows.sort((a, b) => a.scheduled - b.scheduled || b.day - a.day);
+    const [row] = rows.sort((a, b) => a.scheduled - b.scheduled || b.reports - a.reports || b.day - a.day);
     if (!row) continue;
     const when = el("b", {}, dayAndMonth(row.day), row.scheduled && ", scheduled");
     items.push(
