@@ -105,11 +105,11 @@ class StoriesConfig:
     )
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
     min_share: float = setting(
-        0.7,
-        "Beside a few large stories, a small cluster is a stray. A story needs this share of the typical one's articles,"
-        " divided by the number of sizeable stories, but never more than 20. 0 keeps them all.",
+        1.0,
+        "Beside a few large stories, a small cluster is a stray. A story needs this share of the typical one's"
+        " articles, divided by the number of sizeable stories, but never more than 20. 0 keeps them all.",
         low=0,
-        high=1,
+        high=10,
     )
     zeta: float = setting(0.1, "ζ2: the weight of salience, against coherence, in a timeline's score.", low=0, high=1)
     select: bool = setting(

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -20,13 +21,23 @@ def story_terms(sentences: Sequence[str], weights: np.ndarray | None) -> dict[in
 
 
 def label(sentences: Sequence[str], terms: dict[int, float]) -> str:
-    """Name the three heaviest terms, each in its commonest spelling."""
+    """Name the three heaviest terms, each in its commonest spelling. Words that begin alike count as one, and the
+    halves of a name keep their order."""
     spellings: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
-    for sentence in sentences:
-        for word in words(sentence):
+    neighbours: Counter[tuple[str, str]] = Counter()
+    for sentence in map(words, sentences):
+        neighbours.update(pairwise(sentence))
+        for word in sentence:
             spellings[term_of(word.lower())][word] += 1
-    heaviest = sorted(terms.keys() & spellings.keys(), key=lambda term: (-terms[term], term))[:3]
-    return " ".join(spellings[term].most_common(1)[0][0] for term in heaviest)
+    chosen: dict[str, str] = {}
+    for term in sorted(terms.keys() & spellings.keys(), key=lambda term: (-terms[term], term)):
+        word = spellings[term].most_common(1)[0][0]
+        chosen.setdefault(word[:3].lower(), word)
+        if len(chosen) == 3:
+            break
+    return " ".join(
+        max(permutations(chosen.values()), key=lambda order: sum(map(neighbours.__getitem__, pairwise(order))))
+    )
 
 
 def headline(titles: Sequence[str], entries: Sequence[str], terms: dict[int, float]) -> str:

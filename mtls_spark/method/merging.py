@@ -17,7 +17,7 @@ _TIME_WEIGHT = 0.4  # two clusters that never overlap in time lose this share of
 _TIME_BLUR = 14  # days; no cluster counts as shorter than this
 # A cluster's mass is its articles times their mean similarity: the evidence that it is a story by itself.
 _HALF_HEAVY = 6.0  # the mass at which merging asks for a similarity halfway between merge_light and merge_heavy
-_SIDE_TOPIC = (0.12, 0.8, 19.0)  # the same three figures, for the side topic of a story of twice the size or more
+_SIDE_TOPIC = (0.12, 0.8, 21.0)  # the same three figures, for the side topic of a story of twice the size or more
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
 
     def nearness(one: int) -> np.ndarray:
         squares = np.maximum(products.diagonal(), 1e-12)
-        near = products[one] / np.sqrt(squares * squares[one]) * (1 - _TIME_WEIGHT + _TIME_WEIGHT * _overlap(sums, one))
+        near = products[one] / np.sqrt(squares * squares[one]) * _timing(sums, one)
         mass = squares / sums[0]
         needed = _rising(np.minimum(mass, mass[one]), config.merge_light, config.merge_heavy, _HALF_HEAVY)
         near[(near < needed) | ~alive] = 0
@@ -78,9 +78,10 @@ def absorb_side_topics(clusters: Clusters) -> np.ndarray:
     squares = np.maximum(products.diagonal(), 1e-12)
     near = products / np.sqrt(squares[:, None] * squares)
     needed = _rising(squares / clusters.sizes, *_SIDE_TOPIC)
+    sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
     labels = np.arange(len(near))
     for one in np.argsort(-clusters.sizes, kind="stable"):
-        offers = near[one] * (clusters.sizes >= 2 * clusters.sizes[one])
+        offers = near[one] * _timing(sums, one) * (clusters.sizes >= 2 * clusters.sizes[one])
         if offers.max() >= needed[one]:
             labels[one] = labels[offers.argmax()]
     return labels
@@ -91,9 +92,10 @@ def _rising(mass: np.ndarray, low: float, high: float, half: float) -> np.ndarra
     return low + (high - low) * mass**2 / (mass**2 + half**2)
 
 
-def _overlap(sums: np.ndarray, one: int) -> np.ndarray:
-    """How far each cluster's time overlaps with that of one, from 0 to 1: the Bhattacharyya coefficient of normals."""
+def _timing(sums: np.ndarray, one: int) -> np.ndarray:
+    """Discount each cluster by how little its time overlaps with that of one, taking both for normal curves."""
     mean = sums[1] / sums[0]
     variance = np.maximum(sums[2] / sums[0] - mean**2, 0) + _TIME_BLUR**2
     both = variance + variance[one]
-    return np.sqrt(2 * np.sqrt(variance * variance[one]) / both) * np.exp(-((mean - mean[one]) ** 2) / (4 * both))
+    overlap = np.sqrt(2 * np.sqrt(variance * variance[one]) / both) * np.exp(-((mean - mean[one]) ** 2) / (4 * both))
+    return 1 - _TIME_WEIGHT + _TIME_WEIGHT * overlap

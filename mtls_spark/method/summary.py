@@ -7,9 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from mtls_spark.method.vectors import compact, sentence_matrix, unit_rows
+from mtls_spark.text.standalone import needs_context
 
-P = dict(key=0.3, gain=0.0, repeat=0.6)
-_KEY_TERMS = 10
+_KEY_TERMS, _KEY_WEIGHT = 10, 0.6  # an entry holds key terms of its story worth this share of the heaviest one
+_RELEVANCE = 0.75  # and comes from an article at least this relevant
+_REPEAT = 0.6  # the similarity at which a sentence tells again what an entry has told
 _FLATTEN = 0.7  # a power that keeps a day's commonest words from drowning what else its reports agree on
 _STORY, _LEAD, _REPORTS, _SCHEDULED = 0.3, 0.03, 0.02, -0.1  # what a sentence earns besides covering its day
 
@@ -28,6 +30,7 @@ class Candidate:
     n_reports: int
     date_articles: int
     event_score: float
+    relevance: float  # of its article to the story
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,22 @@ class Choice:
     score: float
 
 
+def relevance(articles: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
+    """Compare each article's terms with those of all the others, as a multiple of the median result.
+
+    The root flattens a much repeated name, so that an article about a namesake scores low.
+    """
+    matrix, terms = compact(articles)
+    matrix.data = np.sqrt(matrix.data) * weights[terms][matrix.indices]
+    vectors = unit_rows(matrix)
+    total = np.asarray(vectors.sum(axis=0)).ravel()
+    shared = np.maximum(vectors @ total - 1, 0)
+    similarity = shared / np.sqrt(np.maximum(total @ total - 2 * shared - 1, 1e-9))
+    return similarity / max(float(np.median(similarity)), 1e-9)
+
+
 def by_exemplars(candidates: Sequence[Candidate], max_dates: int, per_date: int) -> list[Choice]:
-    """The paper's summary: on each date, the exemplars of its best events. The best dates come first in `candidates`."""
+    """The paper's summary: on each date, the exemplars of its best events. `candidates` has the best dates first."""
     choices = []
     for rows in list(_rows_by_day(candidates).values())[:max_dates]:
         best = sorted(rows, key=lambda row: -candidates[row].event_score)[:per_date]
@@ -72,13 +89,13 @@ def by_centrality(candidates: Sequence[Candidate], weights: np.ndarray, max_date
             coverage = (towards[chosen].sum() + towards) / np.sqrt(overlap[chosen].sum() + 2 * overlap + 1)
             scores = np.where(fresh[rows], coverage + merit[rows] / (len(chosen) + 1), -np.inf)
             best = int(scores.argmax())
-            if chosen and coverage[best] < reached + P["gain"]:
+            if chosen and coverage[best] < reached:
                 break
             chosen.append(best)
             choices.append(Choice(int(rows[best]), len(chosen), float(scores[best])))
             likeness = vectors @ day[best].toarray().ravel()
             reached, overlap = coverage[best], overlap + likeness[rows]
-            fresh &= likeness < P["repeat"]
+            fresh &= likeness < _REPEAT
             fresh[rows[best]] = False
         fresh &= ~np.isin(events, events[rows[chosen]])
         dates += 1
@@ -97,20 +114,31 @@ def _merit(candidates: Sequence[Candidate], vectors: sparse.csr_matrix) -> np.nd
 
 
 def _fit_to_print(candidates: Sequence[Candidate], matrix: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
-    """Mark the sentences that stand alone, hold the story's key terms, and tell a day that an article leads with or
-    that two point to. Each demand gives way if no sentence meets it, as in an export of bare headlines."""
+    """Mark the sentences that stand alone, belong to the story, and report something of their day.
+
+    Each demand gives way if no sentence meets it, as in an export of bare headlines.
+    """
     key = np.zeros(matrix.shape[1])
     key[: len(weights)] = np.bincount(matrix.indices, minlength=len(weights)) * weights.astype(float)
     key[np.argsort(-key, kind="stable")[_KEY_TERMS:]] = 0
     fit = np.ones(len(candidates), bool)
     for demand in (
         [not c.flawed for c in candidates],
-        matrix @ key >= P["key"] * key.max(),
-        [c.date_articles > 1 or c.place == 0 for c in candidates],
+        matrix @ key >= _KEY_WEIGHT * key.max(),
+        [c.relevance >= _RELEVANCE for c in candidates],
+        list(map(_is_news, candidates)),
+        [c.place == 0 or not needs_context(c.text) for c in candidates],
     ):
         if (fit & demand).any():
             fit &= demand
     return fit
+
+
+def _is_news(sentence: Candidate) -> bool:
+    """A sentence that merely stands in an article of some day is as often background or comment as news."""
+    if sentence.date_stated:
+        return sentence.place <= 1 or sentence.date_articles > 1
+    return sentence.n_reports > 1
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

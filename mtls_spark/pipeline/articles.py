@@ -173,7 +173,9 @@ def _settle_versions(job: Job, scoped: Frame) -> Frame:
         """WITH grouped AS (
                SELECT *, IF(reason IS NULL, identity, article_id) AS versions FROM {scoped}
            ), timed AS (
-               SELECT *, count(fetched) OVER (PARTITION BY versions) = count(*) OVER (PARTITION BY versions) AS all_timed
+               SELECT *,
+                      count(fetched) OVER (PARTITION BY versions) = count(*) OVER (PARTITION BY versions)
+                          AS all_timed
                FROM grouped
            ), newest AS (
                SELECT *, first_value(content) OVER (

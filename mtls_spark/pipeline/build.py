@@ -34,7 +34,7 @@ def build(
     with progress.stage("stories", "clustering events into stories"):
         stories = find_stories(job, readings.articles, events, today)
     with progress.stage("timelines", "choosing dates and sentences"):
-        written = write_timelines(job, articles, readings.mentions, events, stories, today)
+        written = write_timelines(job, articles, readings, events, stories, today)
         timelines = _timelines(
             job, articles, score_stories(job, events.events, stories.events), stories, written, today
         )
@@ -98,8 +98,8 @@ def _tables(
         "developments": published(written.developments),
         "events": engine.sql(
             f"""SELECT e.event_id, s.timeline_id, date, exemplar_id, size, salience, consistency, selected,
-                       CAST(n_articles AS BIGINT) AS n_articles, CAST(n_sources AS BIGINT) AS n_sources, first_published,
-                       CAST(s.similarity AS DOUBLE) / {UNIT} AS story_similarity
+                       CAST(n_articles AS BIGINT) AS n_articles, CAST(n_sources AS BIGINT) AS n_sources,
+                       first_published, CAST(s.similarity AS DOUBLE) / {UNIT} AS story_similarity
                 FROM {{events}} e LEFT JOIN {{stories}} s ON e.event_id = s.event_id""",
             events=events.events,
             stories=published(stories.events),

@@ -91,7 +91,8 @@ def score_events(job: Job, sentences: Frame, exemplars: Frame) -> Frame:
                     FROM {{sentences}} GROUP BY event_id, exemplar_id
                 )
                 SELECT g.*, e.vector,
-                       CAST(round({UNIT} * ({config.zeta} * salience + {1 - config.zeta} * consistency)) AS BIGINT) AS score
+                       CAST(round({UNIT} * ({config.zeta} * salience + {1 - config.zeta} * consistency)) AS BIGINT)
+                           AS score
                 FROM grouped g JOIN {{exemplars}} e ON g.exemplar_id = e.sentence_id""",
             sentences=sentences,
             exemplars=exemplars,

@@ -25,8 +25,10 @@ def score_stories(job: Job, events: Frame, story_events: Frame) -> Frame:
         story_events=story_events,
     )
     scored = engine.sql(
-        f"""SELECT *, CAST(round({UNIT} * ({config.zeta} * salience + {1 - config.zeta} * coherence)) AS BIGINT) AS score
-            FROM (SELECT timeline_id, count(*) AS n_events, CAST(sum(salience) AS DOUBLE) / count(*) / {UNIT} AS salience,
+        f"""SELECT *, CAST(round({UNIT} * ({config.zeta} * salience + {1 - config.zeta} * coherence)) AS BIGINT)
+                          AS score
+            FROM (SELECT timeline_id, count(*) AS n_events,
+                         CAST(sum(salience) AS DOUBLE) / count(*) / {UNIT} AS salience,
                          CAST(sum(step) AS DOUBLE) / greatest(count(*) - 1, 1) / {UNIT} AS coherence
                   FROM {{steps}} GROUP BY timeline_id)""",
         steps=engine.map(adjacent, _measure_steps, schema("timeline_id salience:int step:int")),

@@ -12,6 +12,7 @@ from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
 _ALWAYS_ENOUGH = 20  # articles; a story of this size is never too small beside larger ones
+_FEW = 6  # a crawl with fewer sizeable stories than this is judged as if it had this many
 _BREAKING = 4  # nor is one with this many articles in the last few days, since it may just have begun
 
 
@@ -71,7 +72,8 @@ def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame
                 ), typical AS (
                     SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}
                 ), bar AS (
-                    SELECT {config.min_share} * max(t.size) / count(*) AS size FROM {{clusters}} c CROSS JOIN typical t
+                    SELECT {config.min_share} * max(t.size) / greatest(count(*), {_FEW}) AS size
+                    FROM {{clusters}} c CROSS JOIN typical t
                     WHERE c.size >= least(t.size / 2, {_ALWAYS_ENOUGH})
                 ), counted AS (
                     SELECT *, count_if(datediff(DATE '{today}', published) < {job.config.timelines.recent_days})

@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from mtls_spark.config.method import TimelinesConfig
 from mtls_spark.method.labels import headline, label, story_terms
-from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars
+from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars, relevance
+from mtls_spark.method.vectors import unpack_terms
 from mtls_spark.pipeline.caching import Job
 from mtls_spark.pipeline.engine import Frame, days_of
 from mtls_spark.pipeline.events import UNIT, Events
+from mtls_spark.pipeline.sentences import Readings
 from mtls_spark.pipeline.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
@@ -30,7 +32,7 @@ class Written:
 
 
 def write_timelines(
-    job: Job, articles: Frame, mentions: Frame, events: Events, stories: Stories, today: date
+    job: Job, articles: Frame, readings: Readings, events: Events, stories: Stories, today: date
 ) -> Written:
     engine, config = job.engine, job.config.timelines
     # A sentence speaks for a story if both its event and its article belong there. The paper asks only for the event.
@@ -48,8 +50,8 @@ def write_timelines(
         story_events=stories.events,
         story_articles=stories.articles,
     )
-    days = count_votes(job, articles, mentions, stories.articles)
-    candidates = _shortlist(job, telling, days, articles, today)
+    days = count_votes(job, articles, readings.mentions, stories.articles)
+    candidates = _shortlist(job, telling, days, articles, readings.articles, today)
     step = partial(_write_timeline, config, stories.term_weights)
     order = ["date_rank", "sentence_rank"]
     written = engine.keep(engine.map_groups(candidates, ["timeline_id", "recent"], order, step, _WRITTEN))
@@ -83,7 +85,8 @@ def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> F
                 FROM votes GROUP BY timeline_id, date
             )
             SELECT timeline_id, date, date_articles, votes,
-                   datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {_BACKGROUND_DAYS} AS background
+                   datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {_BACKGROUND_DAYS}
+                       AS background
             FROM days""",
         articles=articles,
         mentions=mentions,
@@ -91,7 +94,7 @@ def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> F
     )
 
 
-def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, today: date) -> Frame:
+def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, terms: Frame, today: date) -> Frame:
     """Keep the best sentences of each story's best dates, and apart from them those of its last few days, so that a
     task holds about one block of them however large the story is."""
     config = job.config.timelines
@@ -117,20 +120,35 @@ def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, today: da
                                           ORDER BY {best}, text_key, published, content, sentence_id) AS sentence_rank
                 FROM scored
             )
-            SELECT r.*, a.url, a.title FROM ranked r JOIN {{articles}} a ON r.article_id = a.article_id
+            SELECT r.*, a.url, a.title, t.terms
+            FROM ranked r JOIN {{articles}} a ON r.article_id = a.article_id
+            JOIN {{terms}} t ON r.article_id = t.article_id
             WHERE date_rank <= {n_dates} AND sentence_rank <= {per_date}""",
         telling=telling,
         days=days,
+        terms=terms,
         articles=articles,
     )
 
 
+def _candidates(shortlist: pa.Table, weights: np.ndarray) -> list[Candidate]:
+    terms = dict(zip(shortlist["article_id"].to_pylist(), shortlist["terms"].to_pylist(), strict=True))
+    relevant = dict(zip(terms, relevance(unpack_terms(list(terms.values())), weights), strict=True))
+    as_they_are = ["text", "date_stated", "place", "flawed", "event_id", "n_reports", "date_articles"]
+    return [
+        Candidate(
+            **{name: row[name] for name in as_they_are},
+            day=row["date"].toordinal(),
+            published=row["published"].toordinal(),
+            event_score=row["event_score"] / UNIT,
+            relevance=relevant[row["article_id"]],
+        )
+        for row in shortlist.select([*as_they_are, "date", "published", "event_score", "article_id"]).to_pylist()
+    ]
+
+
 def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:
-    columns = "text date published date_stated place flawed event_id n_reports date_articles event_score".split()  # noqa: SIM905
-    values = {name: shortlist[name].to_pylist() for name in columns}
-    values |= {name: days_of(shortlist[name]).tolist() for name in ("date", "published")}
-    values["event_score"] = [score / UNIT for score in values["event_score"]]
-    candidates = [Candidate(*row) for row in zip(*values.values(), strict=True)]
+    candidates = _candidates(shortlist, weights)
     if config.sentences == "exemplars":
         choices = by_exemplars(candidates, config.max_dates, config.sentences_per_date)
     else:
@@ -138,9 +156,16 @@ def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.
     chosen = shortlist.take([choice.index for choice in choices])
     names: dict[str, str | None] = {"headline": None, "label": None}
     if not shortlist["recent"][0].as_py():
-        terms = story_terms(values["text"], None if config.sentences == "exemplars" else weights)
-        titles = [title for title in dict.fromkeys(shortlist["title"].to_pylist()) if title]
-        names = {"headline": headline(titles, chosen["text"].to_pylist(), terms), "label": label(values["text"], terms)}
+        texts = [candidate.text for candidate in candidates]
+        terms = story_terms(texts, None if config.sentences == "exemplars" else weights)
+        # A story is known by its biggest day.
+        biggest = candidates[choices[0].index].day
+        titles = shortlist["title"].filter(pa.array([one.day == biggest for one in candidates])).to_pylist()
+        entries = [candidates[choice.index].text for choice in choices[: config.sentences_per_date]]
+        names = {
+            "headline": headline([title for title in titles if title], entries, terms),
+            "label": label(texts, terms),
+        }
     added = {
         "position": [choice.position for choice in choices],
         "score": [round(choice.score, 6) for choice in choices],

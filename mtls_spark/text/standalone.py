@@ -30,6 +30,7 @@ _PREFIX = re.compile(
             rf"(?!FILE|PHOTO|WATCH|READ|RELATED|VIDEO|SEE|MORE|LISTEN){_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
             rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])"
             rf"(?![^—–]{{0,150}}(?:[—–]|--))",
+            rf"{_NAME}(?: {_NAME}){{0,2}} \((?:CNN|Reuters|AP|AFP)(?: {_NAME})?\) ?{_STARTS}",
             rf"\((?:By|Update) [^()]{{3,80}}\) {_STARTS}",
             rf"{_AGENCY}(?:{_DASH}| ?[-:] ?| ?){_STARTS}",
             rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",
@@ -103,7 +104,7 @@ _ENDS = re.compile(
     r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z"""
 )  # Thai has no full stop
 _QUESTION = re.compile(r"""[?？؟] ?\Z""")
-_LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€")
+_LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€|[a-z'’] MORE\b")
 _SEPARATORS = ("|", "•", " · ", "▪", "►", "\t", " * ")
 _DIGIT = re.compile("[0-9]")
 _LIVE_STAMP = re.compile(rf"\[?{_CLOCK}(?<=[mMT.])[\]:]? |\d\d?:\d\d ")
@@ -158,6 +159,9 @@ _DANGLING = re.compile(
             r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast"
             r"|On the other hand|Even so|After all|Of course|If so"
             r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
+            r"The (?:[a-z-]+ ){1,3}(?:comes?|came) (?:amid|as|after|at|just|on|in|ahead|\w+ (?:days?|weeks?|months?))\b",
+            r"All (?:of )?(?:this|that)\b|What['’]s more|If (?:that|this)\b|(?:Exactly|Sure|True|Worse|In all),",
+            r"(?:In|Under|As part of|According to|During) the (?:[a-z]+ ){0,1}[a-z]+,",
             r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
             r"[^,]{1,50}, (?:however|though|meanwhile|too|for (?:example|instance|(?:his|her|its|their) part)),",
             # A pronoun comes before anyone it could stand for: "On Monday, he resigned".
@@ -169,6 +173,11 @@ _DANGLING = re.compile(
         ]
     )
 )
+_DEFINITE = re.compile(
+    rf"(?:(?:On|In|At|By|As|Last|Earlier|Later|Speaking) [^,]{{1,40}}, the|The|As the) "
+    rf"(?!(?:[a-z'’-]+ ){{0,3}}(?!{_MONTH}|\w+day)[A-Z])[a-z]"
+)
+_EARLY_PRONOUN = re.compile(r"(?:\S+ ){1,4}(?:them|him|these|those)\b")
 _PRONOUNS = _words("he she they it")
 _PRONOUN_SAYS = re.compile(rf"""[,"”’] ?(?:he|she|they|it) {_SAYS}(?: [^,]{{0,40}})?[.,]""")
 _SPEAKER = re.compile(r"[A-Z][A-Z .'-]{2,30}: |[QA][:.] (?=[A-Z][a-z]* [a-z])")
@@ -248,6 +257,14 @@ def flaws(sentence: str) -> frozenset[str]:
     return frozenset(found)
 
 
+def needs_context(sentence: str) -> bool:
+    """Whether a sentence from inside an article probably leans on those before it: "The inmates were freed".
+
+    As an article's first sentence it could not, so this is no flaw of the sentence itself.
+    """
+    return bool(_DEFINITE.match(sentence) or _EARLY_PRONOUN.match(sentence))
+
+
 def _flaws_of_wording(own: str, words: list[str], vocabulary: frozenset[str]) -> list[str]:
     found = []
     if len(words) < 4 and '""' not in own:
@@ -286,6 +303,8 @@ def _describes_a_picture(own: str, words: list[str], vocabulary: frozenset[str])
     dated = _ENDS_DATED.search(own, max(len(own) - 80, 0))
     if not dated:
         return bool(vocabulary & _POSES) and bool(re.search(r"s (?:during|at) (?:an?|the) ", own))
+    if re.search(rf", {_DAY}(?<=\d{{4}})\.\Z", own[-40:]) and not re.search(r"day, \w+\.? \d+, \d+\.\Z", own[-40:]):
+        return True  # "... at the port in Leeds, Britain, May 3, 2011."
     past = any(word.endswith("ed") and word.islower() for word in words[:12])
     return not past and bool(vocabulary & _POSES or re.search(r"\d{4}", dated[0]))
 

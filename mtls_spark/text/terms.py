@@ -30,7 +30,8 @@ STOP_WORDS = frozenset(
     through time times told too took toward towards two under until upon very via want was wasn way week weeks well went
     were weren what whatever when where whether which while who whole whom whose why will with within without would
     wouldn year years yet you your today yesterday tomorrow tonight monday tuesday wednesday thursday friday saturday
-    sunday january february march april june july august september october november december jan feb aug sept oct nov dec
+    sunday january february march april june july august september october november december
+    jan feb aug sept oct nov dec
     """.split()  # noqa: SIM905
 )
 _ENDINGS = (
