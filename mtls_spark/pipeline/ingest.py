@@ -37,7 +37,6 @@ def ingest(segments: Segments, delivery: Delivery, intake: Intake) -> Ingested:
     engine, base = segments.engine, segments.attempt.base
     noted = segments.finished_before("parsed")
     parsed = Segment(**noted) if noted else segments.write("records", delivery.records(engine, intake))
-    segments.attempt.note("parsed", asdict(parsed))
     tonight = segments.frame([parsed], STORED_RECORDS)
 
     counts = engine.collect(
@@ -45,6 +44,7 @@ def ingest(segments: Segments, delivery: Delivery, intake: Intake) -> Ingested:
             f"""SELECT count(*) AS n_read, count(DISTINCT t.article_id) AS n_distinct, count(s.article_id) AS n_known,
                        count(IF(status = 'rejected' AND parsed, 1, NULL)) AS n_rejected,
                        count(IF({_FAULTY} AND parsed, 1, NULL)) AS n_faulty,
+                       count(IF({_FAULTY} AND origin IS NULL, 1, NULL)) AS n_unread,
                        count(IF(status IS NULL OR status = 'forgotten', 1, NULL)) AS n_usable
                 FROM (SELECT *, run_number = {intake.run_number} AS parsed FROM {{tonight}}) t
                 LEFT JOIN (SELECT article_id FROM {{stored}}) s ON t.article_id = s.article_id""",
@@ -52,6 +52,8 @@ def ingest(segments: Segments, delivery: Delivery, intake: Intake) -> Ingested:
             stored=segments.records(),
         )
     ).to_pylist()[0]
+    if not counts["n_unread"]:  # or a retry would not see that the file can be read now
+        segments.attempt.note("parsed", asdict(parsed))
     first = not segments.of("records")
     _check_usable(engine, tonight, counts, intake.config, first or not delivery.files_skipped)
     result = Ingested(read=counts["n_read"], new=counts["n_read"])

@@ -11,7 +11,7 @@ from pyspark.sql import SparkSession
 
 from mtls_spark.config import Config
 from mtls_spark.store.hadoop import launch_jvm
-from mtls_spark.store.jvm import VERBOSE, environment
+from mtls_spark.store.jvm import VERBOSE
 
 _EVERYWHERE = {
     "spark.ui.showConsoleProgress": "false",
@@ -66,15 +66,21 @@ def partitions(spark: SparkSession, config: Config) -> int:
 
 @contextlib.contextmanager
 def tuned(spark: SparkSession, config: Config) -> Iterator[None]:
-    """Set, for a while, those options of Spark SQL that the user has left alone."""
+    """Set, for a while, those options that the user has left alone."""
     tasks = str(partitions(spark, config))
     wanted = _QUERIES | {"spark.sql.shuffle.partitions": tasks, "spark.sql.leafNodeDefaultParallelism": tasks}
     ours = [name for name in wanted if spark.conf.get(name, None) is None]
     for name in ours:
         spark.conf.set(name, wanted[name])
+    context = spark.sparkContext
+    python = context.pythonExec
+    # Spark's default is whichever python3 is on the PATH, which need not be that of this virtual environment.
+    if _on_one_machine(str(context.master)) and python == "python3" and "PYSPARK_PYTHON" not in os.environ:
+        context.pythonExec = sys.executable
     try:
         yield
     finally:
+        context.pythonExec = python
         with contextlib.suppress(Exception):
             for name in ours:
                 spark.conf.unset(name)
@@ -89,7 +95,9 @@ def _start() -> SparkSession:
     verbose = os.environ.get(VERBOSE)
     conf = SparkConf()
     local = _on_one_machine(conf.get("spark.master") or "local")
-    options = _EVERYWHERE | (_ONE_MACHINE if local else {}) | ({} if verbose else {"spark.log.level": "ERROR"})
+    options = _EVERYWHERE | (_ONE_MACHINE if local else {})
+    if not verbose:  # the command reports its own error; only a cluster has others worth a log, such as lost executors
+        options["spark.log.level"] = "FATAL" if local else "ERROR"
     root = Path(__file__).parents[2]
     if (root / "pyproject.toml").is_file():  # a checkout, which the workers' Python may not have installed
         options["spark.executorEnv.PYTHONPATH"] = str(root)
@@ -97,7 +105,4 @@ def _start() -> SparkSession:
         conf.setIfMissing(name, value)
     if conf.get("spark.app.name") in (None, "pyspark-shell"):
         conf.setAppName("mtls-spark")
-    # Spark's default is whichever python3 is on the PATH, which need not be that of this virtual environment.
-    python = {"PYSPARK_PYTHON": sys.executable} if local and "PYSPARK_PYTHON" not in os.environ else {}
-    with environment(python):
-        return SparkSession.builder.config(conf=conf).getOrCreate()
+    return SparkSession.builder.config(conf=conf).getOrCreate()

@@ -115,6 +115,14 @@ def test_a_truncated_file_is_named_once_and_an_unreadable_one_is_tried_again(tmp
     assert (again.faults, again.summary["files_read"], again.summary["records_used"]) == ({}, 1, 3)
 
 
+def test_a_run_that_could_read_nothing_succeeds_once_it_can(tmp_path, monkeypatch):
+    path = save(tmp_path / "a.jsonl", FLOOD)
+    with monkeypatch.context() as patch, pytest.raises(UsageError, match=r"unreadable file.*a\.jsonl"):
+        patch.setattr(parse, "open_input", lambda *_: (tmp_path / "not mounted").open("rb"))
+        toy_night(path, tmp_path / "out")
+    assert toy_night(path, tmp_path / "out").summary["total_used"] == 5
+
+
 @pytest.mark.parametrize(("share", "number", "fails"), [(0.2, 2, True), (0.5, 2, False), (0.2, 3, False)])
 def test_a_run_fails_past_both_limits_on_malformed_records(tmp_path, share, number, fails):
     toy_night(save(tmp_path / "a.jsonl", [note("vote", 1)]), tmp_path / "out")
