@@ -20,11 +20,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import crawl_files, read_articles
-from benchmarks.local_engine import LocalEngine, VectorCache
+from benchmarks.local_engine import LocalEngine, VectorCache, with_vectors
 from benchmarks.measure import report
 from mtls_spark.config import Config
-from mtls_spark.pipeline.build import build
-from mtls_spark.pipeline.engine import Cache, Engine, Frame
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun, open_run
 
@@ -34,16 +32,6 @@ _WATCHED = re.compile("George Floyd")
 _TOP = 50
 
 Article = dict[str, Any]
-
-
-class _SharedVectors:
-    """A run's cache, but for the vectors, which all the quality benchmarks share."""
-
-    def __init__(self, cache: Cache, vectors: VectorCache) -> None:
-        self._cache, self._vectors = cache, vectors
-
-    def __getattr__(self, method: str) -> Any:
-        return lambda name, *rest: getattr(self._vectors if name == "vectors" else self._cache, method)(name, *rest)
 
 
 def deliveries(articles: list[Article], nights: int) -> dict[str, list[Article]]:
@@ -104,10 +92,7 @@ def watched_story(published: PublishedRun) -> str:
 
 
 def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> None:
-    shared = VectorCache(vectors)
-
-    def builder(engine: Engine, cache: Cache, *rest: Any) -> dict[str, Frame]:
-        return build(engine, _SharedVectors(cache, shared), *rest)
+    builder = with_vectors(VectorCache(vectors))
 
     def publish(output: str) -> PublishedRun:
         return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine=LocalEngine()).run
