@@ -4,16 +4,18 @@ Tests and quality experiments use it because it starts at once. No speed figure 
 """
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlglot
 
-from mtls_spark.pipeline.engine import Step, conform, split_groups
+from mtls_spark.pipeline.build import build
+from mtls_spark.pipeline.engine import Cache, Engine, Frame, Step, conform, split_groups
 
 
 @cache
@@ -115,3 +117,22 @@ class VectorCache(MemoryCache):
             unfinished.parent.mkdir(parents=True, exist_ok=True)
             pq.write_table(frame, unfinished)
             unfinished.rename(unfinished.with_suffix(".parquet"))
+
+
+class _SharedVectors:
+    """A run's cache, but for the vectors, which all the quality benchmarks share."""
+
+    def __init__(self, own: Cache, vectors: VectorCache) -> None:
+        self._own, self._vectors = own, vectors
+
+    def __getattr__(self, method: str) -> Any:
+        return lambda name, *rest: getattr(self._vectors if name == "vectors" else self._own, method)(name, *rest)
+
+
+def with_vectors(vectors: VectorCache) -> Callable[..., dict[str, Frame]]:
+    """Return a builder for `pipeline.run.run` that takes its vectors from this cache."""
+
+    def builder(engine: Engine, own: Cache, *rest: Any) -> dict[str, Frame]:
+        return build(engine, _SharedVectors(own, vectors), *rest)
+
+    return builder

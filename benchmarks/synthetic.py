@@ -34,19 +34,20 @@ def planted_crawl(
 ) -> Iterator[dict[str, str]]:
     """Yield articles of five sentences in invented words, in order of date, each with its true `story`.
 
-    `heavy_day` of them appear on the middle day. A story has its own names and words, and each of its days an event,
-    which four of an article's sentences report. The fifth looks back at one of the story's days in the week before.
+    `heavy_day` of them appear on the middle day. A story has three names and sixty words. Each of its days has two
+    events, told in six of those words and a new one. Four of an article's sentences report them, and the fifth looks
+    back at a day of the week before.
     """
     rng = random.Random(seed)
     usual = [number * n_days // (n_articles - heavy_day) for number in range(n_articles - heavy_day)]
     common = _words("common", 3000)
     for number, offset in enumerate(sorted(usual + [n_days // 2] * heavy_day)):
         story, day = rng.randrange(n_stories), start + timedelta(offset)
-        names, own = [name.title() for name in _words(f"names {story}", 3)], _words(f"story {story}", 12)
+        names, own = [name.title() for name in _words(f"names {story}", 3)], _words(f"story {story}", 60)
         sentences = []
         for place in range(5):
             about = day - timedelta(rng.randint(1, 7)) if place == 4 else day
-            event = _words(f"event {story} {about} {place % 4 // 2}", 7)
+            event = _event(story, about, place % 4 // 2)
             said = [*rng.sample(event, 6), *rng.sample(own, 2), *rng.sample(common, 3)]
             rng.shuffle(said)
             when = f" on {about.day} {about:%B %Y}" if place in (0, 4) else ""
@@ -75,7 +76,13 @@ def share_recovered(pairs: Iterable[tuple[str, str | None]]) -> float:
     return len(found) / len(stories)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=10_000)
+def _event(story: int, day: date, number: int) -> list[str]:
+    seed = f"event {story} {day} {number}"
+    return random.Random(seed).sample(_words(f"story {story}", 60), 6) + _words(seed, 1)
+
+
+@lru_cache(maxsize=10_000)
 def _words(seed: str, count: int) -> list[str]:
     rng = random.Random(seed)
     syllables = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aeiou"]

@@ -13,7 +13,7 @@ _KEY_TERMS, _KEY_WEIGHT = 10, 0.6  # an entry holds key terms of its story worth
 _RELEVANCE = 0.75  # and comes from an article at least this relevant
 _REPEAT = 0.6  # the similarity at which a sentence tells again what an entry has told
 _FLATTEN = 0.7  # a power that keeps a day's commonest words from drowning what else its reports agree on
-_STORY, _LEAD, _REPORTS, _SCHEDULED = 0.3, 0.03, 0.02, -0.1  # what a sentence earns besides covering its day
+_STORY, _LEAD, _REPORTS, _SCHEDULED = 0.3, 0.08, 0.02, -0.1  # what a sentence earns besides covering its day
 
 
 @dataclass(frozen=True)
@@ -65,15 +65,18 @@ def by_exemplars(candidates: Sequence[Candidate], max_dates: int, per_date: int)
     return choices
 
 
-def by_centrality(candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int) -> list[Choice]:
+def by_centrality(
+    candidates: Sequence[Candidate], weights: np.ndarray, max_dates: int, per_date: int, breaking: bool = False
+) -> list[Choice]:
     """On each date, take the sentences that together come nearest to all that was written about it.
 
-    The best dates come first in `candidates`. A date that has nothing new to tell is passed over.
+    The best dates come first in `candidates`. A date that has nothing new to tell is passed over. For
+    `breaking` news one article's lead is enough, as it is in a language whose dates are not read.
     """
     matrix, terms = compact(sentence_matrix([candidate.text for candidate in candidates]))
     vectors = unit_rows(matrix)
     merit = _merit(candidates, vectors)
-    fresh = _fit_to_print(candidates, matrix, weights[terms])
+    fresh = _fit_to_print(candidates, matrix, weights[terms], breaking or not any(c.date_stated for c in candidates))
     events = np.unique([candidate.event_id for candidate in candidates], return_inverse=True)[1]
     choices: list[Choice] = []
     dates = 0
@@ -113,7 +116,9 @@ def _merit(candidates: Sequence[Candidate], vectors: sparse.csr_matrix) -> np.nd
     return _STORY * typical + own
 
 
-def _fit_to_print(candidates: Sequence[Candidate], matrix: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
+def _fit_to_print(
+    candidates: Sequence[Candidate], matrix: sparse.csr_matrix, weights: np.ndarray, any_lead: bool
+) -> np.ndarray:
     """Mark the sentences that stand alone, belong to the story, and report something of their day.
 
     Each demand gives way if no sentence meets it, as in an export of bare headlines.
@@ -126,7 +131,7 @@ def _fit_to_print(candidates: Sequence[Candidate], matrix: sparse.csr_matrix, we
         [not c.flawed for c in candidates],
         matrix @ key >= _KEY_WEIGHT * key.max(),
         [c.relevance >= _RELEVANCE for c in candidates],
-        list(map(_is_news, candidates)),
+        [_is_news(c, any_lead) for c in candidates],
         [c.place == 0 or not needs_context(c.text) for c in candidates],
     ):
         if (fit & demand).any():
@@ -134,11 +139,13 @@ def _fit_to_print(candidates: Sequence[Candidate], matrix: sparse.csr_matrix, we
     return fit
 
 
-def _is_news(sentence: Candidate) -> bool:
-    """A sentence that merely stands in an article of some day is as often background or comment as news."""
-    if sentence.date_stated:
-        return sentence.place <= 1 or sentence.date_articles > 1
-    return sentence.n_reports > 1
+def _is_news(sentence: Candidate, any_lead: bool) -> bool:
+    """Most sentences of a day's articles are background or comment. News names its day in an article's opening, or
+    is borne out by another report or a later one."""
+    if not sentence.date_stated:
+        return sentence.place == 0 and (any_lead or sentence.n_reports > 1)
+    recalled = sentence.published - sentence.day > 2
+    return sentence.place <= 1 or (sentence.date_articles > 1 and (sentence.n_reports > 1 or recalled))
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -140,6 +140,8 @@ def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, sentences: Fr
     """Return a new `exemplar_id` and `similarity` for each sentence whose event is part of another block's."""
     engine, config = job.engine, job.config.events
     # Each exemplar goes to two overlapping spans, so that any two within half a window of each other meet.
+    # Where spans are over the cap, one of the two is cut by subject and the other by size: the largest events are
+    # the ones that many blocks share.
     span = f"{sql_day('date')} DIV {(config.window_days + 1) // 2}"
     overlapping = engine.sql(
         f"""SELECT key, sentence_id, date, subject, text_key, vector, -size AS smallness,
@@ -149,7 +151,7 @@ def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, sentences: Fr
     order = ["smallness", "text_key", "date", "sentence_id"]
     offers = engine.keep(
         engine.map_groups(
-            cut(job, overlapping, "subject, text_key, date, sentence_id"),
+            cut(job, overlapping, "IF(cell % 2 = 0, 0, smallness), subject, text_key, date, sentence_id"),
             ["block"],
             order,
             partial(_offer_joins, config),

@@ -148,14 +148,14 @@ def _candidates(shortlist: pa.Table, weights: np.ndarray) -> list[Candidate]:
 
 
 def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:
-    candidates = _candidates(shortlist, weights)
+    candidates, recent = _candidates(shortlist, weights), shortlist["recent"][0].as_py()
     if config.sentences == "exemplars":
         choices = by_exemplars(candidates, config.max_dates, config.sentences_per_date)
     else:
-        choices = by_centrality(candidates, weights, config.max_dates, config.sentences_per_date)
+        choices = by_centrality(candidates, weights, config.max_dates, config.sentences_per_date, recent)
     chosen = shortlist.take([choice.index for choice in choices])
     names: dict[str, str | None] = {"headline": None, "label": None}
-    if not shortlist["recent"][0].as_py():
+    if not recent:
         texts = [candidate.text for candidate in candidates]
         terms = story_terms(texts, None if config.sentences == "exemplars" else weights)
         # A story is known by its biggest day.

@@ -99,7 +99,7 @@ _LETTERS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(256)
 _NOT_ENGLISH_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _MARK = re.compile("[\"“‘']")
 _QUOTATION = re.compile(r"""["“‘'](?:(?<=["“])[^"“”]*["”]|(?<=['‘])(?<!\w.).{1,300}?['’](?!\w))""")
-_OPENS_WITH_SPEECH = re.compile(r"""["“'‘](?:[^"”]{50}|.{1,50}?[,.!?] ?["”'’])""")
+_OPENS_WITH_SPEECH = re.compile(r"""["“'‘](?:[^"”]{50}|.{1,50}?[,.!?] ?["”“'’])""")
 _ENDS = re.compile(
     r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z"""
 )  # Thai has no full stop
@@ -159,7 +159,8 @@ _DANGLING = re.compile(
             r"|For (?:example|instance|one thing|(?:his|her|their) part)|At the same time|By contrast"
             r"|On the other hand|Even so|After all|Of course|If so"
             r"|To be sure|Since then|Both|Now|First|Second|Third),|Both (?:men|sides|were|are|have|of them)\b",
-            r"The (?:[a-z-]+ ){1,3}(?:comes?|came) (?:amid|as|after|at|just|on|in|ahead|\w+ (?:days?|weeks?|months?))\b",
+            r"The (?:[a-z-]+ ){1,3}(?:comes?|came)"
+            r" (?:amid|as|after|at|just|on|in|ahead|\w+ (?:days?|weeks?|months?))\b",
             r"All (?:of )?(?:this|that)\b|What['’]s more|If (?:that|this)\b|(?:Exactly|Sure|True|Worse|In all),",
             r"(?:In|Under|As part of|According to|During) the (?:[a-z]+ ){0,1}[a-z]+,",
             r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
@@ -178,6 +179,10 @@ _DEFINITE = re.compile(
     rf"(?!(?:[a-z'’-]+ ){{0,3}}(?!{_MONTH}|\w+day)[A-Z])[a-z]"
 )
 _EARLY_PRONOUN = re.compile(r"(?:\S+ ){1,4}(?:them|him|these|those)\b")
+_BARE_REFERENCE = re.compile(
+    rf"\bthe (?:{_REFERRED_TO}|crisis|problems|following|bill|program|policy|rule|lawsuit|suit|charges|hearing)"
+    r"(?:[,.]| (?:was|were|is|are|has|had|would|will|on \w+day|\w+day)\b)|^An? (?:majority|minority|third|second)\b"
+)
 _PRONOUNS = _words("he she they it")
 _PRONOUN_SAYS = re.compile(rf"""[,"”’] ?(?:he|she|they|it) {_SAYS}(?: [^,]{{0,40}})?[.,]""")
 _SPEAKER = re.compile(r"[A-Z][A-Z .'-]{2,30}: |[QA][:.] (?=[A-Z][a-z]* [a-z])")
@@ -262,7 +267,7 @@ def needs_context(sentence: str) -> bool:
 
     As an article's first sentence it could not, so this is no flaw of the sentence itself.
     """
-    return bool(_DEFINITE.match(sentence) or _EARLY_PRONOUN.match(sentence))
+    return bool(_DEFINITE.match(sentence) or _EARLY_PRONOUN.match(sentence) or _BARE_REFERENCE.search(sentence))
 
 
 def _flaws_of_wording(own: str, words: list[str], vocabulary: frozenset[str]) -> list[str]:

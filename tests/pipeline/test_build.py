@@ -95,8 +95,16 @@ def test_a_tiny_cap_forces_every_level_and_still_recovers_the_stories():
     tables = run(articles, "clustering.block_size=24", "timelines.max_dates=7", engine=engine, progress=progress)
     assert len(engine.largest) == 6 and max(engine.largest.values()) <= 24
     assert progress.counts["merge_levels"] > 2
-    assert max(row["size"] for row in tables["events"]) > 24, "an event that no block could hold is joined again"
     assert len(tables["timelines"]) == 10 and recovered(articles, tables) == 1
+
+
+def test_an_event_that_no_block_can_hold_is_joined_again(crawl):
+    lead = "The mayor of the town resigned on Friday."
+    articles = [note(n, f"{lead} {one['text']}") for n, one in enumerate(crawl[:60])]
+    tables = run(articles, "clustering.block_size=24")
+    leads = [row for row in tables["sentences"] if row["text"] == lead]
+    assert len(leads) == 60 and len({row["event_id"] for row in leads}) == 1
+    assert {row["similarity"] for row in leads} == {1}
 
 
 def test_the_paper_preset_runs_in_levels_too_and_prints_exemplars(crawl):
@@ -201,10 +209,7 @@ def test_a_year_gives_no_day_and_a_plan_shows_as_scheduled():
         "Workers were told that the Norbury plant will close on 20 March after heavy losses.",
     ]
     entries = run([note(n, text) for n, text in enumerate(texts)])["entries"]
-    assert {(row["date"], row["scheduled"]) for row in entries} == {
-        (date(2024, 3, 8), False),
-        (date(2024, 3, 20), True),
-    }
+    assert {(row["date"], row["scheduled"]) for row in entries} == {(date(2024, 3, 20), True)}
 
 
 def test_a_window_counts_back_from_the_newest_articles_and_not_from_a_stray():
@@ -251,3 +256,18 @@ def test_bare_headlines_still_make_a_timeline():
     ]
     tables = run([note(n, text, f"2024-03-0{n + 1}") for n, text in enumerate(headlines)])
     assert len(tables["timelines"]) == 1 and tables["entries"]
+
+
+def test_background_comment_and_retellings_stay_off_a_timeline():
+    broke = "The Norbury dam broke on Friday and flooded the Lode valley, {} said."
+    texts = {
+        "2024-03-08": [
+            broke.format("the river police") + " The residents were moved on Friday from the Norbury dam valley.",
+            broke.format("a mayor near Norbury") + " Dams like the one at Norbury are costly for any Lode town.",
+        ],
+        "2024-03-09": ["Floods filled the Lode valley after the Norbury dam broke, the river police said."],
+        "2024-03-12": ["Engineers began to rebuild the Norbury dam on Tuesday, high in the Lode valley."],
+    }
+    articles = [note(f"{day}{n}", text, day) for day, some in texts.items() for n, text in enumerate(some)]
+    entries = sorted((row["date"].day, row["text"][:19]) for row in run(articles)["entries"])
+    assert entries == [(8, "The Norbury dam bro"), (12, "Engineers began to ")]
