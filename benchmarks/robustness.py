@@ -29,30 +29,15 @@ Article = dict[str, Any]
 
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FOOTER = "\nOur reporters cover the world every day of the year. The weekly review of 3 May 2009 is open to all."
-_INVENTED = [
-    (4, "Nach tagelangem Regen ist der Deich bei Auenfeld gebrochen. Das Hochwasser der Lehre steht in ganz Auenfeld."),
-    (
-        4,
-        "In Auenfeld hat das Hochwasser einen Deich zerstört. Die Feuerwehr holte Familien an der Lehre aus den Häusern.",
-    ),
-    (6, "Das Hochwasser in Auenfeld geht langsam zurück. Am gebrochenen Deich der Lehre arbeiten Hunderte Helfer."),
-    (
-        9,
-        "Auenfeld erhält nach dem Hochwasser eine Soforthilfe. Der Deich an der Lehre soll bis zum Herbst erneuert werden.",
-    ),
+_INVENTED = [  # the day of March 2024, and the text
+    (4, "Nach tagelangem Regen ist der Deich bei Auenfeld gebrochen. Das Hochwasser der Lehre steht in Auenfeld."),
+    (4, "In Auenfeld hat das Hochwasser einen Deich zerstört. Die Feuerwehr rettete Familien an der Lehre."),
+    (6, "Das Hochwasser in Auenfeld geht langsam zurück. Am gebrochenen Deich der Lehre arbeiten viele Helfer."),
+    (9, "Nach dem Hochwasser erhält Auenfeld eine Soforthilfe. Der Deich an der Lehre wird bald erneuert."),
     (5, "Los estibadores de Puerto Marena han comenzado una huelga. El sindicato Uniport exige mejores salarios."),
-    (
-        5,
-        "Una huelga de estibadores paraliza los muelles de Puerto Marena. La empresa rechaza los salarios que pide Uniport.",
-    ),
-    (
-        7,
-        "La huelga deja veinte barcos esperando frente a Puerto Marena. Los estibadores de Uniport bloquean los muelles.",
-    ),
-    (
-        11,
-        "Un acuerdo sobre salarios pone fin a la huelga de Puerto Marena. Los estibadores de Uniport vuelven al trabajo.",
-    ),
+    (5, "Una huelga de estibadores paraliza los muelles de Puerto Marena. La empresa no cede ante Uniport."),
+    (7, "La huelga deja veinte barcos frente a Puerto Marena. Los estibadores de Uniport bloquean los muelles."),
+    (11, "Un acuerdo pone fin a la huelga de Puerto Marena. Los estibadores de Uniport vuelven al trabajo."),
 ]
 
 
