@@ -104,10 +104,10 @@ class StoriesConfig:
         high=1,
     )
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
-    min_share: float = setting(
+    stray_bar: float = setting(
         1.0,
-        "Beside a few large stories, a small cluster is a stray. A story needs this share of the typical one's"
-        " articles, divided by the number of sizeable stories, but never more than 20. 0 keeps them all.",
+        "Beside a few large stories, a small cluster is a stray: a story needs up to 25 articles there, 8 among many"
+        " stories, and fewer in a small crawl. This scales that bar, and 0 keeps every cluster of min_articles.",
         low=0,
         high=10,
     )

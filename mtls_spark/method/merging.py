@@ -18,6 +18,9 @@ _TIME_BLUR = 14  # days; no cluster counts as shorter than this
 # A cluster's mass is its articles times their mean similarity: the evidence that it is a story by itself.
 _HALF_HEAVY = 6.0  # the mass at which merging asks for a similarity halfway between merge_light and merge_heavy
 _SIDE_TOPIC = (0.12, 0.8, 21.0)  # the same three figures, for the side topic of a story of twice the size or more
+_SUBJECT_TERMS, _SUBJECT_SHARE = 3, 0.38  # a side topic holds this share of its story's heaviest terms
+_BROAD = (8, 20)  # sizeable clusters; a crawl with few was gathered about them, and need not show that share
+SIZEABLE = 25  # articles
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,22 @@ def absorb_side_topics(clusters: Clusters) -> np.ndarray:
     near = products / np.sqrt(squares[:, None] * squares)
     needed = _rising(squares / clusters.sizes, *_SIDE_TOPIC)
     sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
+    share = _SUBJECT_SHARE * np.interp(np.count_nonzero(clusters.sizes >= SIZEABLE), _BROAD, (0, 1))
     labels = np.arange(len(near))
     for one in np.argsort(-clusters.sizes, kind="stable"):
         offers = near[one] * _timing(sums, one) * (clusters.sizes >= 2 * clusters.sizes[one])
-        if offers.max() >= needed[one]:
-            labels[one] = labels[offers.argmax()]
+        for parent in np.argsort(-offers, kind="stable")[: np.count_nonzero(offers >= needed[one])][:3]:
+            if _subject_share(clusters, one, parent) >= share:
+                labels[one] = labels[parent]
+                break
     return labels
+
+
+def _subject_share(clusters: Clusters, one: int, parent: int) -> float:
+    """How much a cluster's articles speak of what the parent is chiefly about, and do not just sound like it."""
+    own, theirs = (clusters.profiles[row].toarray().ravel() / clusters.sizes[row] for row in (one, parent))
+    subject = np.argsort(-theirs, kind="stable")[:_SUBJECT_TERMS]
+    return float(np.minimum(own, theirs)[subject].sum() / theirs[subject].sum())
 
 
 def _rising(mass: np.ndarray, low: float, high: float, half: float) -> np.ndarray:

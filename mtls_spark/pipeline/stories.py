@@ -5,15 +5,15 @@ from datetime import date
 
 import numpy as np
 
+from mtls_spark.method.merging import SIZEABLE
 from mtls_spark.pipeline.caching import Job, sql_digest
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.pipeline.events import Events
 from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
-_ALWAYS_ENOUGH = 20  # articles; a story of this size is never too small beside larger ones
-_FEW = 6  # a crawl with fewer sizeable stories than this is judged as if it had this many
-_BREAKING = 4  # nor is one with this many articles in the last few days, since it may just have begun
+_ROOM, _AMONG_MANY = 175, 8  # the bar is the first divided by the number of sizeable stories, down to the second
+_BREAKING = 4  # articles in the last few days make a story of any size: it may just have begun
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame
     """Return the articles of the clusters that count as stories.
 
     Where a few large stories hold nearly everything, the small clusters are strays. Among dozens of stories, one of
-    the same size is news. So the bar is a share of the typical size (that of a random article's cluster), divided by
-    the number of sizeable clusters.
+    the same size is news. So the bar falls with the number of sizeable clusters. In a small crawl it is at most a
+    sixth of the typical size, which is that of a random article's cluster.
     """
     config = job.config.stories
     return job.engine.keep(
@@ -72,9 +72,10 @@ def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame
                 ), typical AS (
                     SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}
                 ), bar AS (
-                    SELECT {config.min_share} * max(t.size) / greatest(count(*), {_FEW}) AS size
+                    SELECT {config.stray_bar} * least(max(t.size) / 6, greatest({_ROOM} / count(*), {_AMONG_MANY}))
+                           AS size
                     FROM {{clusters}} c CROSS JOIN typical t
-                    WHERE c.size >= least(t.size / 2, {_ALWAYS_ENOUGH})
+                    WHERE c.size >= least(t.size / 2, {SIZEABLE})
                 ), counted AS (
                     SELECT *, count_if(datediff(DATE '{today}', published) < {job.config.timelines.recent_days})
                               OVER (PARTITION BY story) AS recent
@@ -82,7 +83,7 @@ def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame
                 )
                 SELECT c.article_id, {sql_digest("c.story")} AS timeline_id, c.similarity FROM counted c CROSS JOIN bar
                 WHERE c.size >= {config.min_articles}
-                      AND (c.size >= least(bar.size, {_ALWAYS_ENOUGH}) OR c.recent >= {_BREAKING})""",
+                      AND (c.size >= least(bar.size, {SIZEABLE}) OR c.recent >= {_BREAKING})""",
             clusters=clusters,
             linked=linked,
             articles=articles,
