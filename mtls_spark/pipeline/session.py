@@ -18,6 +18,8 @@ _EVERYWHERE = {
     # A run generates some 500 classes. With one class loader and room for them all, each is compiled once.
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.codegen.cache.maxEntries": "2000",
+    # A class loader for each session makes every lookup of generated code slow, and the job adds no jars.
+    "spark.sql.artifact.isolation.enabled": "false",
     # Spark gives each task one core, so a library that takes them all only makes the tasks fight.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.MKL_NUM_THREADS": "1",
@@ -28,11 +30,18 @@ _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.locality.wait": "0",
+    "spark.buffer.pageSize": "1m",
+    "spark.broadcast.compress": "false",
 }
 _QUERIES = {
     # Rows here are whole articles: Spark's 10,000 to a batch would be hundreds of megabytes in each worker.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
     "spark.sql.parquet.columnarReaderBatchSize": "1024",
+    # A run plans some fifty queries, and these rules and plan descriptions cost more than they save in any.
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.optimizer.runtime.bloomFilter.enabled": "false",
+    "spark.sql.optimizer.dynamicPartitionPruning.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
 }
 
 
