@@ -111,6 +111,13 @@ class StoriesConfig:
         low=0,
         high=10,
     )
+    beat_bar: float = setting(
+        0.55,
+        "In a broad crawl, a cluster is a beat and no story if its articles share an event with another less often than"
+        " this times the crawl's rate. 0 keeps the beats.",
+        low=0,
+        high=1,
+    )
     zeta: float = setting(0.1, "ζ2: the weight of salience, against coherence, in a timeline's score.", low=0, high=1)
     select: bool = setting(
         False, "Keep only the stories that score above the mean less one standard deviation, and rank them by score."

@@ -19,7 +19,7 @@ _TIME_BLUR = 14  # days; no cluster counts as shorter than this
 _HALF_HEAVY = 6.0  # the mass at which merging asks for a similarity halfway between merge_light and merge_heavy
 _SIDE_TOPIC = (0.12, 0.8, 21.0)  # the same three figures, for the side topic of a story of twice the size or more
 _SUBJECT_TERMS, _SUBJECT_SHARE = 3, 0.38  # a side topic holds this share of its story's heaviest terms
-_BROAD = (8, 20)  # sizeable clusters; a crawl with few was gathered about them, and need not show that share
+BROAD = (8, 20)  # sizeable clusters: a crawl with the first number was gathered about them; the second is general news
 SIZEABLE = 25  # articles
 
 
@@ -82,7 +82,7 @@ def absorb_side_topics(clusters: Clusters) -> np.ndarray:
     near = products / np.sqrt(squares[:, None] * squares)
     needed = _rising(squares / clusters.sizes, *_SIDE_TOPIC)
     sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
-    share = _SUBJECT_SHARE * np.interp(np.count_nonzero(clusters.sizes >= SIZEABLE), _BROAD, (0, 1))
+    share = _SUBJECT_SHARE * np.interp(np.count_nonzero(clusters.sizes >= SIZEABLE), BROAD, (0, 1))
     labels = np.arange(len(near))
     for one in np.argsort(-clusters.sizes, kind="stable"):
         offers = near[one] * _timing(sums, one) * (clusters.sizes >= 2 * clusters.sizes[one])

@@ -18,8 +18,6 @@ _EVERYWHERE = {
     # A run generates some 500 classes. With one class loader and room for them all, each is compiled once.
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.codegen.cache.maxEntries": "2000",
-    # A class loader for each session makes every lookup of generated code slow, and the job adds no jars.
-    "spark.sql.artifact.isolation.enabled": "false",
     # Spark gives each task one core, so a library that takes them all only makes the tasks fight.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.MKL_NUM_THREADS": "1",

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from mtls_spark.method.merging import SIZEABLE
+from mtls_spark.method.merging import BROAD, SIZEABLE
 from mtls_spark.pipeline.caching import Job, sql_digest
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.pipeline.events import Events
@@ -13,6 +13,7 @@ from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
 _ROOM, _AMONG_MANY = 175, 8  # the bar is the first divided by the number of sizeable stories, down to the second
+_NO_BEAT = 100  # articles; so much coverage is worth a timeline, whatever it is
 _BREAKING = 4  # articles in the last few days make a story of any size: it may just have begun
 
 
@@ -47,46 +48,58 @@ def _by_merging(
         linked=linked,
         articles=articles,
     )
-    members = _keep_large_enough(job, merge_threads(job, threaded, weights), linked, articles, today)
+    members = _keep_stories(job, merge_threads(job, threaded, weights), linked, articles, events, today)
     following = (
         "SELECT e.event_id, m.timeline_id, m.similarity FROM {events} e JOIN {members} m ON e.article_id = m.article_id"
     )
     return Stories(members, engine.sql(following, events=events.events, members=members), weights)
 
 
-def _keep_large_enough(job: Job, clusters: Frame, linked: Frame, articles: Frame, today: date) -> Frame:
-    """Return the articles of the clusters that count as stories.
+def _keep_stories(job: Job, clusters: Frame, linked: Frame, articles: Frame, events: Events, today: date) -> Frame:
+    """Return the articles of the clusters that are neither strays nor beats.
 
     Where a few large stories hold nearly everything, the small clusters are strays. Among dozens of stories, one of
     the same size is news. So the bar falls with the number of sizeable clusters. In a small crawl it is at most a
     sixth of the typical size, which is that of a random article's cluster.
+
+    A broad crawl also has beats, such as taxes: articles on one subject, few of which report the same event.
     """
-    config = job.config.stories
+    config, (focused, broad) = job.config.stories, BROAD
     return job.engine.keep(
         job.engine.sql(
-            f"""WITH members AS (
-                    SELECT a.article_id, a.published, l.similarity, c.story, c.size
-                    FROM {{linked}} l JOIN (SELECT story, size, explode(threads) AS thread FROM {{clusters}}) c
-                        ON concat(l.key, l.thread) = c.thread
-                    JOIN {{articles}} a ON l.id = a.article_id
-                ), typical AS (
-                    SELECT sum(size * size) / sum(size) AS size FROM {{clusters}}
-                ), bar AS (
-                    SELECT {config.stray_bar} * least(max(t.size) / 6, greatest({_ROOM} / count(*), {_AMONG_MANY}))
-                           AS size
-                    FROM {{clusters}} c CROSS JOIN typical t
-                    WHERE c.size >= least(t.size / 2, {SIZEABLE})
+            f"""WITH threads AS (SELECT story, explode(threads) AS thread FROM {{clusters}}),
+                echoed AS (
+                    SELECT DISTINCT s.article_id FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
+                    WHERE e.n_articles > 1
+                ), members AS (
+                    SELECT a.article_id, l.similarity, t.story, IF(e.article_id IS NULL, 0, 1) AS echoed,
+                           datediff(DATE '{today}', a.published) < {job.config.timelines.recent_days} AS recent
+                    FROM {{linked}} l JOIN threads t ON concat(l.key, l.thread) = t.thread
+                    JOIN {{articles}} a ON l.id = a.article_id LEFT JOIN echoed e ON l.id = e.article_id
+                ), stories AS (
+                    SELECT story, count(*) AS size, sum(echoed) AS echoed, count_if(recent) AS recent
+                    FROM members GROUP BY story
+                ), whole AS (
+                    SELECT *, sum(size * size) OVER () / sum(size) OVER () AS typical,
+                           sum(echoed) OVER () / sum(size) OVER () AS usually_echoed FROM stories
                 ), counted AS (
-                    SELECT *, count_if(datediff(DATE '{today}', published) < {job.config.timelines.recent_days})
-                              OVER (PARTITION BY story) AS recent
-                    FROM members
+                    SELECT *, sum(IF(size >= least(typical / 2, {SIZEABLE}), 1, 0)) OVER () AS sizeable FROM whole
+                ), judged AS (
+                    SELECT story, size, recent,
+                           size < least({config.stray_bar} * least(typical / 6, greatest({_ROOM} / sizeable, {_AMONG_MANY})),
+                                        {SIZEABLE}) AS stray,
+                           size < {_NO_BEAT} AND echoed / size < {config.beat_bar} * usually_echoed
+                               * least(1, (sizeable - {focused}) / {broad - focused}) AS beat
+                    FROM counted
                 )
-                SELECT c.article_id, {sql_digest("c.story")} AS timeline_id, c.similarity FROM counted c CROSS JOIN bar
-                WHERE c.size >= {config.min_articles}
-                      AND (c.size >= least(bar.size, {SIZEABLE}) OR c.recent >= {_BREAKING})""",
+                SELECT m.article_id, {sql_digest("m.story")} AS timeline_id, m.similarity
+                FROM members m JOIN judged j ON m.story = j.story
+                WHERE j.size >= {config.min_articles} AND (j.recent >= {_BREAKING} OR NOT stray) AND NOT beat""",
             clusters=clusters,
             linked=linked,
             articles=articles,
+            sentences=events.sentences,
+            events=events.events,
         )
     )
 

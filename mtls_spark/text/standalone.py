@@ -117,7 +117,7 @@ _CREDIT = re.compile(
     r"\((?:[LRC]|[lrc]|left|right|cent(?:er|re)|above|below|pictured[^)]{0,20})\)"
     r"|, (?:left|right|cent(?:er|re)|pictured),"
     r"|(?:Photo(?:graph)?|Image|Picture|Credit|Illustration)s?(?::| by| courtesy| credit)"
-    r"|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
+    r"|^From (?:the )?left\b|/(?:AP|AFP|Reuters|REUTERS|EPA)\b"
 )
 _CREDIT_WORDS = _words(
     "left right center centre pictured Photo Photos Photograph Image Images Picture Credit Illustration"
@@ -162,6 +162,7 @@ _DANGLING = re.compile(
             r"The (?:[a-z-]+ ){1,3}(?:comes?|came)"
             r" (?:amid|as|after|at|just|on|in|ahead|\w+ (?:days?|weeks?|months?))\b",
             r"All (?:of )?(?:this|that)\b|What['’]s more|If (?:that|this)\b|(?:Exactly|Sure|True|Worse|In all),",
+            r"(?:Most|More|Less) \w+ly,|Adding to |There (?:is|are),|Like everything",
             r"(?:In|Under|As part of|According to|During) the (?:[a-z]+ ){0,1}[a-z]+,",
             r"(?:\w+ ){1,3}(?:this|that|these|those|such|them)(?:,|(?<=ese) |(?<=ose) (?!who|[a-z]+ed\b))",
             r"[^,]{1,50}, (?:however|though|meanwhile|too|for (?:example|instance|(?:his|her|its|their) part)),",
@@ -176,11 +177,11 @@ _DANGLING = re.compile(
 )
 _DEFINITE = re.compile(
     rf"(?:(?:On|In|At|By|As|Last|Earlier|Later|Speaking) [^,]{{1,40}}, the|The|As the) "
-    rf"(?!(?:[a-z'’-]+ ){{0,3}}(?!{_MONTH}|\w+day)[A-Z])[a-z]"
+    rf"(?!(?:[a-z'’-]+ ){{0,2}}(?:(?:of|for|in) (?:the )?)?(?!{_MONTH}|\w+day)[A-Z])[a-z]"
 )
 _EARLY_PRONOUN = re.compile(r"(?:\S+ ){1,4}(?:them|him|these|those)\b")
 _BARE_REFERENCE = re.compile(
-    rf"\bthe (?:{_REFERRED_TO}|crisis|problems|following|bill|program|policy|rule|lawsuit|suit|charges|hearing)"
+    rf"\bthe (?:{_REFERRED_TO}|crisis|problems|investigation|following|bill|program|policy|rule|lawsuit|suit|charges|hearing)"
     r"(?:[,.]| (?:was|were|is|are|has|had|would|will|on \w+day|\w+day)\b)|^An? (?:majority|minority|third|second)\b"
 )
 _PRONOUNS = _words("he she they it")
@@ -355,4 +356,5 @@ _OF_FORM: dict[str, Callable[[str], object]] = {
     "markup": _LINK.search,
     "stamp": lambda sentence: _LIVE_STAMP.match(sentence) or _PAGE_STAMP.search(sentence),
     "transcript": _SPEAKER.match,
+    "headline": re.compile(r"(?:[A-Z'’]{2,} ){3,}[A-Z][a-z]|(?:TODAY|TIMELINE|[A-Z][a-z]+ \d\d?:)").match,
 }
