@@ -19,7 +19,7 @@ _TIME_BLUR = 14  # days; no cluster counts as shorter than this
 _HALF_HEAVY = 6.0  # the mass at which merging asks for a similarity halfway between merge_light and merge_heavy
 _SIDE_TOPIC = (0.12, 0.8, 21.0)  # the same three figures, for the side topic of a story of twice the size or more
 _SUBJECT_TERMS, _SUBJECT_SHARE = 3, 0.38  # a side topic holds this share of its story's heaviest terms
-BROAD = (8, 20)  # sizeable clusters: a crawl with the first number was gathered about them; the second is general news
+BROAD = (8, 14)  # sizeable clusters: a crawl with the first number was gathered about them; the second is general news
 SIZEABLE = 25  # articles
 
 

@@ -12,7 +12,7 @@ from mtls_spark.pipeline.events import Events
 from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
-_ROOM, _AMONG_MANY = 175, 8  # the bar is the first divided by the number of sizeable stories, down to the second
+_AMONG_MANY = 8  # articles that make a story in a broad crawl
 _NO_BEAT = 100  # articles; so much coverage is worth a timeline, whatever it is
 _BREAKING = 4  # articles in the last few days make a story of any size: it may just have begun
 
@@ -86,11 +86,11 @@ def _keep_stories(job: Job, clusters: Frame, linked: Frame, articles: Frame, eve
                     SELECT *, sum(IF(size >= least(typical / 2, {SIZEABLE}), 1, 0)) OVER () AS sizeable FROM whole
                 ), judged AS (
                     SELECT story, size, recent,
-                           size < least({config.stray_bar} * least(typical / 6, greatest({_ROOM} / sizeable, {_AMONG_MANY})),
-                                        {SIZEABLE}) AS stray,
-                           size < {_NO_BEAT} AND echoed / size < {config.beat_bar} * usually_echoed
-                               * least(1, (sizeable - {focused}) / {broad - focused}) AS beat
-                    FROM counted
+                           size < {config.stray_bar}
+                               * least(typical / 6, {SIZEABLE} - {SIZEABLE - _AMONG_MANY} * breadth) AS stray,
+                           size < {_NO_BEAT} AND echoed / size < {config.beat_bar} * usually_echoed * breadth AS beat
+                    FROM (SELECT *, least(1, greatest(0, (sizeable - {focused}) / {broad - focused})) AS breadth
+                          FROM counted)
                 )
                 SELECT m.article_id, {sql_digest("m.story")} AS timeline_id, m.similarity
                 FROM members m JOIN judged j ON m.story = j.story

@@ -181,7 +181,8 @@ _DEFINITE = re.compile(
 )
 _EARLY_PRONOUN = re.compile(r"(?:\S+ ){1,4}(?:them|him|these|those)\b")
 _BARE_REFERENCE = re.compile(
-    rf"\bthe (?:{_REFERRED_TO}|crisis|problems|investigation|following|bill|program|policy|rule|lawsuit|suit|charges|hearing)"
+    rf"\bthe (?:{_REFERRED_TO}|crisis|problems|investigation|following|bill|program|policy"
+    r"|rule|lawsuit|suit|charges|hearing)"
     r"(?:[,.]| (?:was|were|is|are|has|had|would|will|on \w+day|\w+day)\b)|^An? (?:majority|minority|third|second)\b"
 )
 _PRONOUNS = _words("he she they it")
