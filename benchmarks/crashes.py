@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +110,9 @@ def race(place: Path, lines: list[str], expected: Tables) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20)
-    kills = parser.parse_args().kills
+    parser.add_argument("--at-once", type=int, default=1, help="trials that run side by side")
+    args = parser.parse_args()
+    kills = max(args.kills, 1)
     lines = sample.articles_path().read_text().splitlines(keepends=True)
     april = [line for line in lines if json.loads(line)["published"] >= "2024-04"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -117,17 +120,21 @@ def main() -> None:
         (place / "march.jsonl").write_text("".join(line for line in lines if line not in april))
         (place / "april.jsonl").write_text("".join(april))
         finish(place / "march.jsonl", place / "base")
-        shutil.copytree(place / "base", place / "calm", symlinks=True)
+        calm = [place / ("calm" + "+" * number) for number in range(args.at_once)]
+        for folder in calm:
+            shutil.copytree(place / "base", folder, symlinks=True)
         began = time.monotonic()
-        finish(place / "april.jsonl", place / "calm")
+        with ThreadPoolExecutor(args.at_once) as pool:  # as slow as the trials will be, so that the kills spread
+            list(pool.map(lambda folder: finish(place / "april.jsonl", folder), calm))
         seconds = time.monotonic() - began
         runs = {"last night's": tables(place / "base"), "tonight's": tables(place / "calm")}
         timed = max(0, kills - len(_PUBLISHING))
         moments: list[float | str] = [seconds * (step + 1) / (timed + 1) for step in range(timed)]
-        rows = []
-        for moment in [*moments, *_PUBLISHING][-kills:] if kills else ():
-            rows.append(trial(place, kill, moment, runs))
-            print(rows[-1], file=sys.stderr)
+        with ThreadPoolExecutor(args.at_once) as pool:
+            rows = []
+            for row in pool.map(lambda moment: trial(place, kill, moment, runs), [*moments, *_PUBLISHING][-kills:]):
+                rows.append(row)
+                print(row, file=sys.stderr)
         rows += [trial(place, fail_writes, _PUBLISHING[0], runs), race(place, april, runs["tonight's"])]
     report("Crashes", rows)
     sys.exit(not all(row["passed"] for row in rows))

@@ -17,7 +17,10 @@ from mtls_spark.pipeline.blocks import ALL_TIME
 
 WEIGHTS = {"alpha1": "events.alpha", "alpha2": "stories.alpha", "zeta1": "events.zeta", "zeta2": "stories.zeta"}
 WEIGHT_VALUES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-WITHOUT = {"event selection": {"events.select": "all"}, "timeline selection": {"stories.select": False}}
+WITHOUT: dict[str, dict[str, object]] = {
+    "event selection": {"events.select": "all"},
+    "timeline selection": {"stories.select": False},
+}
 DENSE = {"clustering.block_size": 20_000, "events.window_days": ALL_TIME, "stories.window_days": 0}
 SMALL_MIXTURE = "D3"  # the paper clusters every sentence, and this is the one mixture with under 10,000
 

@@ -37,7 +37,7 @@ def checked(name: str, spec: Field, value: Any) -> Any:
     low, high, choices = (spec.metadata[key] for key in ("low", "high", "choices"))
     if (
         type(value) is not kind
-        or (kind is float and not math.isfinite(value))
+        or (isinstance(value, float) and not math.isfinite(value))
         or (choices and value not in choices)
         or (low is not None and value < low)
         or (high is not None and value > high)

@@ -106,7 +106,7 @@ class StoriesConfig:
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
     stray_bar: float = setting(
         1.0,
-        "Beside a few large stories, a small cluster is a stray: a story needs up to 25 articles there, 8 among many"
+        "Beside a few large stories, a small cluster is a stray: a story needs up to 20 articles there, 8 among many"
         " stories, and fewer in a small crawl. This scales that bar, and 0 keeps every cluster of min_articles.",
         low=0,
         high=10,

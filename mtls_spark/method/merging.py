@@ -58,7 +58,7 @@ def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
         near[one] = 0
         return near.astype(np.float32)
 
-    table = np.array([nearness(one) for one in labels])
+    table = np.array([nearness(one) for one in range(len(labels))])
     best = table.argmax(axis=1)
     rows = np.arange(len(table))
     while table[one := int(table[rows, best].argmax()), best[one]] > 0:

@@ -5,14 +5,14 @@ place (`spark.py`), and lets tests and quality experiments run the very same ste
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 Frame = Any  # a lazy table of the engine's own: in the product, a Spark DataFrame
-Rows = pa.Table | Iterable[pa.Table]
+Rows: TypeAlias = pa.Table | Iterable[pa.Table]
 Step = Callable[[pa.Table], Rows]
 
 

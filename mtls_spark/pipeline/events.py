@@ -85,7 +85,7 @@ def score_events(job: Job, sentences: Frame, exemplars: Frame) -> Frame:
                            count(*) AS size, size(collect_set(article_id)) AS n_articles,
                            size(collect_set(source)) AS n_sources, min(published) AS first_published,
                            min(place) AS best_place, {sql_set_digest("sentence_id")} AS members,
-                           ln(count(*)) / ln({max(n_sentences, 2)}) AS salience,
+                           round(ln(count(*)) / ln({max(n_sentences, 2)}), 9) AS salience,
                            CAST(sum(IF(sentence_id = exemplar_id, 0, similarity)) AS DOUBLE)
                                / greatest(count(*) - 1, 1) / {UNIT} AS consistency
                     FROM {{sentences}} GROUP BY event_id, exemplar_id

@@ -12,7 +12,7 @@ from mtls_spark.pipeline.events import Events
 from mtls_spark.pipeline.linking import link_events
 from mtls_spark.pipeline.merging import merge_threads, weigh_terms
 
-_AMONG_MANY = 8  # articles that make a story in a broad crawl
+_AMONG_FEW, _AMONG_MANY = 20, 8  # articles that make a story beside a few large ones, and in a broad crawl
 _NO_BEAT = 100  # articles; so much coverage is worth a timeline, whatever it is
 _BREAKING = 4  # articles in the last few days make a story of any size: it may just have begun
 
@@ -87,7 +87,7 @@ def _keep_stories(job: Job, clusters: Frame, linked: Frame, articles: Frame, eve
                 ), judged AS (
                     SELECT story, size, recent,
                            size < {config.stray_bar}
-                               * least(typical / 6, {SIZEABLE} - {SIZEABLE - _AMONG_MANY} * breadth) AS stray,
+                               * least(typical / 6, {_AMONG_FEW} - {_AMONG_FEW - _AMONG_MANY} * breadth) AS stray,
                            size < {_NO_BEAT} AND echoed / size < {config.beat_bar} * usually_echoed * breadth AS beat
                     FROM (SELECT *, least(1, greatest(0, (sizeable - {focused}) / {broad - focused})) AS breadth
                           FROM counted)
