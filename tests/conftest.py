@@ -20,3 +20,14 @@ def spark():
 
     with spark_session(Config()) as session:
         yield session
+
+
+@pytest.fixture(scope="session", autouse=True)
+def seeded_examples():
+    """Hypothesis draws on the constants of whichever modules are loaded, so a seed alone does not fix its examples."""
+    from hypothesis.internal.conjecture import providers
+
+    with pytest.MonkeyPatch.context() as patch:
+        if hasattr(providers, "_get_local_constants") and hasattr(providers, "_local_constants"):
+            patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
+        yield
