@@ -51,4 +51,4 @@ def sql_set_digest(expression: str) -> str:
 
 def sql_day(column: str) -> str:
     """Spell, in SQL, a date as a count of days from Monday, 1 January of year 1: the anchor of every window."""
-    return f"(datediff({column}, DATE '1970-01-01') + 719162)"
+    return f"(CAST(datediff({column}, DATE '1970-01-01') AS BIGINT) + 719162)"
