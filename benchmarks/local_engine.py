@@ -30,6 +30,7 @@ class LocalEngine:
 
     def __init__(self) -> None:
         self._db = duckdb.connect(config={"threads": 1, "disabled_optimizers": "join_order"})  # as Spark
+        self._db.sql("CREATE MACRO xxhash64(value) AS hash(value)")  # only cache keys hang on its values
 
     def sql(self, query: str, **frames: pa.Table) -> pa.Table:
         for name, frame in frames.items():

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from mtls_spark.pipeline.caching import Job, fill
+from mtls_spark.pipeline.caching import Job, fill, narrow
 from mtls_spark.pipeline.copies import find_copies
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.store.schemas import schema
@@ -45,14 +45,17 @@ def newest_day(job: Job, records: Frame) -> date:
 
 def parse_records(job: Job, records: Frame) -> Frame:
     """Return the `texts` cache, with a row for every usable record."""
-    wanted = job.engine.sql(
-        """SELECT article_id AS key, input_id, url, source, published, text FROM {records} WHERE status IS NULL""",
-        records=records,
-    )
+    wanted = job.engine.sql("SELECT article_id AS key FROM {records} WHERE status IS NULL", records=records)
 
     def compute(missing: Frame, count: int) -> Frame:
         job.progress.counts["articles_parsed"] = count
-        return job.engine.map(missing, _parse, TEXTS, spread_by="key")
+        raw = job.engine.sql(
+            """SELECT article_id AS key, input_id, url, source, published, text
+               FROM {records} r LEFT SEMI JOIN {missing} m ON r.article_id = m.key WHERE status IS NULL""",
+            records=narrow(job, records, "article_id", missing, "key"),
+            missing=missing,
+        )
+        return job.engine.map(raw, _parse, TEXTS, spread_by="key")
 
     return fill(job, "texts", TEXTS_VERSION, TEXTS, wanted, compute)
 

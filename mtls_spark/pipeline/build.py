@@ -14,14 +14,16 @@ from mtls_spark.pipeline.stories import Stories, find_stories
 from mtls_spark.pipeline.timelines import Written, write_timelines
 from mtls_spark.text.encoder import Encoder
 
+_LARGE = 50_000  # records
+
 
 def build(
     engine: Engine, cache: Cache, records: Frame, config: Config, encoder: Encoder, progress: Progress
 ) -> dict[str, Frame]:
     """Return the tables of `store.schemas.BUILT`. They depend on the records and the settings alone: the cache only
     saves time. Their `timeline_id`s are provisional."""
-    job = Job(engine, cache, config, progress)
     with progress.stage("clean", "cleaning texts and folding copies"):
+        job = Job(engine, cache, config, progress, large=engine.count(records) >= _LARGE)
         today = newest_day(job, records)
         texts = parse_records(job, records)
         articles = settle_articles(job, records, texts, _languages(config, encoder), today)
@@ -30,7 +32,7 @@ def build(
     with progress.stage("embed", "looking for new sentences"):
         vectors = embed_sentences(job, readings.sentences, encoder)
     with progress.stage("events", "clustering sentences into events"):
-        events = find_events(job, articles, readings, vectors, encoder.fingerprint)
+        events = find_events(job, readings, vectors, encoder.fingerprint)
     with progress.stage("stories", "clustering events into stories"):
         stories = find_stories(job, readings.articles, events, today)
     with progress.stage("timelines", "choosing dates and sentences"):

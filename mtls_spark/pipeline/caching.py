@@ -10,6 +10,8 @@ from mtls_spark.pipeline.engine import Cache, Engine, Frame
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.text.digest import LENGTH
 
+_FEW = 500_000  # keys that every executor can hold: some 50 MB
+
 
 @dataclass(frozen=True)
 class Job:
@@ -19,6 +21,28 @@ class Job:
     cache: Cache
     config: Config
     progress: Progress
+    large: bool = False  # moving the crawl's rows costs more than starting a few more Spark jobs
+
+
+def narrow(job: Job, rows: Frame, column: str, others: Frame, their_column: str) -> Frame:
+    """Prepare `rows` for a join with `others` on these columns. Rows that would not join may be dropped.
+
+    Spark shuffles both sides of a join before it sees that one is small. On most nights that would be the whole
+    history, for the sake of a few new rows.
+    """
+    if not job.large:
+        return rows
+    few = job.engine.keep(job.engine.sql(f"SELECT DISTINCT {their_column} AS key FROM {{o}} LIMIT {_FEW}", o=others))
+    if job.engine.count(few) == _FEW:
+        return rows
+    query = f"SELECT /*+ BROADCAST(k) */ r.* FROM {{rows}} r LEFT SEMI JOIN {{few}} k ON r.{column} = k.key"
+    return job.engine.sql(query, rows=rows, few=few)
+
+
+def lacking(job: Job, wanted: Frame, have: Frame) -> Frame:
+    """Return the rows of `wanted` whose `key` is not in `have`."""
+    query = "SELECT w.* FROM {wanted} w LEFT ANTI JOIN {have} h ON w.key = h.key"
+    return job.engine.sql(query, wanted=wanted, have=have)
 
 
 def fill(
@@ -28,11 +52,8 @@ def fill(
 
     `compute` gets the missing rows of `wanted`, and their number. The result may hold rows that are not wanted.
     """
-    missing = job.engine.sql(
-        "SELECT w.* FROM {wanted} w LEFT ANTI JOIN (SELECT DISTINCT key FROM {have}) h ON w.key = h.key",
-        wanted=wanted,
-        have=job.cache.read(name, version, schema),
-    )
+    have = job.engine.sql("SELECT DISTINCT key FROM {have}", have=job.cache.read(name, version, schema))
+    missing = lacking(job, wanted, have)
     if count := job.engine.count(missing):
         job.cache.add(name, version, compute(missing, count))
     job.cache.mark_live(name, job.engine.sql("SELECT key FROM {wanted}", wanted=wanted))
@@ -45,8 +66,8 @@ def sql_digest(expression: str) -> str:
 
 
 def sql_set_digest(expression: str) -> str:
-    """Spell, in SQL, an aggregate digest that does not depend on the order of the rows."""
-    return sql_digest(f"array_join(sort_array(collect_list({expression})), ',')")
+    """Spell, in SQL, an aggregate digest of distinct strings. It needs no sort, and is fit for cache keys only."""
+    return f"concat(CAST(count(*) AS STRING), '/', CAST(bit_xor(xxhash64({expression})) AS STRING))"
 
 
 def sql_day(column: str) -> str:

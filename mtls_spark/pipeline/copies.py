@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from mtls_spark.pipeline.caching import Job
+from mtls_spark.pipeline.caching import Job, narrow
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.copies import are_copies
@@ -16,13 +16,17 @@ _JUDGED = 200  # of a report's copies, so many at most decide which is the origi
 def find_copies(job: Job, articles: Frame, texts: Frame) -> Frame:
     """Return `article_id`, `original` and `reason` for each article that is a copy of another."""
     engine = job.engine
+    # Only an article that shares a bucket can be a copy.
+    filed = engine.sql("SELECT key, explode(_bands) AS band FROM {texts}", texts=texts)
+    shared = engine.sql("SELECT band FROM {filed} GROUP BY band HAVING count(*) > 1", filed=filed)
+    filed = narrow(job, filed, "band", shared, "band")
     # `place` orders the articles by age, then by their text, so that the result does not depend on ids.
     sketched = engine.sql(
         """SELECT a.article_id, a.published, a.content, t._signature AS signature, t._bands AS bands,
                   concat(CAST(a.published AS STRING), a.content, a.article_id) AS place
            FROM {articles} a JOIN {texts} t ON a.article_id = t.key""",
         articles=articles,
-        texts=texts,
+        texts=narrow(job, texts, "key", filed, "key"),
     )
     # An article is compared with the first of each bucket that it falls in, and with the one before it there.
     pairs = engine.sql(

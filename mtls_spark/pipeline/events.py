@@ -12,56 +12,54 @@ from mtls_spark.config.method import EventsConfig
 from mtls_spark.method.affinity import cluster, join_across_blocks, sentence_affinity
 from mtls_spark.method.vectors import paired_cosines, unpack_vectors
 from mtls_spark.pipeline.blocks import by_date, cluster_changed, cut
-from mtls_spark.pipeline.caching import Job, sql_day, sql_digest, sql_set_digest
+from mtls_spark.pipeline.caching import Job, narrow, sql_day, sql_digest, sql_set_digest
 from mtls_spark.pipeline.engine import Frame, days_of
 from mtls_spark.pipeline.sentences import Readings
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 
-_RULES = "1"  # raise it when a change to the code changes a block's events
+_RULES = "2"  # raise it when a change to the code changes a block's events
 # Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
 UNIT = 100_000
 _ORDER = "subject, text_key, date, content, char_start, sentence_id"
 # Only an exemplar's row has the columns from `size` on.
 _CLUSTERED = schema(
-    "key sentence_id exemplar_id similarity:int fallback:bool size:int date:date subject:int text_key vector:bytes"
+    "key sentence_id text_key exemplar_id similarity:int fallback:bool size:int date:date subject:int vector:bytes"
 )
 
 
 @dataclass(frozen=True)
 class Events:
-    """The events, and the sentences with their `event_id`, `similarity` to its exemplar, and `source`."""
+    """The events, and the sentences with their `event_id` and `similarity` to its exemplar."""
 
     version: str
     events: Frame
     sentences: Frame
 
 
-def find_events(job: Job, articles: Frame, readings: Readings, vectors: Frame, encoder_version: str) -> Events:
+def find_events(job: Job, readings: Readings, vectors: Frame, encoder_version: str) -> Events:
     engine, config = job.engine, job.config
     light = engine.sql(f"SELECT {_ORDER}, sentence_id AS member FROM {{s}}", s=readings.sentences)
-    placed = engine.keep(by_date(job, light, config.events.window_days, _ORDER))
+    placed = by_date(job, light, config.events.window_days)
 
     def compute(rows: Frame) -> Frame:
-        embedded = engine.sql("SELECT r.*, v.vector FROM {r} r JOIN {v} v ON r.text_key = v.key", r=rows, v=vectors)
+        embedded = _with_vectors(job, rows, vectors)
         return engine.map_groups(embedded, ["key"], _ORDER.split(", "), partial(_cluster_block, config), _CLUSTERED)
 
     version = digest(_RULES, readings.version, encoder_version, as_json(config.clustering), _clustering(config.events))
-    clustered = cluster_changed(job, "blocks", version, _CLUSTERED, placed, compute)
+    clustered = cluster_changed(job, "blocks", version, _CLUSTERED, placed, _ORDER, compute)
     exemplars = engine.sql("SELECT * FROM {c} WHERE sentence_id = exemplar_id", c=clustered)
-    moved = _join_cut_events(job, clustered, exemplars, readings.sentences, vectors)
+    moved = _join_cut_events(job, clustered, exemplars, vectors)
     sentences = engine.keep(
         engine.sql(
-            f"""SELECT s.*, a.source, coalesce(m.exemplar_id, c.exemplar_id) AS exemplar_id,
+            f"""SELECT s.*, coalesce(m.exemplar_id, c.exemplar_id) AS exemplar_id,
                        {sql_digest("concat('event', coalesce(m.exemplar_id, c.exemplar_id))")} AS event_id,
                        coalesce(m.similarity, c.similarity) AS similarity, c.fallback
                 FROM {{sentences}} s JOIN {{clustered}} c ON s.sentence_id = c.sentence_id
-                LEFT JOIN {{moved}} m ON s.sentence_id = m.sentence_id
-                JOIN {{articles}} a ON s.article_id = a.article_id""",
+                LEFT JOIN {{moved}} m ON s.sentence_id = m.sentence_id""",
             sentences=readings.sentences,
             clustered=clustered,
             moved=moved,
-            articles=articles,
         )
     )
     return Events(version, score_events(job, sentences, exemplars), sentences)
@@ -112,6 +110,11 @@ def lower_bound(job: Job, scored: Frame) -> int:
     return -((math.isqrt(n * squares - total**2) - total) // n) if n else 0
 
 
+def _with_vectors(job: Job, sentences: Frame, vectors: Frame) -> Frame:
+    query = "SELECT s.*, v.vector FROM {s} s JOIN {v} v ON s.text_key = v.key"
+    return job.engine.sql(query, s=sentences, v=narrow(job, vectors, "key", sentences, "text_key"))
+
+
 def _clustering(config: EventsConfig) -> tuple:
     return config.alpha, config.gamma, config.preference, config.median_preference
 
@@ -125,18 +128,17 @@ def _cluster_block(config: Config, block: pa.Table) -> pa.Table:
     own = pa.array(rows, mask=found.exemplars != rows)
     return pa.table(
         {
-            "key": block["key"],
-            "sentence_id": block["sentence_id"],
+            **{name: block[name] for name in ("key", "sentence_id", "text_key")},
             "exemplar_id": block["sentence_id"].take(found.exemplars),
             "similarity": in_units(paired_cosines(vectors, vectors[found.exemplars])),
             "fallback": (rows == 0) & (not found.converged),
             "size": pa.array(np.bincount(found.exemplars, minlength=len(rows))).take(own),
-            **{name: block[name].take(own) for name in ("date", "subject", "text_key", "vector")},
+            **{name: block[name].take(own) for name in ("date", "subject", "vector")},
         }
     )
 
 
-def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, sentences: Frame, vectors: Frame) -> Frame:
+def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, vectors: Frame) -> Frame:
     """Return a new `exemplar_id` and `similarity` for each sentence whose event is part of another block's."""
     engine, config = job.engine, job.config.events
     # Each exemplar goes to two overlapping spans, so that any two within half a window of each other meet.
@@ -164,15 +166,12 @@ def _join_cut_events(job: Job, clustered: Frame, exemplars: Frame, sentences: Fr
                SELECT *, row_number() OVER (PARTITION BY part ORDER BY smallness, text_key, date, whole_id) AS choice
                FROM (SELECT o.* FROM {offers} o LEFT ANTI JOIN {offers} taken ON o.whole_id = taken.part)
            )
-           SELECT c.sentence_id, j.whole_id AS exemplar_id, j.vector AS exemplar, v.vector
-           FROM {clustered} c JOIN joins j ON c.exemplar_id = j.part AND j.choice = 1
-           JOIN {sentences} s ON c.sentence_id = s.sentence_id JOIN {vectors} v ON s.text_key = v.key""",
+           SELECT c.sentence_id, c.text_key, j.whole_id AS exemplar_id, j.vector AS exemplar
+           FROM {clustered} c JOIN joins j ON c.exemplar_id = j.part AND j.choice = 1""",
         offers=offers,
-        clustered=clustered,
-        sentences=sentences,
-        vectors=vectors,
+        clustered=narrow(job, clustered, "exemplar_id", offers, "part"),
     )
-    return engine.map(moving, _measure, schema("sentence_id exemplar_id similarity:int"))
+    return engine.map(_with_vectors(job, moving, vectors), _measure, schema("sentence_id exemplar_id similarity:int"))
 
 
 def _offer_joins(config: EventsConfig, exemplars: pa.Table) -> pa.Table:

@@ -10,7 +10,7 @@ from mtls_spark.method.affinity import cluster, event_affinity
 from mtls_spark.method.threads import add_names, attach_articles, local_profiles
 from mtls_spark.method.vectors import paired_cosines, unpack_terms, unpack_vectors
 from mtls_spark.pipeline.blocks import ALL_TIME, by_date, cluster_changed
-from mtls_spark.pipeline.caching import Job
+from mtls_spark.pipeline.caching import Job, narrow
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.pipeline.events import Events, in_units
 from mtls_spark.store.schemas import schema
@@ -38,7 +38,7 @@ def link_events(job: Job, events: Events, points: Frame, articles: Frame, window
         points=points,
         articles=articles,
     )
-    placed = engine.keep(by_date(job, rows, window_days or ALL_TIME, _ORDER))
+    placed = by_date(job, engine.keep(rows), window_days or ALL_TIME)
 
     def compute(changed: Frame) -> Frame:
         loaded = engine.sql(
@@ -46,9 +46,9 @@ def link_events(job: Job, events: Events, points: Frame, articles: Frame, window
                FROM {changed} c JOIN {articles} a ON c.article_id = a.article_id
                LEFT JOIN {points} e ON c.id = e.event_id LEFT JOIN {references} r ON c.id = r.event_id""",
             changed=changed,
-            articles=articles,
+            articles=narrow(job, articles, "article_id", changed, "article_id"),
             points=points,
-            references=count_references(job, changed, events.sentences),
+            references=count_references(job, changed, narrow(job, events.sentences, "event_id", changed, "id")),
         )
         return engine.map_groups(loaded, ["key"], _ORDER.split(", "), partial(_link_block, config), _LINKED)
 
@@ -56,7 +56,7 @@ def link_events(job: Job, events: Events, points: Frame, articles: Frame, window
     version = digest(
         _RULES, events.version, stories.alpha, stories.names, stories.preference, stories.median_preference
     )
-    return cluster_changed(job, f"threads{level or ''}", version, _LINKED, placed, compute)
+    return cluster_changed(job, f"threads{level or ''}", version, _LINKED, placed, _ORDER, compute)
 
 
 def count_references(job: Job, placed: Frame, sentences: Frame) -> Frame:

@@ -81,7 +81,9 @@ def run(
     listed = list_inputs(inputs, folder)
     ledgers = [_finished_ledger(other) for other in listed.runs]
     delivery = plan_delivery(listed, folder, base, config.input)
-    with Runtime(config, engine, encoder) as runtime:
+    stored = sum(segment.size for segment in base.segments if segment.kind == "records") if base else 0
+    data_bytes = max(stored, sum(file.size for file in listed.files))
+    with Runtime(config, engine, encoder, data_bytes=data_bytes) as runtime:
         runtime.encoder()
         folder.claim()
         for ledger in ledgers:

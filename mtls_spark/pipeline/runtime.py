@@ -18,19 +18,25 @@ class Runtime(ExitStack):
     """Gives Spark and the configured model, unless it is handed an engine or an encoder. Leaving it stops Spark."""
 
     def __init__(
-        self, config: Config, engine: Engine | None = None, encoder: Encoder | None = None, spark: Any = None
+        self,
+        config: Config,
+        engine: Engine | None = None,
+        encoder: Encoder | None = None,
+        spark: Any = None,
+        data_bytes: int = 0,
     ) -> None:
         super().__init__()
         self._config = config
         self._engine = engine
         self._encoder = encoder
         self._spark = spark
+        self._data_bytes = data_bytes
 
     def spark(self) -> Any:
         if self._spark is None:
             from mtls_spark.pipeline.session import spark_session
 
-            self._spark = self.enter_context(spark_session(self._config))
+            self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
         return self._spark
 
     def engine(self, folder: Folder, work: str) -> Engine:

@@ -12,7 +12,7 @@ from mtls_spark.config.method import SentencesConfig
 from mtls_spark.method.reading import pick_sentences, printable
 from mtls_spark.method.vectors import pack_counts, pack_vectors, term_at
 from mtls_spark.pipeline.articles import TEXTS_VERSION
-from mtls_spark.pipeline.caching import Job, fill, sql_digest
+from mtls_spark.pipeline.caching import Job, fill, lacking, narrow, sql_digest
 from mtls_spark.pipeline.engine import Frame
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
@@ -20,14 +20,14 @@ from mtls_spark.text.encoder import Encoder
 from mtls_spark.text.sentences import MAX_CHARS
 from mtls_spark.text.terms import article_terms
 
-_READING_RULES = "1"  # raise it when a change to the code changes what is read from an article
+_READING_RULES = "2"  # raise it when a change to the code changes what is read from an article
 _TERMS_KEPT = 100
 _EMBEDDED_AT_ONCE = 512
 _SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
 
 # One pass writes rows of three kinds: an article, its sentences, and their mentions.
 _READINGS = schema(
-    "key article_id kind published:date subject:int content terms:bytes n_sentences:int n_cut:int"
+    "key article_id kind published:date source subject:int content terms:bytes n_sentences:int n_cut:int"
     " sentence_id text_key char_start:int char_end:int place:int text date:date date_stated:bool flaws"
     " expression value:date precision"
 )
@@ -48,30 +48,7 @@ class Readings:
 def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
     """Read each used article, unless it has been read before with the same lines dropped."""
     engine, config = job.engine, job.config.sentences
-    # The same first lines in one or two days' articles are news that several outlets took from one statement.
-    wanted = engine.keep(
-        engine.sql(
-            f"""WITH used AS (SELECT article_id, published FROM {{articles}} WHERE status = 'used'),
-                lines AS (
-                    SELECT u.article_id, u.published, explode(array_distinct(t._lines)) AS line,
-                           slice(t._lines, 1, 2) AS opening
-                    FROM used u JOIN {{texts}} t ON u.article_id = t.key
-                ), boilerplate AS (
-                    SELECT line FROM lines GROUP BY line
-                    HAVING count(*) >= {config.boilerplate_articles} AND (
-                        datediff(max(published), min(published)) > 1
-                        OR 2 * count_if(array_contains(opening, line)) < count(*))
-                ), dropped AS (
-                    SELECT article_id, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
-                    FROM lines l JOIN boilerplate b ON l.line = b.line GROUP BY article_id
-                )
-                SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
-                       u.article_id, u.published, coalesce(d.dropped, '') AS dropped
-                FROM used u LEFT JOIN dropped d ON u.article_id = d.article_id""",
-            articles=articles,
-            texts=texts,
-        )
-    )
+    wanted = _with_lines_to_drop(job, articles, texts)
 
     def compute(missing: Frame, count: int) -> Frame:
         job.progress.counts["articles_read"] = count
@@ -79,40 +56,68 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
             """SELECT m.*, t.text, t._language AS language, t._spans AS spans, t._lines AS lines
                FROM {missing} m JOIN {texts} t ON m.article_id = t.key""",
             missing=missing,
-            texts=texts,
+            texts=narrow(job, texts, "key", missing, "article_id"),
         )
         return engine.map(joined, partial(_read, config), _READINGS, spread_by="key")
 
     version = digest(_READING_RULES, TEXTS_VERSION, as_json(config))
     readings = fill(job, "readings", version, _READINGS, wanted, compute)
 
+    read = engine.sql("SELECT key FROM {readings} WHERE kind = 'article'", readings=readings)
+    stale = engine.keep(lacking(job, read, wanted))  # these are few, so Spark need not shuffle the others
+    current = lacking(job, readings, stale) if engine.count(stale) else readings
+
     def rows(kind: str, columns: str) -> Frame:
-        query = f"SELECT {columns} FROM {{r}} r LEFT SEMI JOIN {{w}} w ON r.key = w.key WHERE kind = '{kind}'"
-        return engine.sql(query, r=readings, w=wanted)
+        return engine.sql(f"SELECT {columns} FROM {{current}} WHERE kind = '{kind}'", current=current)
 
     return Readings(
         version,
         rows("article", "article_id, published, subject, content, terms, n_sentences, n_cut"),
         rows(
             "sentence",
-            "sentence_id, article_id, published, subject, content, text_key, char_start, char_end, place, text, date,"
-            " date_stated, flaws",
+            "sentence_id, article_id, published, source, subject, content, text_key, char_start, char_end, place, text,"
+            " date, date_stated, flaws",
         ),
         rows("mention", "sentence_id, article_id, published, expression, value, `precision`"),
     )
+
+
+def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
+    """List the used articles, each with the hashes of its boilerplate in `dropped`, and a `key` for the two."""
+    engine = job.engine
+    used = engine.sql("SELECT article_id, published, source FROM {articles} WHERE status = 'used'", articles=articles)
+    lines = engine.sql(
+        """SELECT u.article_id, u.published, explode(array_distinct(t._lines)) AS line, slice(t._lines, 1, 2) AS opening
+           FROM {used} u JOIN {texts} t ON u.article_id = t.key""",
+        used=used,
+        texts=texts,
+    )
+    # The same first lines in one or two days' articles are news that several outlets took from one statement.
+    boilerplate = engine.sql(
+        f"""SELECT line FROM {{lines}} GROUP BY line
+            HAVING count(*) >= {job.config.sentences.boilerplate_articles} AND (
+                datediff(max(published), min(published)) > 1
+                OR 2 * count_if(array_contains(opening, line)) < count(*))""",
+        lines=lines,
+    )
+    query = f"""WITH dropped AS (
+                    SELECT key, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
+                    FROM (SELECT key, explode(array_distinct(_lines)) AS line FROM {{texts}}) l
+                    JOIN {{boilerplate}} b ON l.line = b.line GROUP BY key
+                )
+                SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
+                       u.article_id, u.published, u.source, coalesce(d.dropped, '') AS dropped
+                FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
+    return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=engine.keep(boilerplate)))
 
 
 def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:
     """Return the vectors by the digest of their text, so that no text is embedded twice."""
     engine = job.engine
     wanted = engine.sql("SELECT text_key AS key, text FROM {sentences}", sentences=sentences)
-    missing = engine.keep(
-        engine.sql(
-            "SELECT w.key, min(w.text) AS text FROM {wanted} w LEFT ANTI JOIN {have} h ON w.key = h.key GROUP BY w.key",
-            wanted=wanted,
-            have=job.cache.read("vectors", encoder.fingerprint, _VECTORS),
-        )
-    )
+    have = job.cache.read("vectors", encoder.fingerprint, _VECTORS)
+    new = lacking(job, narrow(job, wanted, "key", lacking(job, wanted, have), "key"), have)
+    missing = engine.keep(engine.sql("SELECT key, min(text) AS text FROM {new} GROUP BY key", new=new))
     count = job.progress.counts["sentences_embedded"] = engine.count(missing)
     slices = min(-(-count // _SLICE), 256)
     for number in range(slices):
@@ -138,7 +143,7 @@ def _rows(article: dict, config: SentencesConfig) -> Iterator[dict]:
     body = "\n".join(text[start:end] for start, end in spans)
     terms = pack_counts(article_terms(body, article["language"]), _TERMS_KEPT)
     common = {name: article[name] for name in ("key", "article_id", "published")}
-    about = common | {"subject": term_at(terms, 0), "content": digest(body)}
+    about = common | {"source": article["source"], "subject": term_at(terms, 0), "content": digest(body)}
     # The splitter cuts an endless sentence at the last space before MAX_CHARS.
     n_cut = int(any(end - start > 0.9 * MAX_CHARS for start, end in spans))
     picked = pick_sentences(text, spans, article["published"], article["language"] in ("en", "und"), config)

@@ -44,10 +44,10 @@ _QUERIES = {
 
 
 @contextlib.contextmanager
-def spark_session(config: Config) -> Iterator[SparkSession]:
+def spark_session(config: Config, data_bytes: int = 0) -> Iterator[SparkSession]:
     """Give the running session, and leave it as it was; or start one, and stop it afterwards."""
     running = SparkContext._active_spark_context is not None
-    spark = SparkSession.builder.getOrCreate() if running else _start()
+    spark = SparkSession.builder.getOrCreate() if running else _start(data_bytes)
     try:
         with tuned(spark, config):
             yield spark
@@ -97,8 +97,8 @@ def _on_one_machine(master: str) -> bool:
     return master == "local" or master.startswith("local[")
 
 
-def _start() -> SparkSession:
-    launch_jvm()
+def _start(data_bytes: int) -> SparkSession:
+    launch_jvm(data_bytes)
     verbose = os.environ.get(VERBOSE)
     conf = SparkConf()
     local = _on_one_machine(conf.get("spark.master") or "local")

@@ -22,11 +22,11 @@ from mtls_spark.store.jvm import VERBOSE, environment, find_java, launch_options
 _CHUNK = 1 << 22  # bytes that cross from the JVM in one call
 
 
-def launch_jvm() -> Any:
+def launch_jvm(data_bytes: int = 0) -> Any:
     """Return a view of the JVM. Under spark-submit it is running already, with the options given there."""
     if SparkContext._gateway is None and "PYSPARK_GATEWAY_PORT" not in os.environ:
         java, verbose = find_java(), os.environ.get(VERBOSE)
-        with tempfile.TemporaryFile() as log, environment(launch_options()):
+        with tempfile.TemporaryFile() as log, environment(launch_options(data_bytes)):
             try:
                 gateway = launch_gateway(popen_kwargs=None if verbose else {"stderr": log, "stdout": log})
             except PySparkRuntimeError:

@@ -11,6 +11,8 @@ from pathlib import Path
 from mtls_spark.errors import MtlsError
 
 VERBOSE = "MTLS_VERBOSE"  # set in the environment, it lets the JVM write to stderr
+# With fewer bytes the JVM mostly plans queries, and its optimizing compiler takes more time than it gives back.
+_WORTH_COMPILING = 64 << 20
 _GET_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or"
     " `conda install -c conda-forge openjdk=17`), or point JAVA_HOME at one."
@@ -42,17 +44,18 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def launch_options() -> dict[str, str]:
-    """Choose options for a JVM that mostly plans queries. Spark lets spark-defaults.conf override both variables."""
+def launch_options(data_bytes: int = 0) -> dict[str, str]:
+    """Choose the JVM's options for so much compressed data. Spark lets spark-defaults.conf override both variables."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # The heavy work is in Python, so the optimizing compiler takes more time from it than it ever gives back.
-    flags = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+    flags = ["-XX:-UsePerfData"]
+    if data_bytes < _WORTH_COMPILING:
+        flags.append("-XX:TieredStopAtLevel=1")
     # Spark loads 27,000 classes. With the default room, they cause full collections and crowd out compiled code.
     flags += ["-XX:MetaspaceSize=256m", "-XX:ReservedCodeCacheSize=192m"]
     if not re.search(r"\+Use\w+GC", _users_options()):  # a second collector would stop the JVM from starting
         flags.append("-XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC")
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    heap = max(1024, min(1024 + 512 * cores, memory // 3))
+    heap = max(1024, min(768 + 256 * cores, memory // 3))
     return {
         "SPARK_SUBMIT_OPTS": " ".join([*flags, os.environ.get("SPARK_SUBMIT_OPTS", "")]).strip(),
         "SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{heap}m"),
