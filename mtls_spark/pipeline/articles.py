@@ -94,7 +94,7 @@ def _parse(records: pa.Table) -> pa.Table:
                 "text": text,
                 "_language": language,
                 "_identity": _identity(record),
-                "_content": digest(_NOT_A_WORD.sub("", text.lower())) if spans else None,
+                "_content": digest(_NOT_A_WORD.sub("", text.lower().replace(" ", ""))) if spans else None,
                 "_signature": sketch,
                 "_bands": band_keys(sketch),
                 "_spans": np.array(spans, "<i4").tobytes(),

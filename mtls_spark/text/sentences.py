@@ -14,10 +14,13 @@ MAX_CHARS = 1000
 
 _LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 # Lone surrogates are blanked too: they cannot be passed to sentencex as UTF-8.
-_BLANKED = re.compile(r"""["“”„«»‘`()\[\]{}<>「」『』\ud800-\udfff]|['’](?:(?!\w)|(?<!\w.))""")
+# Each pattern opens with one set of characters, which `re` finds far sooner than it tries alternatives.
+_BLANKED = re.compile(r"""["“”„«»‘`()\[\]{}<>「」『』\ud800-\udfff'’](?:(?<!['’])|(?!\w)|(?<!\w.))""")
 _SHORT_ENCLOSURE = re.compile(
-    r"""(?<![^\s(\[—])(?:["“][^\s"“”][^"“”]{0,160}(?<!\s)["”](?!\w)|\([^()]{1,160}\)|\[[^\[\]]{1,160}\])"""
+    r"""["“(\[](?<![^\s(\[—].)"""
+    r"""(?:(?<=["“])[^\s"“”][^"“”]{0,160}(?<!\s)["”](?!\w)|(?<=\()[^()]{1,160}\)|(?<=\[)[^\[\]]{1,160}\])"""
 )
+_MAY_STOP = re.compile(r"[.!?\u0250-\u2012\u2020-\U0010ffff]")
 # Text restored from tokens has a space before the closing mark.
 _CLOSERS = re.compile(r"""["”’'»)\]」』]{0,4}(?: [”’)](?!\S))?""")
 _NEXT_WORD = re.compile(r"""\s*(["“‘'(\[]?)\s?(\w+|\S?)""")
@@ -59,6 +62,8 @@ def split_sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
 def _boundaries(line: str, language: str) -> Iterator[int]:
     """Yield, in order, the offsets at which a sentence ends and another follows."""
     english = language == "en"
+    if english and not _MAY_STOP.search(line, 0, len(line) - 1):
+        return
     blanked = _BLANKED.sub(" ", line)
     stops = {found["start_index"] + len(found["text"].rstrip()) for found in get_sentence_boundaries(language, blanked)}
     doubtful = {match.end() for match in _ANY_STOP.finditer(blanked)} - stops if english else set()
