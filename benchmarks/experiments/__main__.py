@@ -19,6 +19,7 @@ PARTS: dict[str, Callable[[Study], Iterator[Result]]] = {
     "single": baselines.table_4,
     "product": product.presets,
     "selection": product.selection,
+    "preferences": product.preferences,
     "sweeps": product.sweeps,
     "additions": product.additions,
     "blocks": product.blocks,
@@ -41,7 +42,7 @@ def make_parser() -> argparse.ArgumentParser:
     for flag, choices, metavar, text in (
         ("--only", PARTS, "PART", f"run these parts, of: {', '.join(PARTS)}"),
         ("--mixtures", MIXTURES, "NAME", "use only these mixtures, of D1 to D25"),
-        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the costly parts: selection, sweeps, additions"),
+        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the parts that change a setting"),
     ):
         parser.add_argument(flag, nargs="+", action="extend", choices=choices, metavar=metavar, help=text)
     parser.add_argument("--stopwords", metavar="FILE", type=Path, help="default: DATA/judge/stopwords.txt if it exists")

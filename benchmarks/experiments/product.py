@@ -21,6 +21,9 @@ WITHOUT: dict[str, dict[str, object]] = {
     "event selection": {"events.select": "all"},
     "timeline selection": {"stories.select": False},
 }
+STORY_PREFERENCES = (-0.3, -1.0, -3.0, -10.0)
+# Steps of the default that have no counterpart in the paper, and so no value in conf/paper.toml to go back to.
+SWITCHED_OFF = {"events.join": 2.0, "stories.stray_bar": 0.0, "stories.beat_bar": 0.0}
 DENSE = {"clustering.block_size": 20_000, "events.window_days": ALL_TIME, "stories.window_days": 0}
 SMALL_MIXTURE = "D3"  # the paper clusters every sentence, and this is the one mixture with under 10,000
 
@@ -50,6 +53,18 @@ def selection(study: Study) -> Iterator[Result]:
     return _run(study, study.costly_mixtures, [System("paper", load_config("paper")), *ablated])
 
 
+def preferences(study: Study) -> Iterator[Result]:
+    """The value that the paper leaves out, and that sets the number of timelines."""
+    systems = [
+        System(
+            f"preference {value:g}",
+            load_config("paper", {"stories.median_preference": False, "stories.preference": value}),
+        )
+        for value in STORY_PREFERENCES
+    ]
+    return _run(study, study.costly_mixtures, [System("median preference", load_config("paper")), *systems])
+
+
 def sweeps(study: Study) -> Iterator[Result]:
     """Figure 1."""
     systems = [
@@ -61,8 +76,9 @@ def sweeps(study: Study) -> Iterator[Result]:
 
 
 def additions(study: Study) -> Iterator[Result]:
-    """The default with each setting in which it differs from the paper put back, one at a time."""
-    reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in paper_settings().items()]
+    """The default with each setting in which it differs from the paper put back, or a step off, one at a time."""
+    settings = paper_settings() | SWITCHED_OFF
+    reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in settings.items()]
     return _run(study, study.costly_mixtures, [System("default", Config()), *reverted])
 
 

@@ -88,6 +88,12 @@ def all_tables(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "One timeline against several (Table 4), paper view": one_against_several(scores),
         "Event and timeline selection (Table 6), paper view": selection(scores),
         "Event and timeline selection, matched view": differences(scores, ("selection",), "paper"),
+        **{
+            f"The preference in stage two, {view} view": differences(
+                scores, ("preferences",), "median preference", view
+            )
+            for view in VIEWS
+        },
         "The default with one setting as in the paper, matched view": differences(scores, ("additions",), "default"),
         **{
             f"Blocks against one dense AP, {preset} preset, matched view": differences(
