@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise, permutations
+from itertools import chain, pairwise, permutations
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _HEADLINE_CHARS = 120
 
 def story_terms(sentences: Sequence[str], weights: np.ndarray | None) -> dict[int, float]:
     """Weigh each term by the sentences that hold it, times its weight in the crawl if `weights` are given."""
-    counts = Counter(term for sentence in sentences for term in set(sentence_terms(sentence)))
+    counts = Counter(chain.from_iterable(map(sentence_terms, sentences)))
     return {term: n * (1.0 if weights is None else float(weights[term]) + 1e-3) for term, n in counts.items()}
 
 
@@ -24,17 +24,17 @@ def label(sentences: Sequence[str], terms: dict[int, float]) -> str:
     """Name the three heaviest terms, each in its commonest spelling. Words that begin alike count as one, and the
     halves of a name keep their order."""
     spellings: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
-    neighbours: Counter[tuple[str, str]] = Counter()
-    for sentence in map(words, sentences):
-        neighbours.update(pairwise(sentence))
-        for word in sentence:
-            spellings[term_of(word.lower())][word] += 1
+    worded = list(map(words, sentences))
+    for word, n in Counter(chain.from_iterable(worded)).items():
+        spellings[term_of(word.lower())][word] = n
     chosen: dict[str, str] = {}
     for term in sorted(terms.keys() & spellings.keys(), key=lambda term: (-terms[term], term)):
         word = spellings[term].most_common(1)[0][0]
         chosen.setdefault(word[:3].lower(), word)
         if len(chosen) == 3:
             break
+    named = set(chosen.values())
+    neighbours = Counter(chain.from_iterable(pairwise(one) for one in worded if len(named.intersection(one)) > 1))
     return " ".join(
         max(permutations(chosen.values()), key=lambda order: sum(map(neighbours.__getitem__, pairwise(order))))
     )
@@ -47,7 +47,7 @@ def headline(titles: Sequence[str], entries: Sequence[str], terms: dict[int, flo
 
     def telling(text: str) -> float:
         # The root keeps the story's one name from outweighing what happened; a question or a quotation tells less.
-        said = sum(terms.get(term, 0) ** 0.5 for term in sorted(set(sentence_terms(text))))
+        said = sum(terms.get(term, 0) ** 0.5 for term in sentence_terms(text))
         return said / (max(count_words(text), 8) ** 0.5) * (0.8 if re.search(r"[?:“\"]|^['‘]", text) else 1)
 
     best = max(usable or entries, key=telling)

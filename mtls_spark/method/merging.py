@@ -32,6 +32,10 @@ class Clusters:
     days: np.ndarray  # of the days of publication
     squared_days: np.ndarray
 
+    def sums(self) -> np.ndarray:
+        """Stack the three sums that place a cluster in time, with a column for each cluster."""
+        return np.array([self.sizes, self.days, self.squared_days], np.float64)
+
 
 def term_weights(holding: np.ndarray, n_articles: int) -> np.ndarray:
     """Inverse document frequency, as if the crawl were part of a larger one about other things.
@@ -45,18 +49,20 @@ def term_weights(holding: np.ndarray, n_articles: int) -> np.ndarray:
 def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
     """Return for each cluster the index of the one that it ends up in."""
     products = (clusters.profiles @ clusters.profiles.T).toarray()
-    sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
+    sums = clusters.sums()
     labels = np.arange(len(products))
     alive = np.ones(len(products), bool)
 
     def nearness(one: int) -> np.ndarray:
         squares = np.maximum(products.diagonal(), 1e-12)
-        near = products[one] / np.sqrt(squares * squares[one]) * _timing(sums, one)
-        mass = squares / sums[0]
-        needed = _rising(np.minimum(mass, mass[one]), config.merge_light, config.merge_heavy, _HALF_HEAVY)
-        near[(near < needed) | ~alive] = 0
-        near[one] = 0
-        return near.astype(np.float32)
+        cosines = products[one] / np.sqrt(squares * squares[one])
+        cosines[one] = 0
+        close = np.flatnonzero(alive & (cosines >= min(config.merge_light, config.merge_heavy)))
+        near = cosines[close] * _timing(sums[:, close], sums[:, one])
+        mass = np.minimum(squares[close] / sums[0, close], squares[one] / sums[0, one])
+        row = np.zeros(len(cosines), np.float32)
+        row[close] = near * (near >= _rising(mass, config.merge_light, config.merge_heavy, _HALF_HEAVY))
+        return row
 
     table = np.array([nearness(one) for one in range(len(labels))])
     best = table.argmax(axis=1)
@@ -69,7 +75,7 @@ def merge(clusters: Clusters, config: StoriesConfig) -> np.ndarray:
         labels[labels == other], alive[other] = one, False
         table[other] = table[:, other] = 0
         table[one] = table[:, one] = nearness(one)
-        stale = alive & (np.isin(best, (one, other)) | (rows == one))
+        stale = alive & ((best == one) | (best == other) | (rows == one))
         best[table[one] > table[rows, best]] = one
         best[stale] = table[stale].argmax(axis=1)
     return labels
@@ -81,11 +87,11 @@ def absorb_side_topics(clusters: Clusters) -> np.ndarray:
     squares = np.maximum(products.diagonal(), 1e-12)
     near = products / np.sqrt(squares[:, None] * squares)
     needed = _rising(squares / clusters.sizes, *_SIDE_TOPIC)
-    sums = np.array([clusters.sizes, clusters.days, clusters.squared_days], np.float64)
+    sums = clusters.sums()
     share = _SUBJECT_SHARE * np.interp(np.count_nonzero(clusters.sizes >= SIZEABLE), BROAD, (0, 1))
     labels = np.arange(len(near))
     for one in np.argsort(-clusters.sizes, kind="stable"):
-        offers = near[one] * _timing(sums, one) * (clusters.sizes >= 2 * clusters.sizes[one])
+        offers = near[one] * _timing(sums, sums[:, one]) * (clusters.sizes >= 2 * clusters.sizes[one])
         for parent in np.argsort(-offers, kind="stable")[: np.count_nonzero(offers >= needed[one])][:3]:
             if _subject_share(clusters, one, parent) >= share:
                 labels[one] = labels[parent]
@@ -105,10 +111,14 @@ def _rising(mass: np.ndarray, low: float, high: float, half: float) -> np.ndarra
     return low + (high - low) * mass**2 / (mass**2 + half**2)
 
 
-def _timing(sums: np.ndarray, one: int) -> np.ndarray:
+def _timing(sums: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Discount each cluster by how little its time overlaps with that of one, taking both for normal curves."""
-    mean = sums[1] / sums[0]
-    variance = np.maximum(sums[2] / sums[0] - mean**2, 0) + _TIME_BLUR**2
-    both = variance + variance[one]
-    overlap = np.sqrt(2 * np.sqrt(variance * variance[one]) / both) * np.exp(-((mean - mean[one]) ** 2) / (4 * both))
+    (mean, variance), (own_mean, own_variance) = _curve(sums), _curve(own)
+    both = variance + own_variance
+    overlap = np.sqrt(2 * np.sqrt(variance * own_variance) / both) * np.exp(-((mean - own_mean) ** 2) / (4 * both))
     return 1 - _TIME_WEIGHT + _TIME_WEIGHT * overlap
+
+
+def _curve(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    mean = sums[1] / sums[0]
+    return mean, np.maximum(sums[2] / sums[0] - mean**2, 0) + _TIME_BLUR**2

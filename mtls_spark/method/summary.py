@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +17,7 @@ _FLATTEN = 0.7  # a power that keeps a day's commonest words from drowning what 
 _STORY, _LEAD, _REPORTS, _SCHEDULED = 0.3, 0.08, 0.02, -0.1  # what a sentence earns besides covering its day
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A sentence that could stand on its story's timeline. `day` and `published` count days."""
 
     text: str
@@ -132,11 +132,13 @@ def _fit_to_print(
         matrix @ key >= _KEY_WEIGHT * key.max(),
         [c.relevance >= _RELEVANCE for c in candidates],
         [_is_news(c, any_lead) for c in candidates],
-        [c.place == 0 or not needs_context(c.text) for c in candidates],
     ):
         if (fit & demand).any():
             fit &= demand
-    return fit
+    alone = np.array(
+        [ok and (c.place == 0 or not needs_context(c.text)) for ok, c in zip(fit, candidates, strict=True)]
+    )
+    return alone if alone.any() else fit
 
 
 def _is_news(sentence: Candidate, any_lead: bool) -> bool:

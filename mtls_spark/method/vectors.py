@@ -1,6 +1,7 @@
 """Sentence vectors and term vectors, as bytes for tables and as matrices for the method."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -81,6 +82,6 @@ def sum_rows(matrix: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix
 
 def sentence_matrix(texts: Sequence[str]) -> sparse.csr_matrix:
     """Make a matrix with a 1 for each term of each text."""
-    rows = [sorted(set(sentence_terms(text))) for text in texts]
-    terms = np.array([term for row in rows for term in row], np.int32)
+    rows = list(map(sentence_terms, texts))
+    terms = np.fromiter(chain.from_iterable(rows), np.int32)
     return sparse.csr_matrix((np.ones(len(terms)), terms, np.cumsum([0, *map(len, rows)])), (len(rows), BUCKETS))

@@ -74,7 +74,8 @@ def cluster_changed(
         engine.sql(
             f"""WITH cells AS (SELECT cell, {sql_set_digest("member")} AS members, count(*) AS n
                                FROM {{rows}} GROUP BY cell)
-                SELECT cell, concat(cell, '/', part) AS block, {sql_digest("concat(members, '/', part)")} AS key
+                SELECT cell, concat(cell, '/', part) AS block,
+                       {sql_digest("concat(cell, '/', members, '/', part)")} AS key
                 FROM (SELECT cell, members, explode(sequence(0, (n - 1) DIV {cap})) AS part FROM cells)""",
             rows=rows,
         )

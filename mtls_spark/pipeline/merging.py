@@ -100,7 +100,7 @@ def _merge_block(config: StoriesConfig, last: bool, block: pa.Table) -> pa.Table
 
 
 def _summed(clusters: Clusters, labels: np.ndarray) -> Clusters:
-    sums = (np.bincount(labels, column) for column in (clusters.sizes, clusters.days, clusters.squared_days))
+    sums = (np.bincount(labels, column) for column in clusters.sums())
     return Clusters(sum_rows(clusters.profiles, labels), *sums)
 
 

@@ -25,11 +25,13 @@ _TERMS_KEPT = 100
 _EMBEDDED_AT_ONCE = 512
 _SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
 
+SENTENCE = schema(
+    "sentence_id article_id published:date source subject:int content text_key char_start:int char_end:int place:int"
+    " text date:date date_stated:bool flaws"
+)
 # One pass writes rows of three kinds: an article, its sentences, and their mentions.
-_READINGS = schema(
-    "key article_id kind published:date source subject:int content terms:bytes n_sentences:int n_cut:int"
-    " sentence_id text_key char_start:int char_end:int place:int text date:date date_stated:bool flaws"
-    " expression value:date precision"
+_READINGS = pa.schema(
+    [*SENTENCE, *schema("key kind terms:bytes n_sentences:int n_cut:int expression value:date precision")]
 )
 _VECTORS = schema("key vector:bytes")
 
@@ -73,11 +75,7 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
     return Readings(
         version,
         rows("article", "article_id, published, subject, content, terms, n_sentences, n_cut"),
-        rows(
-            "sentence",
-            "sentence_id, article_id, published, source, subject, content, text_key, char_start, char_end, place, text,"
-            " date, date_stated, flaws",
-        ),
+        rows("sentence", ", ".join(SENTENCE.names)),
         rows("mention", "sentence_id, article_id, published, expression, value, `precision`"),
     )
 

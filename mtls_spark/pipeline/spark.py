@@ -11,6 +11,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from mtls_spark.pipeline.engine import Step, conform, split_groups
 
 _SMALL_BATCH = 4096  # rows; a step's small outputs are joined up to this before they cross to the JVM
+# A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
+_PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
 
 
 class SparkEngine:
@@ -41,7 +43,7 @@ class SparkEngine:
 
     def keep(self, frame: DataFrame) -> DataFrame:
         folder = next(self._folders)
-        frame.write.parquet(folder, compression="snappy")
+        frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
         return self.spark.read.schema(frame.schema).parquet(_literal(folder))
 
     def map(self, frame: DataFrame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:

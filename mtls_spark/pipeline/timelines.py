@@ -135,16 +135,13 @@ def _candidates(shortlist: pa.Table, weights: np.ndarray) -> list[Candidate]:
     terms = dict(zip(shortlist["article_id"].to_pylist(), shortlist["terms"].to_pylist(), strict=True))
     relevant = dict(zip(terms, relevance(unpack_terms(list(terms.values())), weights), strict=True))
     as_they_are = ["text", "date_stated", "place", "flawed", "event_id", "n_reports", "date_articles"]
-    return [
-        Candidate(
-            **{name: row[name] for name in as_they_are},
-            day=row["date"].toordinal(),
-            published=row["published"].toordinal(),
-            event_score=row["event_score"] / UNIT,
-            relevance=relevant[row["article_id"]],
-        )
-        for row in shortlist.select([*as_they_are, "date", "published", "event_score", "article_id"]).to_pylist()
-    ]
+    columns = shortlist.select(as_they_are).to_pydict() | {
+        "day": days_of(shortlist["date"]).tolist(),
+        "published": days_of(shortlist["published"]).tolist(),
+        "event_score": (shortlist["event_score"].to_numpy() / UNIT).tolist(),
+        "relevance": [relevant[article_id] for article_id in shortlist["article_id"].to_pylist()],
+    }
+    return list(map(Candidate, *(columns[name] for name in Candidate._fields)))
 
 
 def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:

@@ -65,8 +65,10 @@ def count_words(text: str) -> int:
     return len(text.split()) + (0 if text.isascii() else sum(map(len, _UNSPACED.findall(text))) // 2)
 
 
-def sentence_terms(text: str) -> list[int]:
-    return [term for word in words(text.lower()) if (term := term_of(word)) is not None]
+@lru_cache(maxsize=1 << 12)  # a story's shortlist is read for its entries, and again for its label
+def sentence_terms(text: str) -> tuple[int, ...]:
+    """List a sentence's distinct terms, in order of their numbers."""
+    return tuple(sorted(term for term in set(map(term_of, words(text.lower()))) if term is not None))
 
 
 def article_terms(text: str, language: str) -> Counter[int]:

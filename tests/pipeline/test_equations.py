@@ -42,7 +42,7 @@ def test_eq_3_and_4_salience_and_consistency_with_an_event_of_one_sentence():
     members = [("a", "a", 1), ("a2", "a", 0.8), ("a3", "a", 0.6), ("a4", "a", 0.4)]
     members += [("b", "b", 1), ("b2", "b", 0.9), ("b3", "b", 0.7), ("c", "c", 1)]
     day = date(2024, 1, 1)
-    rest = {"date": day, "published": day, "content": "", "char_start": 0, "place": 0, "source": "s", "fallback": False}
+    rest = {"published": day, "place": 0, "source": "s", "fallback": False}
     sentences = pa.Table.from_pylist(
         [
             {"sentence_id": one, "article_id": one, "exemplar_id": of, "event_id": of, "similarity": round(cos * UNIT)}
@@ -50,7 +50,10 @@ def test_eq_3_and_4_salience_and_consistency_with_an_event_of_one_sentence():
             for one, of, cos in members
         ]
     )
-    exemplars = pa.table({"sentence_id": ["a", "b", "c"], "vector": pack_vectors(VECTORS)})
+    exemplars = pa.table(
+        {"sentence_id": list("abc"), "article_id": list("abc"), "vector": pack_vectors(VECTORS)}
+        | {"date": [day] * 3, "content": [""] * 3, "char_start": [0] * 3}
+    )
     events = by("event_id", score_events(job("events.zeta=0.3"), sentences, exemplars))
     assert [events[name]["salience"] for name in "abc"] == pytest.approx([2 / 3, log(3) / log(8), 0])
     assert [events[name]["consistency"] for name in "abc"] == pytest.approx([0.6, 0.8, 0])
