@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -26,13 +27,16 @@ PARTS: dict[str, Callable[[Study], Iterator[Result]]] = {
 }
 
 
-def run_part(study: Study, part: str) -> None:
-    tables = []
-    for result in PARTS[part](study):
-        tables.append(study.score(part, result))
-        print(f"{part}: {result.mixture}, {result.system}: {len(result.timelines)} timelines", file=sys.stderr)
-    if tables:
-        write_whole(pa.concat_tables(tables), study.folder / "scores" / f"{part}.parquet")
+def run_parts(study: Study, parts: Sequence[str]) -> None:
+    """Take one mixture through all the parts before the next, since they share most of their work."""
+    tables = defaultdict(list)
+    for mixture in dict.fromkeys(study.mixtures + study.costly_mixtures):
+        for part in parts:
+            for result in PARTS[part](study.only(mixture)):
+                tables[part].append(study.score(part, result))
+                print(f"{part}: {mixture}, {result.system}: {len(result.timelines)} timelines", file=sys.stderr)
+    for part, scores in tables.items():
+        write_whole(pa.concat_tables(scores), study.folder / "scores" / f"{part}.parquet")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -42,7 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
     for flag, choices, metavar, text in (
         ("--only", PARTS, "PART", f"run these parts, of: {', '.join(PARTS)}"),
         ("--mixtures", MIXTURES, "NAME", "use only these mixtures, of D1 to D25"),
-        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the parts that change a setting"),
+        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in sweeps and additions"),
     ):
         parser.add_argument(flag, nargs="+", action="extend", choices=choices, metavar=metavar, help=text)
     parser.add_argument("--stopwords", metavar="FILE", type=Path, help="default: DATA/judge/stopwords.txt if it exists")
@@ -60,8 +64,7 @@ def main(argv: list[str] | None = None) -> int:
         topics = load_topics(args.data, sorted({topic for name in mixtures + costly for topic in MIXTURES[name]}))
         words = read_stopwords(stopwords) if stopwords else None
         study = Study(topics, mixtures, costly, words, args.output, args.vectors)
-        for part in args.only or PARTS:
-            run_part(study, part)
+        run_parts(study, list(dict.fromkeys(args.only or PARTS)))
     except MtlsError as error:
         print(error, file=sys.stderr)
         return error.exit_code

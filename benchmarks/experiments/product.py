@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import as_records
@@ -21,7 +22,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "event selection": {"events.select": "all"},
     "timeline selection": {"stories.select": False},
 }
-STORY_PREFERENCES = (-0.3, -1.0, -3.0, -10.0)
+STORY_PREFERENCES = (-0.3, -0.5, -1.0, -3.0)
 # Steps of the default that have no counterpart in the paper, and so no value in conf/paper.toml to go back to.
 SWITCHED_OFF = {"events.join": 2.0, "stories.stray_bar": 0.0, "stories.beat_bar": 0.0}
 DENSE = {"clustering.block_size": 20_000, "events.window_days": ALL_TIME, "stories.window_days": 0}
@@ -50,7 +51,7 @@ def presets(study: Study) -> Iterator[Result]:
 def selection(study: Study) -> Iterator[Result]:
     """Table 6."""
     ablated = [System(f"paper without {step}", load_config("paper", settings)) for step, settings in WITHOUT.items()]
-    return _run(study, study.costly_mixtures, [System("paper", load_config("paper")), *ablated])
+    return _run(study, study.mixtures, [System("paper", load_config("paper")), *ablated])
 
 
 def preferences(study: Study) -> Iterator[Result]:
@@ -62,7 +63,11 @@ def preferences(study: Study) -> Iterator[Result]:
         )
         for value in STORY_PREFERENCES
     ]
-    return _run(study, study.costly_mixtures, [System("median preference", load_config("paper")), *systems])
+    return _run(
+        study,
+        study.mixtures,
+        [System("median preference", load_config("paper", {"stories.median_preference": True})), *systems],
+    )
 
 
 def sweeps(study: Study) -> Iterator[Result]:
@@ -103,11 +108,17 @@ def paper_settings() -> dict[str, Any]:
 
 def _run(study: Study, mixtures: Sequence[str], systems: Sequence[System]) -> Iterator[Result]:
     for mixture in mixtures:
-        cache = VectorCache(study.vectors)  # it keeps every block in memory, so each mixture starts a new one
+        cache = _cache(study.vectors, mixture)
         for system in systems:
             recipe = as_json(system.config), system.reference_pages
             timelines = study.remembered(recipe, mixture, partial(_timelines, study, mixture, system, cache))
             yield Result(system.name, mixture, timelines, system.reference_pages, system.parameter, system.value)
+
+
+@lru_cache(maxsize=1)
+def _cache(vectors: Path, mixture: str) -> VectorCache:
+    """The parts share a mixture's cache. It keeps every block in memory, so the next mixture starts a new one."""
+    return VectorCache(vectors)
 
 
 def _timelines(study: Study, mixture: str, system: System, cache: VectorCache) -> Timelines:

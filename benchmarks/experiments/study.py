@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -46,6 +46,10 @@ class Study:
     stopwords: frozenset[str] | None
     folder: Path
     vectors: Path
+
+    def only(self, mixture: str) -> "Study":
+        mixtures, costly = ([mixture] * (mixture in names) for names in (self.mixtures, self.costly_mixtures))
+        return replace(self, mixtures=mixtures, costly_mixtures=costly)
 
     def crawl(self, mixture: str, reference_pages: bool = False) -> list[Article]:
         return [article for topic in MIXTURES[mixture] for article in self.topics[topic].crawl(reference_pages)]
