@@ -4,6 +4,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # Only the test of the sentence-transformers encoder needs torch. To skip a CUDA build, name a CPU one here.
 TORCH ?= torch==2.13.0
+# To test another release, in an environment of its own: make test VENV=.venv-4.0 PYSPARK='pyspark==4.0.*'
+PYSPARK ?= pyspark
 
 .PHONY: demo test lint
 
@@ -30,5 +32,5 @@ $(VENV)/.installed: pyproject.toml setup.py | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml setup.py | $(BIN)/python
 	$(BIN)/pip install --quiet '$(TORCH)'
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]' '$(PYSPARK)'
 	@touch $@ $(VENV)/.installed

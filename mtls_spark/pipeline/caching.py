@@ -54,6 +54,8 @@ def fill(
     """
     have = job.engine.sql("SELECT DISTINCT key FROM {have}", have=job.cache.read(name, version, schema))
     missing = lacking(job, wanted, have)
+    if job.large:
+        missing = job.engine.keep(missing)
     if count := job.engine.count(missing):
         job.cache.add(name, version, compute(missing, count))
     job.cache.mark_live(name, job.engine.sql("SELECT key FROM {wanted}", wanted=wanted))

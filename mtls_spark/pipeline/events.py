@@ -21,6 +21,7 @@ from mtls_spark.text.digest import digest
 _RULES = "3"  # raise it when a change to the code changes a block's events
 # Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
 UNIT = 100_000
+_MANY_MOVED = 100_000  # sentences; Spark would shuffle the others to join these, at every use
 _ORDER = "subject, text_key, date, content, char_start, sentence_id"
 # A block's result repeats its sentences' columns, so that no night has to join all sentences to their events.
 # Only an exemplar's row has the last two.
@@ -59,6 +60,8 @@ def find_events(job: Job, readings: Readings, vectors: Frame, encoder_version: s
         clustered=clustered,
         moved=moved,
     )
+    if job.large and engine.count(moved) > _MANY_MOVED:
+        sentences = engine.keep(sentences)
     return Events(version, score_events(job, sentences, exemplars), sentences)
 
 

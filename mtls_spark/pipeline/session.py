@@ -35,6 +35,8 @@ _QUERIES = {
     # Rows here are whole articles: Spark's 10,000 to a batch would be hundreds of megabytes in each worker.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
     "spark.sql.parquet.columnarReaderBatchSize": "1024",
+    # By its measured size, a table with a short row for each article is cheaper to send around than to sort by.
+    "spark.sql.adaptive.autoBroadcastJoinThreshold": "48m",
     # A run plans some fifty queries, and these rules and plan descriptions cost more than they save in any.
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.optimizer.runtime.bloomFilter.enabled": "false",

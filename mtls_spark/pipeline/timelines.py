@@ -40,7 +40,9 @@ def write_timelines(
     telling = engine.sql(
         f"""SELECT se.timeline_id, s.sentence_id, s.article_id, s.event_id, s.date, s.published, s.date_stated, s.place,
                    s.text, s.text_key, s.content, s.source, s.similarity, s.flaws <> '' AS flawed,
-                   e.n_articles AS n_reports, e.score AS event_score
+                   e.n_articles AS n_reports, e.score AS event_score,
+                   datediff(DATE '{today}', s.published) < {config.recent_days}
+                       AND datediff(DATE '{today}', s.date) BETWEEN 0 AND {_DEVELOPMENT_DAYS} AS is_recent
             FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
             JOIN {{story_events}} se ON s.event_id = se.event_id
             LEFT JOIN {{story_articles}} sa ON s.article_id = sa.article_id
@@ -50,8 +52,8 @@ def write_timelines(
         story_events=stories.events,
         story_articles=stories.articles,
     )
-    days = count_votes(job, articles, readings.mentions, stories.articles)
-    candidates = _shortlist(job, telling, days, articles, readings.articles, today)
+    days = _best_days(job, telling, count_votes(job, articles, readings.mentions, stories.articles))
+    candidates = _shortlist(job, telling, days, articles, readings.articles)
     step = partial(_write_timeline, config, stories.term_weights)
     order = ["date_rank", "sentence_rank"]
     written = engine.keep(engine.map_groups(candidates, ["timeline_id", "recent"], order, step, _WRITTEN))
@@ -94,38 +96,56 @@ def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> F
     )
 
 
-def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, terms: Frame, today: date) -> Frame:
-    """Keep the best sentences of each story's best dates, and apart from them those of its last few days, so that a
-    task holds about one block of them however large the story is."""
+def _dates_tried(config: TimelinesConfig) -> int:
+    return 3 * config.max_dates // 2 + 1  # some dates turn out to have nothing new to tell
+
+
+def _best_days(job: Job, telling: Frame, votes: Frame) -> Frame:
+    """Rank each story's days, and apart from them, as `recent`, the days that its last few days' articles tell of."""
     config = job.config.timelines
-    n_dates = 3 * config.max_dates // 2 + 1  # some dates turn out to have nothing new to tell
-    per_date = max(config.sentences_per_date, job.config.clustering.block_size // n_dates)
-    that_day = "OVER (PARTITION BY t.timeline_id, t.date)"
     # The reports of the day's largest event count too: one thing that everyone reported beats many small ones.
-    score = f"CAST(IF(d.background, 0, coalesce(d.votes, 0) + max(t.n_reports) {that_day}) AS DOUBLE)"
+    score = "CAST(IF(v.background, 0, coalesce(v.votes, 0) + t.n_reports) AS DOUBLE)"
     if config.dates == "events":
-        score = f"CAST(max(t.event_score) {that_day} AS DOUBLE) / {UNIT}"
-    best = "event_score DESC" if config.sentences == "exemplars" else "flawed, n_reports DESC, similarity DESC"
+        score = f"CAST(t.event_score AS DOUBLE) / {UNIT}"
     return job.engine.sql(
-        f"""WITH scored AS (
-                SELECT t.*, coalesce(d.date_articles, 0) AS date_articles, {score} AS date_score,
-                       explode(IF(datediff(DATE '{today}', t.published) < {config.recent_days}
-                                  AND datediff(DATE '{today}', t.date) BETWEEN 0 AND {_DEVELOPMENT_DAYS},
-                                  array(false, true), array(false))) AS recent
-                FROM {{telling}} t LEFT JOIN {{days}} d ON t.timeline_id = d.timeline_id AND t.date = d.date
+        f"""WITH told AS (
+                SELECT timeline_id, date, max(n_reports) AS n_reports, max(event_score) AS event_score,
+                       max(is_recent) AS is_recent
+                FROM {{telling}} GROUP BY timeline_id, date
+            ), scored AS (
+                SELECT t.timeline_id, t.date, coalesce(v.date_articles, 0) AS date_articles, {score} AS date_score,
+                       explode(IF(t.is_recent, array(false, true), array(false))) AS recent
+                FROM told t LEFT JOIN {{votes}} v ON t.timeline_id = v.timeline_id AND t.date = v.date
             ), ranked AS (
                 SELECT *,
-                       dense_rank() OVER (PARTITION BY timeline_id, recent ORDER BY date_score DESC, date) AS date_rank,
-                       row_number() OVER (PARTITION BY timeline_id, recent, date
-                                          ORDER BY {best}, text_key, published, content, sentence_id) AS sentence_rank
+                       row_number() OVER (PARTITION BY timeline_id, recent ORDER BY date_score DESC, date) AS date_rank
                 FROM scored
+            )
+            SELECT * FROM ranked WHERE date_rank <= {_dates_tried(config)}""",
+        telling=telling,
+        votes=votes,
+    )
+
+
+def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, terms: Frame) -> Frame:
+    """Keep the best sentences of these days, so that a task holds about one block of them however large the story."""
+    config = job.config.timelines
+    per_date = max(config.sentences_per_date, job.config.clustering.block_size // _dates_tried(config))
+    best = "event_score DESC" if config.sentences == "exemplars" else "flawed, n_reports DESC, similarity DESC"
+    return job.engine.sql(
+        f"""WITH ranked AS (
+                SELECT /*+ BROADCAST(d) */ t.*, d.recent, d.date_articles, d.date_score, d.date_rank,
+                       row_number() OVER (PARTITION BY t.timeline_id, d.recent, t.date
+                                          ORDER BY {best}, text_key, published, content, sentence_id) AS sentence_rank
+                FROM {{telling}} t JOIN {{days}} d ON t.timeline_id = d.timeline_id AND t.date = d.date
+                WHERE t.is_recent OR NOT d.recent
             )
             SELECT r.*, a.url, a.title, t.terms
             FROM ranked r JOIN {{articles}} a ON r.article_id = a.article_id
             JOIN {{terms}} t ON r.article_id = t.article_id
-            WHERE date_rank <= {n_dates} AND sentence_rank <= {per_date}""",
+            WHERE sentence_rank <= {per_date}""",
         telling=telling,
-        days=days,
+        days=job.engine.keep(days),
         terms=terms,
         articles=articles,
     )

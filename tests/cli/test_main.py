@@ -110,6 +110,8 @@ def test_missing_and_old_java_are_explained(monkeypatch, tmp_path):
 def test_the_users_collector_and_memory_stand(monkeypatch):
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:+UseG1GC")
     monkeypatch.setenv("SPARK_DRIVER_MEMORY", "9g")
+    assert "TieredStop" in launch_options()["SPARK_SUBMIT_OPTS"]
+    assert "TieredStop" not in launch_options(data_bytes=1 << 30)["SPARK_SUBMIT_OPTS"]
     assert "GC" not in launch_options()["SPARK_SUBMIT_OPTS"] and launch_options()["SPARK_DRIVER_MEMORY"] == "9g"
 
 

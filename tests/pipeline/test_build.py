@@ -240,6 +240,30 @@ def test_a_cache_saves_work_and_changes_no_result(crawl, tables):
     assert 0 < second.counts["blocks_clustered"] <= 2 < first.counts["blocks_clustered"]
 
 
+@pytest.mark.parametrize("few", [3, 10_000])
+def test_the_shortcuts_of_a_large_crawl_change_no_result(crawl, monkeypatch, few):
+    articles = [*crawl, crawl[0] | {"id": "copy", "url": "https://wire.example/copy"}]
+    expected = run(articles, "clustering.block_size=16")
+    monkeypatch.setattr("mtls_spark.pipeline.build._LARGE", 0)
+    monkeypatch.setattr("mtls_spark.pipeline.events._MANY_MOVED", 0)
+    monkeypatch.setattr("mtls_spark.pipeline.caching._FEW", few)
+    cache = MemoryCache()
+    run(articles[:100], "clustering.block_size=16", cache=cache)
+    for name, rows in run(articles, "clustering.block_size=16", cache=cache).items():
+        assert sorted(rows, key=str) == sorted(expected[name], key=str)
+
+
+def test_a_line_that_becomes_boilerplate_leaves_nothing_stale_in_the_cache(crawl):
+    opening = "The desk of this paper is open to all readers on weekdays. "
+    articles = [one | {"text": opening * (n % 20 == 0) + one["text"]} for n, one in enumerate(crawl)]
+    cache = MemoryCache()
+    assert opening.strip() in {row["text"] for row in run(articles[:100], cache=cache)["sentences"]}
+    fresh = run(articles)
+    assert opening.strip() not in {row["text"] for row in fresh["sentences"]}
+    for name, rows in run(articles, cache=cache).items():
+        assert sorted(rows, key=str) == sorted(fresh[name], key=str)
+
+
 def test_other_languages_are_set_aside_with_a_reason():
     german = "Der Bürgermeister ist am Freitag zurückgetreten, nachdem der Stadtrat ihm das Vertrauen entzogen hatte."
     (row,) = run([note(1, german)], "encoder.languages=auto")["articles"]

@@ -38,7 +38,7 @@ def rows(engine, cache, articles, config):
 
 
 @pytest.mark.parametrize(("preset", "partitions"), [("default", 1), ("default", 7), ("paper", 2)])
-def test_partitions_and_order_change_nothing(spark, tmp_path, preset, partitions):
+def test_partitions_and_order_change_nothing(spark, tmp_path, monkeypatch, preset, partitions):
     from mtls_spark.pipeline.spark import SparkEngine
 
     articles = list(planted_crawl(150, 3, 30, heavy_day=40))
@@ -46,5 +46,7 @@ def test_partitions_and_order_change_nothing(spark, tmp_path, preset, partitions
     config = load_config(preset, ["encoder.languages=all", "clustering.block_size=60"])
     expected = rows(LocalEngine(), MemoryCache(), articles, config)
     random.Random(partitions).shuffle(articles)
+    if partitions == 1:  # the shortcuts of a large crawl must change nothing either
+        monkeypatch.setattr("mtls_spark.pipeline.build._LARGE", 0)
     engine = SparkEngine(spark, str(tmp_path / "work [1]"), partitions)
     assert expected["entries"] and rows(engine, KeptCache(engine), articles, config) == expected
