@@ -82,8 +82,7 @@ def sweeps(study: Study) -> Iterator[Result]:
 
 def additions(study: Study) -> Iterator[Result]:
     """The default with each setting in which it differs from the paper put back, or a step off, one at a time."""
-    settings = paper_settings() | SWITCHED_OFF
-    reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in settings.items()]
+    reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in ablated_settings().items()]
     return _run(study, study.costly_mixtures, [System("default", Config()), *reverted])
 
 
@@ -93,6 +92,10 @@ def blocks(study: Study) -> Iterator[Result]:
     for name, file, mixtures in (("default", None, single), ("paper", "paper", {SMALL_MIXTURE} & set(single))):
         systems = [System(f"{name}, dense", load_config(file, DENSE)), System(f"{name}, blocks", load_config(file))]
         yield from _run(study, sorted(mixtures), systems)
+
+
+def ablated_settings() -> dict[str, Any]:
+    return paper_settings() | SWITCHED_OFF
 
 
 def paper_settings() -> dict[str, Any]:
