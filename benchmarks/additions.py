@@ -30,7 +30,10 @@ def scores(data: Path, config: Config, cache: VectorCache) -> dict[str, Any]:
     short = b_cubed(run(events)["articles"], {article["id"]: article["cluster"] for article in events})
     people = [score_mixture(data, one, run(read_articles(one.files))["entries"]) for one in mixtures(data, "entities")]
     return {
-        **{f"crawl: {name}": round(value, 2) for name, value in crawl.items() if isinstance(value, int | float)},
+        "crawl: timelines": crawl["timelines"],
+        "stories found": crawl["found"],
+        "timelines for each": round(crawl["timelines_per_story"], 2),
+        "key dates": round(crawl["key_date_recall"], 2),
         "events: B-cubed F1": round(short["f1"], 3),
         "entities: align+m:1 R1": round(mean(one["matched"]["align_m1_r1"] for one in people), 3),
     }
