@@ -30,7 +30,7 @@ PARTS: dict[str, Callable[[Study], Iterator[Result]]] = {
 def run_parts(study: Study, parts: Sequence[str]) -> None:
     """Take one mixture through all the parts before the next, since they share most of their work."""
     tables = defaultdict(list)
-    for mixture in dict.fromkeys(study.mixtures + study.costly_mixtures):
+    for mixture in dict.fromkeys(study.mixtures + study.sweep_mixtures):
         for part in parts:
             for result in PARTS[part](study.only(mixture)):
                 tables[part].append(study.score(part, result))
@@ -46,7 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
     for flag, choices, metavar, text in (
         ("--only", PARTS, "PART", f"run these parts, of: {', '.join(PARTS)}"),
         ("--mixtures", MIXTURES, "NAME", "use only these mixtures, of D1 to D25"),
-        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in sweeps and additions"),
+        ("--sweep-mixtures", MIXTURES, "NAME", "use only these in the sweeps"),
     ):
         parser.add_argument(flag, nargs="+", action="extend", choices=choices, metavar=metavar, help=text)
     parser.add_argument("--stopwords", metavar="FILE", type=Path, help="default: DATA/judge/stopwords.txt if it exists")
@@ -57,13 +57,13 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
     mixtures = list(dict.fromkeys(args.mixtures or MIXTURES))
-    costly = list(dict.fromkeys(args.sweep_mixtures or mixtures))
+    swept = list(dict.fromkeys(args.sweep_mixtures or mixtures))
     stopwords = args.stopwords or next(args.data.glob("judge/stopwords.txt"), None)
     print(f"Stop words: {stopwords or 'the built-in list; published figures use that of ROUGE-1.5.5'}", file=sys.stderr)
     try:
-        topics = load_topics(args.data, sorted({topic for name in mixtures + costly for topic in MIXTURES[name]}))
+        topics = load_topics(args.data, sorted({topic for name in mixtures + swept for topic in MIXTURES[name]}))
         words = read_stopwords(stopwords) if stopwords else None
-        study = Study(topics, mixtures, costly, words, args.output, args.vectors)
+        study = Study(topics, mixtures, swept, words, args.output, args.vectors)
         run_parts(study, list(dict.fromkeys(args.only or PARTS)))
     except MtlsError as error:
         print(error, file=sys.stderr)

@@ -77,13 +77,13 @@ def sweeps(study: Study) -> Iterator[Result]:
         for weight, name in WEIGHTS.items()
         for value in WEIGHT_VALUES
     ]
-    return _run(study, study.costly_mixtures, systems)
+    return _run(study, study.sweep_mixtures, systems)
 
 
 def additions(study: Study) -> Iterator[Result]:
     """The default with each setting in which it differs from the paper put back, or a step off, one at a time."""
     reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in ablated_settings().items()]
-    return _run(study, study.costly_mixtures, [System("default", Config()), *reverted])
+    return _run(study, study.mixtures, [System("default", Config()), *reverted])
 
 
 def blocks(study: Study) -> Iterator[Result]:

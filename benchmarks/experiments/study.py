@@ -42,14 +42,14 @@ class Result:
 class Study:
     topics: Mapping[str, Topic]
     mixtures: list[str]
-    costly_mixtures: list[str]
+    sweep_mixtures: list[str]
     stopwords: frozenset[str] | None
     folder: Path
     vectors: Path
 
     def only(self, mixture: str) -> "Study":
-        mixtures, costly = ([mixture] * (mixture in names) for names in (self.mixtures, self.costly_mixtures))
-        return replace(self, mixtures=mixtures, costly_mixtures=costly)
+        mixtures, swept = ([mixture] * (mixture in names) for names in (self.mixtures, self.sweep_mixtures))
+        return replace(self, mixtures=mixtures, sweep_mixtures=swept)
 
     def crawl(self, mixture: str, reference_pages: bool = False) -> list[Article]:
         return [article for topic in MIXTURES[mixture] for article in self.topics[topic].crawl(reference_pages)]

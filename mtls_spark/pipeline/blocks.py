@@ -86,7 +86,7 @@ def cluster_changed(
         changed = "SELECT /*+ BROADCAST(m) */ r.* FROM {r} r LEFT SEMI JOIN {m} m ON r.cell = m.cell"
         placed = cut(job, engine.sql(changed, r=rows, m=missing), order)
         keyed = "SELECT /*+ BROADCAST(m) */ p.*, m.key FROM {p} p JOIN {m} m ON p.block = m.block"
-        return compute(engine.keep(engine.sql(keyed, p=placed, m=missing)))
+        return compute(job.keep_if_large(engine.sql(keyed, p=placed, m=missing)))
 
     results = fill(job, name, version, schema, keys, compute_missing)
     return engine.sql("SELECT r.* FROM {r} r LEFT SEMI JOIN {k} k ON r.key = k.key", r=results, k=keys)

@@ -23,6 +23,10 @@ class Job:
     progress: Progress
     large: bool = False  # moving the crawl's rows costs more than starting a few more Spark jobs
 
+    def keep_if_large(self, frame: Frame) -> Frame:
+        """Keep a frame that is used twice, or whose size Spark should know, where that is worth a job."""
+        return self.engine.keep(frame) if self.large else frame
+
 
 def narrow(job: Job, rows: Frame, column: str, others: Frame, their_column: str) -> Frame:
     """Prepare `rows` for a join with `others` on these columns. Rows that would not join may be dropped.
@@ -53,9 +57,7 @@ def fill(
     `compute` gets the missing rows of `wanted`, and their number. The result may hold rows that are not wanted.
     """
     have = job.engine.sql("SELECT DISTINCT key FROM {have}", have=job.cache.read(name, version, schema))
-    missing = lacking(job, wanted, have)
-    if job.large:
-        missing = job.engine.keep(missing)
+    missing = job.keep_if_large(lacking(job, wanted, have))
     if count := job.engine.count(missing):
         job.cache.add(name, version, compute(missing, count))
     job.cache.mark_live(name, job.engine.sql("SELECT key FROM {wanted}", wanted=wanted))

@@ -106,7 +106,7 @@ def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
                 SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
                        u.article_id, u.published, u.source, coalesce(d.dropped, '') AS dropped
                 FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
-    return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=engine.keep(boilerplate)))
+    return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=job.keep_if_large(boilerplate)))
 
 
 def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:

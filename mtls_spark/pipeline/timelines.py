@@ -145,7 +145,7 @@ def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, terms: Fr
             JOIN {{terms}} t ON r.article_id = t.article_id
             WHERE sentence_rank <= {per_date}""",
         telling=telling,
-        days=job.engine.keep(days),
+        days=job.keep_if_large(days),
         terms=terms,
         articles=articles,
     )
