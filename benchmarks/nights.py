@@ -1,19 +1,16 @@
-"""Nightly runs on the real crawl: do they end as one run does, do the ids last, and what does a night cost?
+"""Nightly runs on the real crawl: do they end as one run does, and do the ids last?
 
-    python -m benchmarks.nights replay DATA [--vectors FOLDER] [--since 2020-01-01] [--nights 22]
-    python -m benchmarks.nights cost DATA [--since 2019-01-01]
+    python -m benchmarks.nights DATA [--vectors FOLDER] [--since 2020-01-01] [--nights 22]
 
-`replay` uses the real output folder, but the engine without a JVM. `cost` times the real Spark job.
+It uses the real output folder, but the engine without a JVM.
 """
 
 import argparse
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from datetime import date, timedelta
 from pathlib import Path
@@ -24,7 +21,7 @@ from benchmarks.local_engine import LocalEngine, VectorCache, with_vectors
 from benchmarks.measure import report
 from mtls_spark.config import Config
 from mtls_spark.pipeline.run import run
-from mtls_spark.store.reader import PublishedRun, open_run
+from mtls_spark.store.reader import PublishedRun
 
 _FIRST_NIGHT = date(2020, 5, 20)
 _FOOTER = "\n\nGet our morning briefing in your inbox every weekday, and follow our reporters for the latest news."
@@ -132,50 +129,16 @@ def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> 
     report("Replay", [summary])
 
 
-def cost(articles: list[Article], place: Path) -> None:
-    """Time a run over all but the last day, the last day on top of it, and a night with nothing new."""
-    last = max(article["published"] for article in articles)
-    months = defaultdict(list)
-    for article in articles:
-        months[last if article["published"] == last else article["published"][:7]].append(article)
-    tonight = months.pop(last)
-    for month, some in months.items():
-        save(place / f"crawl/{month}.jsonl", some)
-    rows: list[dict[str, Any]] = []
-    for name in ("the crawl", "one more day", "nothing new"):
-        if name == "one more day":
-            save(place / f"crawl/{last}.jsonl", tonight)
-        began = time.monotonic()
-        command = ["run", str(place / "crawl"), "--output", str(place / "out")]
-        subprocess.run([sys.executable, "-m", "mtls_spark", *command], check=True, stdout=sys.stderr)
-        seconds = time.monotonic() - began
-        row = open_run(str(place / "out")).read("run").to_pylist()[0]
-        rows.append(
-            {
-                "run": name,
-                **{column: row[column] for column in ("records_read", "sentences_embedded", "blocks_clustered")},
-                "seconds": round(seconds, 1),
-                "share": round(seconds / (rows[0]["seconds"] if rows else seconds), 3),
-            }
-        )
-    report("Cost of a night", rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=("replay", "cost"))
     parser.add_argument("data", type=Path, help="the folder that holds data/crawl")
-    parser.add_argument("--since", help="leave out earlier articles (default: 2020-01-01 for replay, none for cost)")
+    parser.add_argument("--since", default="2020-01-01", help="leave out earlier articles")
     parser.add_argument("--nights", type=int, default=22)
     parser.add_argument("--vectors", type=Path, help="a folder that keeps the vectors between benchmarks")
     args = parser.parse_args()
-    since = args.since or ("2020-01-01" if args.part == "replay" else "")
-    articles = [article for article in read_articles(crawl_files(args.data)) if article["published"] >= since]
+    articles = [article for article in read_articles(crawl_files(args.data)) if article["published"] >= args.since]
     with tempfile.TemporaryDirectory() as scratch:
-        if args.part == "replay":
-            replay(articles, Path(scratch), args.vectors or Path(scratch, "vectors"), args.nights)
-        else:
-            cost(articles, Path(scratch))
+        replay(articles, Path(scratch), args.vectors or Path(scratch, "vectors"), args.nights)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How the job's time and memory grow with its input.
 
-    python -m benchmarks.scaling crawl DATA     a tenth of the crawl against all; the stock int8 model's time
+    python -m benchmarks.scaling crawl DATA     a tenth of the crawl against all; one more night; the stock model
     python -m benchmarks.scaling synthetic      200,000 sentences against 2 million; one more night
 
 Each run is a process of its own, with Spark's start-up.
@@ -32,12 +32,19 @@ _HEAVY_SHARE = 40  # one sentence in this many is on one day: 50,000 of 2 millio
 
 
 def crawl(args: argparse.Namespace, folder: Path) -> None:
+    articles = sorted(read_articles(crawl_files(args.data))[:: args.every], key=lambda article: article["published"])
+    tonight = [article for article in articles if article["published"] == articles[-1]["published"]]
+    earlier = articles[: -len(tonight)]
+    last_day = _write_by(tonight, 10, folder / "night-input")
     columns, runs = {}, {}
-    for name, step in (("tenth", 10 * args.every), ("all", args.every)):
-        articles = read_articles(crawl_files(args.data))[::step]
-        months = _write_by(sorted(articles, key=lambda article: article["published"]), 7, folder / f"{name}-input")
-        runs[name] = mtls_run([months], folder / name)
-        columns[name] = runs[name].column() | _counts(folder / name)
+    for name, inputs, output in (
+        ("tenth", _write_by(earlier[::10], 7, folder / "tenth-input"), "tenth"),
+        ("all", _write_by(earlier, 7, folder / "all-input"), "all"),
+        ("one more night", last_day, "all"),
+        ("nothing new", last_day, "all"),
+    ):
+        runs[name] = mtls_run([inputs], folder / output)
+        columns[name] = runs[name].column() | _counts(folder / output)
     report(f"The crawl on {cores()} cores", side_by_side(columns, ("all", "tenth")))
 
     texts = sorted(set(open_run(str(folder / "all")).read("sentences", ["text"])["text"].to_pylist()))
