@@ -45,7 +45,7 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 def launch_options(data_bytes: int = 0) -> dict[str, str]:
-    """Choose the JVM's options for so much compressed data. Spark lets spark-defaults.conf override them."""
+    """Choose the JVM's options for so much compressed data. Spark lets spark-defaults.conf override both variables."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     flags = ["-XX:-UsePerfData"]
     if data_bytes < _WORTH_COMPILING:
@@ -55,12 +55,10 @@ def launch_options(data_bytes: int = 0) -> dict[str, str]:
     if not re.search(r"\+Use\w+GC", _users_options()):  # a second collector would stop the JVM from starting
         flags.append("-XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC")
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    heap = max(1024, min(640 + 256 * cores, memory // 3))
+    heap = max(1024, min(768 + 256 * cores, memory // 3))
     return {
         "SPARK_SUBMIT_OPTS": " ".join([*flags, os.environ.get("SPARK_SUBMIT_OPTS", "")]).strip(),
         "SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{heap}m"),
-        # glibc would give the JVM's many threads eight arenas a core, and keep what each has freed.
-        "MALLOC_ARENA_MAX": os.environ.get("MALLOC_ARENA_MAX", str(cores)),
     }
 
 
