@@ -52,7 +52,8 @@ def watch(arguments: Sequence[object]) -> tuple[float, dict[str, int]]:
             with contextlib.suppress(psutil.Error):
                 for process in [driver, *driver.children(recursive=True)]:
                     _note_peak(process, process is driver, peaks)
-            time.sleep(0.2)
+            with contextlib.suppress(psutil.TimeoutExpired):
+                driver.wait(1)
     if driver.returncode:
         sys.exit(f"{' '.join(map(str, arguments))} failed.")
     return time.perf_counter() - start, peaks
