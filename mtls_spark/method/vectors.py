@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mtls_spark.text.terms import BUCKETS, sentence_terms
 
+# Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
+UNIT = 100_000
 _TERM = np.dtype([("term", "<i4"), ("weight", "<f4")])
 
 
@@ -34,6 +36,10 @@ def paired_cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Compare each row of `a` with the same row of `b`."""
     norms = np.sqrt((a * a).sum(axis=1, dtype=np.float64) * (b * b).sum(axis=1, dtype=np.float64))
     return (a * b).sum(axis=1, dtype=np.float64) / np.maximum(norms, 1e-9)
+
+
+def in_units(similarity: np.ndarray) -> np.ndarray:
+    return np.rint(similarity * UNIT).astype(np.int64)
 
 
 def pack_terms(terms: np.ndarray, weights: np.ndarray, most: int) -> bytes:

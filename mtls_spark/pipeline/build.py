@@ -3,10 +3,11 @@
 from datetime import date
 
 from mtls_spark.config import Config
+from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.articles import newest_day, parse_records, settle_articles
 from mtls_spark.pipeline.caching import Job
 from mtls_spark.pipeline.engine import Cache, Engine, Frame
-from mtls_spark.pipeline.events import UNIT, Events, find_events
+from mtls_spark.pipeline.events import Events, find_events
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.ranking import score_stories
 from mtls_spark.pipeline.sentences import embed_sentences, read_articles

@@ -8,11 +8,11 @@ import pyarrow as pa
 from mtls_spark.config import Config
 from mtls_spark.method.affinity import cluster, event_affinity
 from mtls_spark.method.threads import add_names, attach_articles, local_profiles
-from mtls_spark.method.vectors import paired_cosines, unpack_terms, unpack_vectors
+from mtls_spark.method.vectors import in_units, paired_cosines, unpack_terms, unpack_vectors
 from mtls_spark.pipeline.blocks import ALL_TIME, by_date, cluster_changed
 from mtls_spark.pipeline.caching import Job, narrow
 from mtls_spark.pipeline.engine import Frame
-from mtls_spark.pipeline.events import Events, in_units
+from mtls_spark.pipeline.events import Events
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from mtls_spark.method.vectors import paired_cosines, unpack_vectors
+from mtls_spark.method.vectors import UNIT, in_units, paired_cosines, unpack_vectors
 from mtls_spark.pipeline.caching import Job
 from mtls_spark.pipeline.engine import Frame
-from mtls_spark.pipeline.events import UNIT, in_units, lower_bound
+from mtls_spark.pipeline.events import lower_bound
 from mtls_spark.store.schemas import schema
 
 

@@ -128,6 +128,12 @@ def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:
     return job.cache.read("vectors", encoder.fingerprint, _VECTORS)
 
 
+def with_vectors(job: Job, sentences: Frame, vectors: Frame) -> Frame:
+    """Add its `vector` to each row that has a `text_key`."""
+    query = "SELECT s.*, v.vector FROM {s} s JOIN {v} v ON s.text_key = v.key"
+    return job.engine.sql(query, s=sentences, v=narrow(job, vectors, "key", sentences, "text_key"))
+
+
 def _read(config: SentencesConfig, articles: pa.Table) -> pa.Table:
     return pa.Table.from_pylist([row for article in articles.to_pylist() for row in _rows(article, config)], _READINGS)
 

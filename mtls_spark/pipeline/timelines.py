@@ -10,10 +10,10 @@ import pyarrow as pa
 from mtls_spark.config.method import TimelinesConfig
 from mtls_spark.method.labels import headline, label, story_terms
 from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars, relevance
-from mtls_spark.method.vectors import unpack_terms
+from mtls_spark.method.vectors import UNIT, unpack_terms
 from mtls_spark.pipeline.caching import Job
 from mtls_spark.pipeline.engine import Frame, days_of
-from mtls_spark.pipeline.events import UNIT, Events
+from mtls_spark.pipeline.events import Events
 from mtls_spark.pipeline.sentences import Readings
 from mtls_spark.pipeline.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema

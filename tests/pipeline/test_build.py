@@ -245,7 +245,7 @@ def test_the_shortcuts_of_a_large_crawl_change_no_result(crawl, monkeypatch, few
     articles = [*crawl, crawl[0] | {"id": "copy", "url": "https://wire.example/copy"}]
     expected = run(articles, "clustering.block_size=16")
     monkeypatch.setattr("mtls_spark.pipeline.build._LARGE", 0)
-    monkeypatch.setattr("mtls_spark.pipeline.events._MANY_MOVED", 0)
+    monkeypatch.setattr("mtls_spark.pipeline.joining._MANY_MOVED", 0)
     monkeypatch.setattr("mtls_spark.pipeline.caching._FEW", few)
     cache = MemoryCache()
     run(articles[:100], "clustering.block_size=16", cache=cache)

@@ -10,9 +10,9 @@ import pytest
 from benchmarks.local_engine import LocalEngine, MemoryCache
 from mtls_spark.config import load_config
 from mtls_spark.method.affinity import date_similarity, event_affinity, sentence_affinity
-from mtls_spark.method.vectors import pack_vectors
+from mtls_spark.method.vectors import UNIT, pack_vectors
 from mtls_spark.pipeline.caching import Job
-from mtls_spark.pipeline.events import UNIT, lower_bound, score_events
+from mtls_spark.pipeline.events import lower_bound, score_events
 from mtls_spark.pipeline.linking import count_references, reference_matrix
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.ranking import score_stories
