@@ -6,7 +6,6 @@ The settings of `sentences` are left out: they would embed every sentence of the
 """
 
 import argparse
-import json
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -14,11 +13,11 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.datasets import as_records, crawl_files, mixtures, read_articles
-from benchmarks.experiments.product import ablated_settings
+from benchmarks.experiments.product import ablated_settings, ablated_systems
 from benchmarks.local_engine import VectorCache
 from benchmarks.measure import report
 from benchmarks.quality import DEFAULT_VECTORS, b_cubed, run_product, score_crawl, score_mixture
-from mtls_spark.config import Config, load_config
+from mtls_spark.config import Config
 
 
 def scores(data: Path, config: Config, cache: VectorCache) -> dict[str, Any]:
@@ -46,14 +45,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=settings, default=list(settings), metavar="SETTING")
     parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
     args = parser.parse_args()
-    systems = {"default": Config()}
-    systems |= {
-        f"{name} = {json.dumps(settings[name])}": load_config(None, {name: settings[name]}) for name in args.only
-    }
+    systems = ablated_systems({name: settings[name] for name in args.only})
     cache = VectorCache(args.vectors)
-    report(
-        "One setting changed", [{"system": name} | scores(args.data, config, cache) for name, config in systems.items()]
-    )
+    report("One setting changed", [{"system": one.name} | scores(args.data, one.config, cache) for one in systems])
 
 
 if __name__ == "__main__":

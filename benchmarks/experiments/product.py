@@ -1,7 +1,7 @@
 """The parts that run the product. Each system is a preset with some settings changed."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -56,18 +56,9 @@ def selection(study: Study) -> Iterator[Result]:
 
 def preferences(study: Study) -> Iterator[Result]:
     """The value that the paper leaves out, and that sets the number of timelines."""
-    systems = [
-        System(
-            f"preference {value:g}",
-            load_config("paper", {"stories.median_preference": False, "stories.preference": value}),
-        )
-        for value in STORY_PREFERENCES
-    ]
-    return _run(
-        study,
-        study.mixtures,
-        [System("median preference", load_config("paper", {"stories.median_preference": True})), *systems],
-    )
+    fixed = [System(f"preference {p:g}", load_config("paper", {"stories.preference": p})) for p in STORY_PREFERENCES]
+    median = System("median preference", load_config("paper", {"stories.median_preference": True}))
+    return _run(study, study.mixtures, [median, *fixed])
 
 
 def sweeps(study: Study) -> Iterator[Result]:
@@ -82,8 +73,7 @@ def sweeps(study: Study) -> Iterator[Result]:
 
 def additions(study: Study) -> Iterator[Result]:
     """The default with each setting in which it differs from the paper put back, or a step off, one at a time."""
-    reverted = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in ablated_settings().items()]
-    return _run(study, study.mixtures, [System("default", Config()), *reverted])
+    return _run(study, study.mixtures, ablated_systems(ablated_settings()))
 
 
 def blocks(study: Study) -> Iterator[Result]:
@@ -92,6 +82,12 @@ def blocks(study: Study) -> Iterator[Result]:
     for name, file, mixtures in (("default", None, single), ("paper", "paper", {SMALL_MIXTURE} & set(single))):
         systems = [System(f"{name}, dense", load_config(file, DENSE)), System(f"{name}, blocks", load_config(file))]
         yield from _run(study, sorted(mixtures), systems)
+
+
+def ablated_systems(settings: Mapping[str, Any]) -> list[System]:
+    """The default, and then the default with each of these settings alone."""
+    changed = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in settings.items()]
+    return [System("default", Config()), *changed]
 
 
 def ablated_settings() -> dict[str, Any]:
