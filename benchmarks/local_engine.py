@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlglot
 
-from mtls_spark.pipeline.build import build
-from mtls_spark.pipeline.engine import Cache, Engine, Frame, Step, conform, split_groups
+from mtls_spark.engine.seam import Cache, Engine, Frame, Step, conform, split_groups
+from mtls_spark.pipeline.steps.build import build
 
 
 @cache

@@ -25,9 +25,9 @@ import pyarrow.parquet as pq
 from benchmarks.datasets import Mixture, as_records, crawl_files, judge, mixtures, read_articles
 from benchmarks.local_engine import LocalEngine, VectorCache
 from mtls_spark.config import Config, load_config
-from mtls_spark.pipeline.build import build
-from mtls_spark.pipeline.engine import Cache
+from mtls_spark.engine.seam import Cache
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.steps.build import build
 from mtls_spark.text.encoder import load_encoder
 
 DEFAULT_VECTORS = Path.home() / ".cache" / "mtls-spark" / "benchmark-vectors"

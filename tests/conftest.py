@@ -16,7 +16,7 @@ def shared():
 @pytest.fixture(scope="session")
 def spark():
     from mtls_spark.config import Config
-    from mtls_spark.pipeline.session import spark_session
+    from mtls_spark.engine.session import spark_session
 
     with spark_session(Config()) as session:
         yield session

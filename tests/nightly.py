@@ -13,7 +13,7 @@ from benchmarks.local_engine import LocalEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.config import load_config
-from mtls_spark.pipeline.forget import forget, last_settings, request
+from mtls_spark.pipeline.forget.request import forget, last_settings, request
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.schemas import BUILT, schema

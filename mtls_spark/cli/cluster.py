@@ -32,7 +32,7 @@ def _pack(args: argparse.Namespace) -> None:
     if "://" in args.output:
         raise UsageError("`mtls pack` writes to a local folder. Copy the archives from there to any other file system.")
 
-    from mtls_spark.pipeline.pack import pack_environment, pack_model, required_packages
+    from mtls_spark.deploy.pack import pack_environment, pack_model, required_packages
     from mtls_spark.text.encoder import load_encoder
 
     model = load_encoder(config.encoder).model
@@ -55,7 +55,7 @@ def _doctor(args: argparse.Namespace) -> None:
     config = load_config(args.config, args.set)
 
     from mtls_spark.cli.main import explain, printable
-    from mtls_spark.pipeline.doctor import examine
+    from mtls_spark.deploy.doctor import examine
 
     failed = []
     for finding in examine(config, args.inputs, args.output):

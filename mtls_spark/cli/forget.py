@@ -26,7 +26,7 @@ def register(commands: Any) -> None:
 
 def _forget(args: argparse.Namespace) -> None:
     from mtls_spark.cli.summary import counted, print_published, show_progress
-    from mtls_spark.pipeline.forget import forget, last_settings, preview, request
+    from mtls_spark.pipeline.forget.request import forget, last_settings, preview, request
     from mtls_spark.present.safe import plain
 
     asked = request(args.url, args.id, args.source, args.keep_copies)

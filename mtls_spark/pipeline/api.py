@@ -11,16 +11,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
 
 from mtls_spark.config import Config, load_config
+from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.engine.session import tuned
+from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.formats import record_from_mapping
-from mtls_spark.pipeline.delivery import Delivery
-from mtls_spark.pipeline.engine import Engine, Frame
-from mtls_spark.pipeline.parse import Intake, as_row
+from mtls_spark.pipeline.ingest.delivery import Delivery
+from mtls_spark.pipeline.ingest.parse import Intake, as_row
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Night, close_night, open_base, publish_night
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.pipeline.session import tuned
-from mtls_spark.pipeline.spark import SparkEngine
 from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.tables import PUBLIC, STORED_RECORDS

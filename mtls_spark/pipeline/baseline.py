@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.config import Config
+from mtls_spark.engine.seam import Cache, Engine, Frame
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.evaluation.baselines.corpus import gather, read_article, spell
 from mtls_spark.evaluation.baselines.divide import divide
 from mtls_spark.evaluation.baselines.segment import Segment, Summary, segments
 from mtls_spark.evaluation.baselines.summarize import summarize
-from mtls_spark.pipeline.articles import newest_day, parse_records, settle_articles
-from mtls_spark.pipeline.caching import Job
-from mtls_spark.pipeline.engine import Cache, Engine, Frame
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.steps.articles import newest_day, parse_records, settle_articles
+from mtls_spark.pipeline.steps.caching import Job
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import BUILT
@@ -52,7 +52,7 @@ class Baseline:
     def build(
         self, engine: Engine, cache: Cache, records: Frame, config: Config, encoder: Encoder, progress: Progress
     ) -> dict[str, Frame]:
-        """Return the tables of `pipeline.build.build`. Those of events stay empty, for a baseline has none."""
+        """Return the tables of `pipeline.steps.build.build`. Those of events stay empty, for a baseline has none."""
         job = Job(engine, cache, config, progress)
         with progress.stage("clean", "cleaning texts and folding copies"):
             today = newest_day(job, records)

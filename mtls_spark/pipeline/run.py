@@ -8,17 +8,17 @@ from datetime import UTC, datetime
 from typing import Any
 
 from mtls_spark.config import Config, as_json
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import MtlsError, UsageError
-from mtls_spark.pipeline.delivery import Delivery, parsing_digest, plan_delivery
-from mtls_spark.pipeline.engine import Engine, Frame
-from mtls_spark.pipeline.ingest import Ingested, ingest, with_manifest
-from mtls_spark.pipeline.inputs import list_inputs
-from mtls_spark.pipeline.parse import Intake
+from mtls_spark.pipeline.forget.takedown import forgotten_ids, resolve_pending
+from mtls_spark.pipeline.ingest.delivery import Delivery, parsing_digest, plan_delivery
+from mtls_spark.pipeline.ingest.inputs import list_inputs
+from mtls_spark.pipeline.ingest.parse import Intake
+from mtls_spark.pipeline.ingest.records import Ingested, ingest, with_manifest
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.publish import count_statuses, repeat_tables, write_run_table, write_tables
+from mtls_spark.pipeline.publish.tables import count_statuses, repeat_tables, write_run_table, write_tables
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.pipeline.takedown import forgotten_ids, resolve_pending
 from mtls_spark.store.attempt import Attempt, journal_path
 from mtls_spark.store.folder import Commit, Folder, Segment
 from mtls_spark.store.reader import PublishedRun
@@ -31,7 +31,7 @@ from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, sw
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 
-Builder = Callable[..., Mapping[str, Frame]]  # as `pipeline.build.build`
+Builder = Callable[..., Mapping[str, Frame]]  # as `pipeline.steps.build.build`
 
 
 @dataclass(frozen=True)
@@ -256,7 +256,7 @@ def _arrivals(night: Night) -> int:
 
 
 def _builder(night: Night) -> Builder:
-    from mtls_spark.pipeline.build import build
+    from mtls_spark.pipeline.steps.build import build
 
     return night.builder or build
 

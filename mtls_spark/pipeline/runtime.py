@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from typing import Any
 
 from mtls_spark.config import Config
+from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import UsageError
-from mtls_spark.pipeline.engine import Engine
 from mtls_spark.store.folder import Folder
 from mtls_spark.text.encoder import Encoder, load_encoder
 
@@ -34,7 +34,7 @@ class Runtime(ExitStack):
 
     def spark(self) -> Any:
         if self._spark is None:
-            from mtls_spark.pipeline.session import spark_session
+            from mtls_spark.engine.session import spark_session
 
             self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
         return self._spark
@@ -42,8 +42,8 @@ class Runtime(ExitStack):
     def engine(self, folder: Folder, work: str) -> Engine:
         if self._engine is not None:
             return self._engine
-        from mtls_spark.pipeline.session import partitions
-        from mtls_spark.pipeline.spark import SparkEngine
+        from mtls_spark.engine.session import partitions
+        from mtls_spark.engine.spark import SparkEngine
         from mtls_spark.store.hadoop import default_is_local
 
         spark = self.spark()
@@ -59,7 +59,7 @@ class Runtime(ExitStack):
             if self._spark is None and not any(name in os.environ for name in _SUBMITTED):
                 self._encoder = load_encoder(self._config.encoder)
             else:
-                from mtls_spark.pipeline.executors import find_encoder
+                from mtls_spark.engine.executors import find_encoder
 
                 self._encoder = find_encoder(self.spark(), self._config.encoder)
         return self._encoder

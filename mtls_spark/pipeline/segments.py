@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from mtls_spark.pipeline.engine import Engine, Frame
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.folder import Segment
 from mtls_spark.store.tables import STORED_RECORDS

@@ -6,8 +6,8 @@ from pathlib import Path
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import MtlsError
-from mtls_spark.pipeline.spark import SparkEngine
 from mtls_spark.store.reader import PublishedRun, open_run
 
 

@@ -48,7 +48,7 @@ ARTICLES = schema(
     "article_id input_id url source title published:date status reason duplicate_of timeline_id language file position"
 )
 
-# What `pipeline.build.build` returns, by table name.
+# What `pipeline.steps.build.build` returns, by table name.
 BUILT = {
     "timelines": TIMELINES,
     "entries": ENTRIES,

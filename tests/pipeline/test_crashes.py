@@ -31,7 +31,7 @@ from tests.nightly import (
 @pytest.fixture(scope="module")
 def processes():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.nightly", "mtls_spark.pipeline.build", "sqlglot.dialects", "pandas"])
+    context.set_forkserver_preload(["tests.nightly", "mtls_spark.pipeline.steps.build", "sqlglot.dialects", "pandas"])
     return context
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from mtls_spark import sample
 from mtls_spark.config import Config, load_config
-from mtls_spark.pipeline.caching import Job
+from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import run
-from mtls_spark.pipeline.sentences import embed_sentences
-from mtls_spark.pipeline.spark import SparkEngine
+from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.steps.sentences import embed_sentences
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import ModelEncoder, _load, load_encoder
 

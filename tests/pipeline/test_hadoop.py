@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from mtls_spark.config import Config
-from mtls_spark.pipeline import remote
-from mtls_spark.pipeline.forget import preview, request
-from mtls_spark.pipeline.inputs import InputFile
-from mtls_spark.pipeline.parse import open_input
+from mtls_spark.pipeline.forget.request import preview, request
+from mtls_spark.pipeline.ingest import remote
+from mtls_spark.pipeline.ingest.inputs import InputFile
+from mtls_spark.pipeline.ingest.parse import open_input
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.scrub import scrub

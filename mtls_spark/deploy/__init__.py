@@ -1,0 +1,1 @@
+"""Getting the job onto a cluster, and checking that it can run there."""

@@ -1,0 +1,1 @@
+"""What runs the steps. `seam` names the few operations that they need."""

@@ -1,0 +1,124 @@
+"""Taking articles down: record digests of the request, and then let a run mend the folder."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+import pyarrow as pa
+
+from mtls_spark.config import Config, with_settings
+from mtls_spark.engine.seam import Engine
+from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.forget.takedown import all_records, resolve
+from mtls_spark.pipeline.ingest.blocklist import NAMING, Blocklist, id_key, source_key, url_key
+from mtls_spark.pipeline.ingest.delivery import Delivery
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.run import Night, Outcome, close_night, open_base, publish_night
+from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.store.attempt import Attempt, LostRace
+from mtls_spark.store.folder import Folder
+from mtls_spark.store.reader import PublishedRun, open_run
+from mtls_spark.store.schemas import schema
+from mtls_spark.store.takedowns import Takedown, read_ledger, record_asked
+from mtls_spark.text.encoder import Encoder
+
+_MATCHES = schema("article_id published:date source url title")
+_TRIES = 3
+_NO_WORK = "work/none"  # the work folder of an engine that only reads
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """`outcome` is the mending run: None if there was nothing to do."""
+
+    outcome: Outcome | None
+    articles: int = 0
+
+
+def request(
+    urls: Sequence[str] = (), ids: Sequence[str] = (), sources: Sequence[str] = (), keep_copies: bool = False
+) -> Takedown:
+    """Digest a request. An id is an `article_id` or an `input_id`; a source is a publisher's name or a site."""
+    if not all(value.strip() for value in (*urls, *ids, *sources)):
+        raise UsageError("A URL, id or source to forget is empty. Give each a value.")
+    keys = [*map(url_key, urls), *map(source_key, sources)]
+    if url_key("") in keys:
+        raise UsageError("A URL to forget names no site. Give the article's whole address.")
+    return Takedown(keys, [id_key(value.strip()) for value in ids], copies=not keep_copies)
+
+
+def last_settings(output: str) -> Config:
+    """Return the settings of a folder's newest run, but for any that this release no longer has."""
+    folder = _existing(output)
+    newest = folder.newest()
+    stored, known = json.loads(newest.settings) if newest else {}, asdict(Config())
+    pairs = {f"{s}.{k}": v for s, values in stored.items() for k, v in values.items() if k in known.get(s, ())}
+    return with_settings(Config(), pairs)
+
+
+def preview(output: str, asked: Takedown, config: Config, engine: Engine | None = None) -> pa.Table:
+    """List the stored articles that a takedown would cover, and write nothing."""
+    newest = open_run(output)
+    with Runtime(config, engine) as runtime:
+        engine = runtime.engine(newest.folder, _NO_WORK)
+        query = f"SELECT {', '.join(NAMING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
+        records = engine.sql(query, records=all_records(engine, newest))
+        step = partial(_covered, Blocklist([resolve(engine, newest, asked)]))
+        matches = engine.collect(engine.map(records, step, _MATCHES))
+    return matches.sort_by([("published", "ascending"), ("article_id", "ascending")])
+
+
+def forget(
+    output: str,
+    asked: Takedown,
+    config: Config,
+    *,
+    encoder: Encoder | None = None,
+    engine: Engine | None = None,
+    progress: Progress | None = None,
+) -> Forgotten:
+    """Take articles down. An empty request only finishes those that were interrupted."""
+    folder = _existing(output)
+    first = folder.newest()
+    remembers = first is None or first.remembers
+    open_base(folder, config, remembers)
+    forgotten = PublishedRun(folder, first).read("run")["total_forgotten"][0].as_py() if first else 0
+    with Runtime(config, engine, encoder) as runtime:
+        if asked.ids and not asked.keys and not read_ledger(folder).pending:
+            _check_ids(runtime.engine(folder, _NO_WORK), PublishedRun(folder, first) if first else None, asked)
+        if asked.keys or asked.ids:
+            record_asked(folder, asked)
+        for tries_left in reversed(range(_TRIES)):
+            if not read_ledger(folder).pending:  # a nightly run that won the race may have done it all
+                return Forgotten(None)
+            attempt = Attempt(folder, folder.newest())
+            nothing = Delivery(None, "", remembers=remembers)
+            try:
+                outcome = publish_night(
+                    Night(attempt, config, runtime, None, progress or Progress(), nothing, datetime.now(UTC))
+                )
+                break
+            except LostRace:
+                if not tries_left:
+                    raise
+    close_night(outcome.run)
+    return Forgotten(outcome, outcome.summary["total_forgotten"] - forgotten)
+
+
+def _check_ids(engine: Engine, newest: PublishedRun | None, asked: Takedown) -> None:
+    """An address may be taken down before it is crawled, but an id that matches nothing is a mistake."""
+    if not resolve(engine, newest, replace(asked, copies=False)).keys:
+        raise UsageError("No stored article has that id, unless it was forgotten before. Look it up in `articles`.")
+
+
+def _existing(output: str) -> Folder:
+    folder = Folder.at(str(output))
+    if not folder.is_ours():
+        raise UsageError(f"{output} is missing or empty. Give the folder that `mtls run --output` wrote.")
+    return folder
+
+
+def _covered(blocklist: Blocklist, records: pa.Table) -> pa.Table:
+    return records.filter(blocklist.mask(records))

@@ -1,0 +1,99 @@
+"""Parsing files into rows of the record store. All of this runs on the executors."""
+
+import hashlib
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from mtls_spark.config.input import InputConfig
+from mtls_spark.formats import Record, read_records
+from mtls_spark.pipeline.ingest.blocklist import Blocklist
+from mtls_spark.store.tables import STORED_RECORDS
+from mtls_spark.text.digest import digest
+
+WHOLE_FILE = "file"  # the position of a fault that is no one record's
+_CONTENT = ("input_id", "url", "source", "title", "published", "fetched", "text", "status", "reason")
+_BATCH_ROWS, _BATCH_CHARS = 1000, 1 << 22
+_HEAD = 4096  # bytes that tell a file that has grown from another that has taken its name
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Intake:
+    """What tonight's records are read with and stamped with."""
+
+    config: InputConfig
+    parsed_with: str
+    run_number: int
+    blocklist: Blocklist
+
+    def tables(self, rows: Iterable[Row]) -> Iterator[pa.Table]:
+        """Gather rows in bounded batches. What has been taken down is blanked here, before it is ever stored."""
+        batch: list[Row] = []
+        chars = 0
+        for row in rows:
+            batch.append(row | {"parsed_with": self.parsed_with, "run_number": self.run_number})
+            chars += len(row["text"] or "")
+            if len(batch) >= _BATCH_ROWS or chars >= _BATCH_CHARS:
+                yield self.blocklist.blank(pa.Table.from_pylist(batch, STORED_RECORDS))
+                batch, chars = [], 0
+        if batch:
+            yield self.blocklist.blank(pa.Table.from_pylist(batch, STORED_RECORDS))
+
+
+def as_row(record: Record, file: str | None = None, origin: str | None = None) -> Row:
+    """A record's id depends on its content alone. Only the fault of a whole file has no content but the file."""
+    row = {name: getattr(record, name) for name in _CONTENT}
+    parts = [*row.values(), file] if record.position == WHOLE_FILE and not record.text else row.values()
+    return row | {"article_id": digest(*parts), "file": file, "position": record.position, "origin": origin}
+
+
+def parse_shares(intake: Intake, tasks: pa.Table) -> Iterator[pa.Table]:
+    """Read the shares of files that each row lists, as JSON, in its column `shares`."""
+    shares = (share for task in tasks["shares"].to_pylist() for share in json.loads(task))
+    return intake.tables(
+        row
+        for path, shown, local, part in shares
+        for row in _read(intake.config, partial(open_input, path, local), path, shown, tuple(part))
+    )
+
+
+def parse_contents(intake: Intake, files: pa.Table) -> Iterator[pa.Table]:
+    """Read files that Hadoop has fetched whole, into the column `content`."""
+    return intake.tables(
+        row
+        for path, content in zip(files["path"].to_pylist(), files["content"], strict=True)
+        for row in _read(intake.config, partial(io.BytesIO, content.as_py()), path, path, (0, 1))
+    )
+
+
+def open_input(path: str, local: bool) -> BinaryIO:
+    """Open a file as a seekable stream. A Python worker cannot call Hadoop, so it uses Arrow's own clients."""
+    if local:
+        return open(path, "rb")
+    from pyarrow import fs
+
+    scheme, _, rest = path.partition("://")
+    host, _, inside = rest.partition("/")
+    system, bucket = fs.FileSystem.from_uri(f"{'s3' if scheme in ('s3a', 's3n') else scheme}://{host}/")
+    return io.BufferedReader(system.open_input_file(f"{bucket.rstrip('/')}/{inside}"), 1 << 22)
+
+
+def _read(
+    config: InputConfig, open_file: Callable[[], BinaryIO], path: str, shown: str, part: tuple[int, int]
+) -> Iterator[Row]:
+    try:
+        with open_file() as stream:
+            origin = digest(path, hashlib.sha256(stream.read(_HEAD)).hexdigest())
+        for record in read_records(open_file, path, config, part):
+            yield as_row(record, shown, origin)
+    except OSError as error:
+        # This row has no origin, which is what has the file tried again the next night.
+        reason = f"unreadable file: {error.strerror or type(error).__name__}"
+        yield as_row(Record(status="rejected", reason=reason, position=WHOLE_FILE), shown)

@@ -1,0 +1,58 @@
+"""The `changes` table. Applied to last night's entries, by timeline, date and position, it gives tonight's."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtls_spark.pipeline.publish.ids import Succession
+from mtls_spark.store.tables import CHANGES
+
+_SLOT = ["timeline_id", "date", "position"]
+
+
+def list_changes(succession: Succession, before: dict[str, pa.Table], tonight: dict[str, pa.Table]) -> pa.Table:
+    """Compare two runs' `timelines` and `entries`, both with their published ids."""
+    rows = pa.concat_tables(
+        [
+            _story_changes(succession, before["timelines"], tonight["timelines"]),
+            _entry_changes(before["entries"], tonight["entries"]),
+        ]
+    )
+    return rows.sort_by([(column, "ascending") for column in _SLOT])
+
+
+def _story_changes(succession: Succession, before: pa.Table, tonight: pa.Table) -> pa.Table:
+    old, new = (
+        dict(zip(*t.select(["timeline_id", "headline"]).to_pydict().values(), strict=True)) for t in (before, tonight)
+    )
+    born = [
+        {"timeline_id": name, "change": "split" if other else "new", "other_timeline_id": other, "new_text": new[name]}
+        for name, other in succession.born.items()
+    ]
+    ended = [
+        {
+            "timeline_id": name,
+            "change": "merged" if other else "gone",
+            "other_timeline_id": other,
+            "old_text": old[name],
+        }
+        for name, other in succession.ended.items()
+    ]
+    return pa.Table.from_pylist(born + ended, CHANGES)
+
+
+def _entry_changes(before: pa.Table, tonight: pa.Table) -> pa.Table:
+    columns = [*_SLOT, "sentence_id", "text", "article_id"]
+    old = before.select(columns).rename_columns([*_SLOT, "old_sentence_id", "old_text", "old_article_id"])
+    new = tonight.select(columns).rename_columns([*_SLOT, "sentence_id", "new_text", "article_id"])
+    slots = old.join(new, _SLOT, join_type="full outer", use_threads=False)
+    same = pc.and_(
+        pc.equal(slots["old_sentence_id"], slots["sentence_id"]), pc.equal(slots["old_text"], slots["new_text"])
+    )
+    slots = slots.filter(pc.invert(pc.fill_null(same, False)))
+    removed_or_reworded = pc.if_else(pc.is_null(slots["new_text"]), "removed", "reworded")
+    values = {name: slots[name] for name in slots.column_names} | {
+        "change": pc.if_else(pc.is_null(slots["old_text"]), "added", removed_or_reworded),
+        "other_timeline_id": pa.nulls(slots.num_rows, pa.string()),
+        "sentence_id": pc.coalesce(slots["sentence_id"], slots["old_sentence_id"]),
+    }
+    return pa.table([values[name] for name in CHANGES.names], schema=CHANGES)

@@ -1,0 +1,186 @@
+"""Step 2: drop boilerplate, pick and date the sentences, and embed them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.config import as_json
+from mtls_spark.config.method import SentencesConfig
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.reading import pick_sentences, printable
+from mtls_spark.method.vectors import pack_counts, pack_vectors, term_at
+from mtls_spark.pipeline.steps.articles import TEXTS_VERSION
+from mtls_spark.pipeline.steps.caching import Job, fill, lacking, narrow, sql_digest
+from mtls_spark.store.schemas import schema
+from mtls_spark.text.digest import digest
+from mtls_spark.text.encoder import Encoder
+from mtls_spark.text.sentences import MAX_CHARS
+from mtls_spark.text.terms import article_terms
+
+_READING_RULES = "2"  # raise it when a change to the code changes what is read from an article
+_TERMS_KEPT = 100
+_EMBEDDED_AT_ONCE = 512
+_SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
+
+SENTENCE = schema(
+    "sentence_id article_id published:date source subject:int content text_key char_start:int char_end:int place:int"
+    " text date:date date_stated:bool flaws"
+)
+# One pass writes rows of three kinds: an article, its sentences, and their mentions.
+_READINGS = pa.schema(
+    [*SENTENCE, *schema("key kind terms:bytes n_sentences:int n_cut:int expression value:date precision")]
+)
+_VECTORS = schema("key vector:bytes")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What was read from the used articles. `subject` is an article's heaviest term, and `content` a digest of its
+    text without boilerplate: they order rows where ids, which hang on titles and URLs, must not."""
+
+    version: str
+    articles: Frame
+    sentences: Frame
+    mentions: Frame
+
+
+def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
+    """Read each used article, unless it has been read before with the same lines dropped."""
+    engine, config = job.engine, job.config.sentences
+    wanted = _with_lines_to_drop(job, articles, texts)
+
+    def compute(missing: Frame, count: int) -> Frame:
+        job.progress.counts["articles_read"] = count
+        joined = engine.sql(
+            """SELECT m.*, t.text, t._language AS language, t._spans AS spans, t._lines AS lines
+               FROM {missing} m JOIN {texts} t ON m.article_id = t.key""",
+            missing=missing,
+            texts=narrow(job, texts, "key", missing, "article_id"),
+        )
+        return engine.map(joined, partial(_read, config), _READINGS, spread_by="key")
+
+    version = digest(_READING_RULES, TEXTS_VERSION, as_json(config))
+    readings = fill(job, "readings", version, _READINGS, wanted, compute)
+
+    read = engine.sql("SELECT key FROM {readings} WHERE kind = 'article'", readings=readings)
+    stale = engine.keep(lacking(job, read, wanted))  # these are few, so Spark need not shuffle the others
+    current = lacking(job, readings, stale) if engine.count(stale) else readings
+
+    def rows(kind: str, columns: str) -> Frame:
+        return engine.sql(f"SELECT {columns} FROM {{current}} WHERE kind = '{kind}'", current=current)
+
+    return Readings(
+        version,
+        rows("article", "article_id, published, subject, content, terms, n_sentences, n_cut"),
+        rows("sentence", ", ".join(SENTENCE.names)),
+        rows("mention", "sentence_id, article_id, published, expression, value, `precision`"),
+    )
+
+
+def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
+    """List the used articles, each with the hashes of its boilerplate in `dropped`, and a `key` for the two."""
+    engine = job.engine
+    used = engine.sql("SELECT article_id, published, source FROM {articles} WHERE status = 'used'", articles=articles)
+    lines = engine.sql(
+        """SELECT u.article_id, u.published, explode(array_distinct(t._lines)) AS line, slice(t._lines, 1, 2) AS opening
+           FROM {used} u JOIN {texts} t ON u.article_id = t.key""",
+        used=used,
+        texts=texts,
+    )
+    # The same first lines in one or two days' articles are news that several outlets took from one statement.
+    boilerplate = engine.sql(
+        f"""SELECT line FROM {{lines}} GROUP BY line
+            HAVING count(*) >= {job.config.sentences.boilerplate_articles} AND (
+                datediff(max(published), min(published)) > 1
+                OR 2 * count_if(array_contains(opening, line)) < count(*))""",
+        lines=lines,
+    )
+    query = f"""WITH dropped AS (
+                    SELECT key, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
+                    FROM (SELECT key, explode(array_distinct(_lines)) AS line FROM {{texts}}) l
+                    JOIN {{boilerplate}} b ON l.line = b.line GROUP BY key
+                )
+                SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
+                       u.article_id, u.published, u.source, coalesce(d.dropped, '') AS dropped
+                FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
+    return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=job.keep_if_large(boilerplate)))
+
+
+def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:
+    """Return the vectors by the digest of their text, so that no text is embedded twice."""
+    engine = job.engine
+    wanted = engine.sql("SELECT text_key AS key, text FROM {sentences}", sentences=sentences)
+    have = job.cache.read("vectors", encoder.fingerprint, _VECTORS)
+    new = lacking(job, narrow(job, wanted, "key", lacking(job, wanted, have), "key"), have)
+    missing = engine.keep(engine.sql("SELECT key, min(text) AS text FROM {new} GROUP BY key", new=new))
+    count = job.progress.counts["sentences_embedded"] = engine.count(missing)
+    slices = min(-(-count // _SLICE), 256)
+    for number in range(slices):
+        job.progress.on_stage("embed", f"{count:,} new sentences" + (f", part {number + 1} of {slices}" * (slices > 1)))
+        low, high = (f"{256 * edge // slices:02x}" if edge < slices else "g" for edge in (number, number + 1))
+        part = engine.sql(f"SELECT * FROM {{missing}} WHERE key >= '{low}' AND key < '{high}'", missing=missing)
+        vectors = engine.map(part, partial(_embed, encoder), _VECTORS, spread_by="key")
+        job.cache.add("vectors", encoder.fingerprint, vectors)
+    job.cache.mark_live("vectors", engine.sql("SELECT key FROM {wanted}", wanted=wanted))
+    return job.cache.read("vectors", encoder.fingerprint, _VECTORS)
+
+
+def with_vectors(job: Job, sentences: Frame, vectors: Frame) -> Frame:
+    """Add its `vector` to each row that has a `text_key`."""
+    query = "SELECT s.*, v.vector FROM {s} s JOIN {v} v ON s.text_key = v.key"
+    return job.engine.sql(query, s=sentences, v=narrow(job, vectors, "key", sentences, "text_key"))
+
+
+def _read(config: SentencesConfig, articles: pa.Table) -> pa.Table:
+    return pa.Table.from_pylist([row for article in articles.to_pylist() for row in _rows(article, config)], _READINGS)
+
+
+def _rows(article: dict, config: SentencesConfig) -> Iterator[dict]:
+    text, dropped = article["text"], {int(line) for line in article["dropped"].split(",") if line}
+    all_spans = np.frombuffer(article["spans"], "<i4").reshape(-1, 2).tolist()
+    spans = [
+        (start, end) for (start, end), line in zip(all_spans, article["lines"], strict=True) if line not in dropped
+    ]
+    body = "\n".join(text[start:end] for start, end in spans)
+    terms = pack_counts(article_terms(body, article["language"]), _TERMS_KEPT)
+    common = {name: article[name] for name in ("key", "article_id", "published")}
+    about = common | {"source": article["source"], "subject": term_at(terms, 0), "content": digest(body)}
+    # The splitter cuts an endless sentence at the last space before MAX_CHARS.
+    n_cut = int(any(end - start > 0.9 * MAX_CHARS for start, end in spans))
+    picked = pick_sentences(text, spans, article["published"], article["language"] in ("en", "und"), config)
+    clustered = printable(picked) if config.standalone else picked
+    yield about | {"kind": "article", "terms": terms, "n_sentences": len(clustered), "n_cut": n_cut}
+    ids = {sentence.start: digest(article["article_id"], sentence.start, sentence.end) for sentence in clustered}
+    for sentence in clustered:
+        words = text[sentence.start : sentence.end]
+        yield about | {
+            "kind": "sentence",
+            "sentence_id": ids[sentence.start],
+            "text_key": digest(words),
+            "char_start": sentence.start,
+            "char_end": sentence.end,
+            "place": sentence.place,
+            "text": words,
+            "date": sentence.date,
+            "date_stated": sentence.date_stated,
+            "flaws": " ".join(sorted(sentence.flaws)),
+        }
+    # A sentence that is not worth embedding still shows that its article points to a day.
+    for sentence in picked:
+        for mention in sentence.mentions:
+            yield common | {
+                "kind": "mention",
+                "sentence_id": ids.get(sentence.start),
+                "expression": text[mention.start : mention.end],
+                "value": mention.value,
+                "precision": mention.precision,
+            }
+
+
+def _embed(encoder: Encoder, sentences: pa.Table) -> Iterator[pa.Table]:
+    for start in range(0, sentences.num_rows, _EMBEDDED_AT_ONCE):
+        part = sentences.slice(start, _EMBEDDED_AT_ONCE)
+        yield pa.table({"key": part["key"], "vector": pack_vectors(encoder.encode(part["text"].to_pylist()))})

@@ -1,0 +1,52 @@
+"""The same tables from Spark however the work is divided, and from the engine that the experiments use."""
+
+import random
+
+import pytest
+
+from benchmarks.datasets import as_records
+from benchmarks.local_engine import LocalEngine, MemoryCache
+from benchmarks.synthetic import WordEncoder, planted_crawl
+from mtls_spark.config import load_config
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.steps.build import build
+from mtls_spark.store.schemas import BUILT
+
+pytestmark = pytest.mark.spark
+
+
+class KeptCache:
+    def __init__(self, engine):
+        self.engine, self.frames = engine, {}
+
+    def read(self, name, version, schema):
+        return self.frames[name] if name in self.frames else self.engine.read([], schema)
+
+    def add(self, name, version, frame):
+        self.frames[name] = self.engine.keep(frame)
+
+    def mark_live(self, name, keys):
+        pass
+
+
+def rows(engine, cache, articles, config):
+    tables = build(engine, cache, engine.table(as_records(articles)), config, WordEncoder(), Progress())
+    collected = {
+        name: engine.collect(frame).select(BUILT[name].names).cast(BUILT[name]) for name, frame in tables.items()
+    }
+    return {name: sorted(table.to_pylist(), key=str) for name, table in collected.items()}
+
+
+@pytest.mark.parametrize(("preset", "partitions"), [("default", 1), ("default", 7), ("paper", 2)])
+def test_partitions_and_order_change_nothing(spark, tmp_path, monkeypatch, preset, partitions):
+    from mtls_spark.engine.spark import SparkEngine
+
+    articles = list(planted_crawl(150, 3, 30, heavy_day=40))
+    articles += [one | {"id": f"copy{n}", "url": f"https://wire.example/{n}"} for n, one in enumerate(articles[:5])]
+    config = load_config(preset, ["encoder.languages=all", "clustering.block_size=60"])
+    expected = rows(LocalEngine(), MemoryCache(), articles, config)
+    random.Random(partitions).shuffle(articles)
+    if partitions == 1:  # the shortcuts of a large crawl must change nothing either
+        monkeypatch.setattr("mtls_spark.pipeline.steps.build._LARGE", 0)
+    engine = SparkEngine(spark, str(tmp_path / "work [1]"), partitions)
+    assert expected["entries"] and rows(engine, KeptCache(engine), articles, config) == expected

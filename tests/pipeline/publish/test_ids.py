@@ -1,0 +1,97 @@
+from datetime import date
+
+import pyarrow as pa
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.local_engine import LocalEngine
+from mtls_spark.pipeline.publish.changes import list_changes
+from mtls_spark.pipeline.publish.ids import Succession, count_overlaps, hand_on, resolve_ids
+from mtls_spark.store.schemas import ARTICLES, ENTRIES, TIMELINES
+
+
+def follow(overlaps, published=None):
+    old = {before for before, _, _ in overlaps if before}
+    new = {after for _, after, _ in overlaps if after}
+    return hand_on(overlaps, old, new, {name: name for name in old} | (published or {}))
+
+
+def test_a_story_keeps_its_id_however_much_it_grows():
+    assert follow([("A", "x", 3), (None, "x", 200)]) == Succession({"x": "A"}, {}, {})
+
+
+def test_the_larger_of_two_merging_stories_gives_the_id():
+    assert follow([("A", "x", 5), ("B", "x", 9)]) == Succession({"x": "B"}, {}, {"A": "B"})
+
+
+def test_the_larger_part_of_a_split_keeps_the_id():
+    assert follow([("A", "x", 4), ("A", "y", 9)]) == Succession({"y": "A", "x": "x"}, {"x": "A"}, {})
+
+
+def test_a_stray_article_hands_on_no_id():
+    assert follow([("A", None, 9), ("A", "x", 1), (None, "x", 9)]) == Succession({"x": "x"}, {"x": None}, {"A": None})
+
+
+def test_an_id_follows_its_story_through_two_merges():
+    ids = resolve_ids({"A": "B", "B": "B", "C": "C", "D": None}, Succession({"x": "C"}, {}, {"B": "C"}))
+    assert ids.to_pydict() == {"timeline_id": ["A", "B", "C", "D"], "current_id": ["C", "C", "C", None]}
+
+
+def test_a_story_that_returns_with_its_first_digest_has_its_id_again():
+    assert follow([(None, "A", 4)], {"A": None}).ids == {"A": "A"}
+
+
+def test_a_new_story_never_takes_an_id_that_is_in_use():
+    succession = follow([("A", "x", 9), ("A", "A", 2), (None, "A", 8)])
+    assert succession.ids["x"] == "A" and succession.ids["A"] != "A"
+
+
+def test_a_corrected_article_counts_as_shared_but_a_front_page_does_not():
+    def articles(story, suffix):
+        urls = ["https://a.example/one", "https://a.example/", None]
+        rows = [{"article_id": f"{n}{suffix}", "url": url} for n, url in enumerate(urls)]
+        return pa.Table.from_pylist([row | {"status": "used", "timeline_id": story} for row in rows], ARTICLES)
+
+    overlaps = count_overlaps(LocalEngine(), articles("A", "old"), articles("x", "new"))
+    assert set(overlaps) == {("A", "x", 1), ("A", None, 2), (None, "x", 2)}
+
+
+NAMES = st.sampled_from([None, *"ABCD"])
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.dictionaries(st.tuples(NAMES, NAMES), st.integers(1, 9)))
+def test_ids_stay_distinct_and_all_resolve_whatever_the_order(counts):
+    overlaps = [(*pair, shared) for pair, shared in counts.items()]
+    succession = follow(overlaps)
+    assert succession == follow(overlaps[::-1])
+    live = set(succession.ids.values())
+    old = {before for before, _ in counts if before}
+    assert len(live) == len({after for _, after in counts if after})
+    assert live == (old - succession.ended.keys()) | succession.born.keys()
+    assert set(resolve_ids({name: name for name in old}, succession)["current_id"].drop_null().to_pylist()) <= live
+
+
+SLOTS = st.dictionaries(
+    st.tuples(st.sampled_from("AB"), st.sampled_from([date(2024, 3, 1), date(2024, 3, 2)]), st.integers(1, 2)),
+    st.tuples(st.sampled_from("st"), st.sampled_from(["One.", "Two."])),
+)
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(SLOTS, SLOTS)
+def test_last_nights_entries_and_the_changes_give_tonights(before, tonight):
+    def run(slots):
+        names = ("timeline_id", "date", "position", "sentence_id", "text")
+        entries = [dict(zip(names, (*slot, *value), strict=True)) for slot, value in slots.items()]
+        return {"timelines": TIMELINES.empty_table(), "entries": pa.Table.from_pylist(entries, ENTRIES)}
+
+    applied = dict(before)
+    for change in list_changes(Succession({}, {}, {}), run(before), run(tonight)).to_pylist():
+        slot = (change["timeline_id"], change["date"], change["position"])
+        assert before.get(slot) != tonight.get(slot)
+        assert applied.pop(slot, (None, None))[1] == change["old_text"]
+        assert (change["change"] == "added") == (slot not in before)
+        if change["change"] != "removed":
+            applied[slot] = (change["sentence_id"], change["new_text"])
+    assert applied == tonight
