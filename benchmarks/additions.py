@@ -12,9 +12,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from benchmarks.caches import VectorCache
 from benchmarks.datasets import as_records, crawl_files, mixtures, read_articles
 from benchmarks.experiments.product import ablated_settings, ablated_systems
-from benchmarks.local_engine import VectorCache
 from benchmarks.measure import report
 from benchmarks.quality import DEFAULT_VECTORS, b_cubed, run_product, score_crawl, score_mixture
 from mtls_spark.config import Config

@@ -16,10 +16,11 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import crawl_files, read_articles
-from benchmarks.local_engine import LocalEngine, VectorCache, with_vectors
 from benchmarks.measure import report
 from mtls_spark.config import Config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
@@ -92,7 +93,7 @@ def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> 
     builder = with_vectors(VectorCache(vectors))
 
     def publish(output: str) -> PublishedRun:
-        return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine=LocalEngine()).run
+        return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine=DuckEngine()).run
 
     rows: list[dict[str, Any]] = []
     top: list[str] = []

@@ -22,9 +22,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.caches import VectorCache
 from benchmarks.datasets import Mixture, as_records, crawl_files, judge, mixtures, read_articles
-from benchmarks.local_engine import LocalEngine, VectorCache
 from mtls_spark.config import Config, load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.engine.seam import Cache
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
@@ -35,7 +36,7 @@ DEFAULT_VECTORS = Path.home() / ".cache" / "mtls-spark" / "benchmark-vectors"
 
 def run_product(records: pa.Table, config: Config, cache: Cache) -> dict[str, pa.Table]:
     """Build the tables as `mtls run` does. Pass the same `VectorCache` again, and only what differs is redone."""
-    return build(LocalEngine(), cache, records, config, load_encoder(config.encoder), Progress())
+    return build(DuckEngine(), cache, records, config, load_encoder(config.encoder), Progress())
 
 
 def as_timelines(entries: pa.Table) -> list[dict[date, str]]:

@@ -16,12 +16,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import mixtures, read_articles
-from benchmarks.local_engine import LocalEngine, VectorCache, with_vectors
 from benchmarks.quality import DEFAULT_VECTORS
 from benchmarks.spellings import SPELLINGS, save
 from mtls_spark import sample
 from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
@@ -44,7 +45,7 @@ _INVENTED = [  # the day of March 2024, and the text
 def _publish(inputs: Path, vectors: VectorCache, *settings: str) -> PublishedRun:
     config = load_config(None, settings)
     output = tempfile.mkdtemp(dir=inputs.parent)
-    return run([str(inputs)], output, config, builder=with_vectors(vectors), engine=LocalEngine()).run
+    return run([str(inputs)], output, config, builder=with_vectors(vectors), engine=DuckEngine()).run
 
 
 def _jsonl(articles: list[Article], path: Path) -> Path:

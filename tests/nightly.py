@@ -9,10 +9,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.local_engine import LocalEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.forget.request import forget, last_settings, request
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import open_run
@@ -70,7 +70,7 @@ def toy_build(engine, cache, records, config, encoder, progress):
 def night(inputs, output, *settings, **options):
     """Run the real method without a JVM or a model."""
     inputs = [str(path) for path in (inputs if isinstance(inputs, list) else [inputs])]
-    options = {"engine": LocalEngine(), "encoder": WordEncoder()} | options
+    options = {"engine": DuckEngine(), "encoder": WordEncoder()} | options
     return run(inputs, str(output), load_config(None, settings), **options)
 
 
@@ -80,7 +80,7 @@ def toy_night(inputs, output, *settings, **options):
 
 def take_down(output, **asked):
     config = last_settings(str(output))
-    return forget(str(output), request(**asked), config, engine=LocalEngine(), encoder=WordEncoder())
+    return forget(str(output), request(**asked), config, engine=DuckEngine(), encoder=WordEncoder())
 
 
 def rows(output, table, run_id=None):

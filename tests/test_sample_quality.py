@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
-from benchmarks.local_engine import MemoryCache
 from benchmarks.quality import run_product
 from mtls_spark import sample
 from mtls_spark.config import load_config

@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.caches import VectorCache
 from benchmarks.datasets import as_records
 from benchmarks.experiments.data import MIXTURES
 from benchmarks.experiments.study import Result, Study, Timelines
-from benchmarks.local_engine import VectorCache
 from benchmarks.quality import run_product
 from mtls_spark.config import Config, as_json, load_config
 from mtls_spark.evaluation.references import timelines_from_entries

@@ -5,10 +5,10 @@ import tomllib
 import pytest
 
 import mtls_spark
-from benchmarks.local_engine import LocalEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.cli.main import explain, main
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import MtlsError
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.jvm import find_java, launch_options, why_not_started
@@ -21,7 +21,7 @@ ARTICLES = str(sample.articles_path())
 def mtls(monkeypatch, capsys, tmp_path):
     """Run a command without a JVM or a model, and return its exit code and all that it printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Runtime, "engine", lambda *_: LocalEngine())
+    monkeypatch.setattr(Runtime, "engine", lambda *_: DuckEngine())
     monkeypatch.setattr(Runtime, "encoder", lambda _: WordEncoder())
 
     def run(*arguments):

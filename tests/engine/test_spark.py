@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
-from benchmarks.local_engine import LocalEngine, MemoryCache
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
@@ -44,7 +45,7 @@ def test_partitions_and_order_change_nothing(spark, tmp_path, monkeypatch, prese
     articles = list(planted_crawl(150, 3, 30, heavy_day=40))
     articles += [one | {"id": f"copy{n}", "url": f"https://wire.example/{n}"} for n, one in enumerate(articles[:5])]
     config = load_config(preset, ["encoder.languages=all", "clustering.block_size=60"])
-    expected = rows(LocalEngine(), MemoryCache(), articles, config)
+    expected = rows(DuckEngine(), MemoryCache(), articles, config)
     random.Random(partitions).shuffle(articles)
     if partitions == 1:  # the shortcuts of a large crawl must change nothing either
         monkeypatch.setattr("mtls_spark.pipeline.steps.build._LARGE", 0)

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks.local_engine import LocalEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import UsageError, build_timelines
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline import api
 from mtls_spark.pipeline.runtime import Runtime
 from tests.nightly import MARCH, night, save, tables
@@ -29,7 +29,7 @@ def test_the_result_depends_on_the_frame_alone_and_the_session_stays_as_it_was(s
     (tmp_path / "notes.txt").write_text("A work folder may hold other things.")
     with monkeypatch.context() as patch:  # an earlier call on more articles, quickly
         records = api._records
-        patch.setattr(Runtime, "engine", lambda *_: LocalEngine())
+        patch.setattr(Runtime, "engine", lambda *_: DuckEngine())
         patch.setattr(api, "_records", lambda rows, *rest: records(rows.toArrow(), *rest))
         build_timelines(frame(spark, MARCH), work_dir=tmp_path)
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import pytest
 
-from benchmarks.local_engine import LocalEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.cli import baseline
 from mtls_spark.cli.main import main
 from mtls_spark.config import Config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline import run as job
 from mtls_spark.store.folder import Folder
@@ -20,7 +20,7 @@ ARTICLES = str(sample.articles_path())
 
 @pytest.fixture(autouse=True)
 def without_a_jvm(monkeypatch):
-    monkeypatch.setattr(job, "run", partial(job.run, engine=LocalEngine()))
+    monkeypatch.setattr(job, "run", partial(job.run, engine=DuckEngine()))
 
 
 def mtls_baseline(*arguments):

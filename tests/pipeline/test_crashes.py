@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from benchmarks.local_engine import LocalEngine
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.store.attempt import LostRace
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
@@ -47,7 +47,7 @@ def copy(source, target):
     return shutil.copytree(source, target, symlinks=True)
 
 
-class FullDisk(LocalEngine):
+class FullDisk(DuckEngine):
     """Fails in the write of the folder whose name ends as given."""
 
     def __init__(self, name):

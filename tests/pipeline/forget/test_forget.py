@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from benchmarks.local_engine import LocalEngine
 from mtls_spark.config import Config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.forget.request import preview, request
 from mtls_spark.store.attempt import Attempt
@@ -95,7 +95,7 @@ def test_a_source_goes_with_all_that_it_sends_later_also_in_a_replay(out, tmp_pa
 )
 def test_a_dry_run_lists_what_would_go_and_writes_nothing(out, asked, expected):
     before = files(out)
-    assert preview(str(out), request(**asked), Config(), LocalEngine()).num_rows == expected
+    assert preview(str(out), request(**asked), Config(), DuckEngine()).num_rows == expected
     assert files(out) == before
 
 

@@ -4,7 +4,7 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.local_engine import LocalEngine
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.publish.changes import list_changes
 from mtls_spark.pipeline.publish.ids import Succession, count_overlaps, hand_on, resolve_ids
 from mtls_spark.store.schemas import ARTICLES, ENTRIES, TIMELINES
@@ -52,7 +52,7 @@ def test_a_corrected_article_counts_as_shared_but_a_front_page_does_not():
         rows = [{"article_id": f"{n}{suffix}", "url": url} for n, url in enumerate(urls)]
         return pa.Table.from_pylist([row | {"status": "used", "timeline_id": story} for row in rows], ARTICLES)
 
-    overlaps = count_overlaps(LocalEngine(), articles("A", "old"), articles("x", "new"))
+    overlaps = count_overlaps(DuckEngine(), articles("A", "old"), articles("x", "new"))
     assert set(overlaps) == {("A", "x", 1), ("A", None, 2), (None, "x", 2)}
 
 

@@ -6,10 +6,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
-from benchmarks.local_engine import LocalEngine, MemoryCache
 from benchmarks.synthetic import WordEncoder, planted_crawl, share_recovered
 from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.engine.seam import conform
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
@@ -19,7 +20,7 @@ from mtls_spark.store.schemas import BUILT
 def run(articles, *settings, preset=None, engine=None, cache=None, progress=None):
     config = load_config(preset, ["encoder.languages=all", *settings])
     tables = build(
-        engine or LocalEngine(),
+        engine or DuckEngine(),
         cache or MemoryCache(),
         as_records(articles),
         config,
@@ -57,7 +58,7 @@ def tables(crawl):
     return run(crawl)
 
 
-class Watching(LocalEngine):
+class Watching(DuckEngine):
     """Notes the largest group that each step is given."""
 
     def __init__(self):

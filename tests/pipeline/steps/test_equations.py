@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.local_engine import LocalEngine, MemoryCache
+from benchmarks.caches import MemoryCache
 from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.affinity import date_similarity, event_affinity, sentence_affinity
 from mtls_spark.method.vectors import UNIT, pack_vectors
 from mtls_spark.pipeline.progress import Progress
@@ -21,7 +22,7 @@ VECTORS = np.array([[5, 0], [3, 4], [0, 5]], np.float32)  # cosines: 0.6 and 0 w
 
 
 def job(*settings):
-    return Job(LocalEngine(), MemoryCache(), load_config("paper", settings), Progress())
+    return Job(DuckEngine(), MemoryCache(), load_config("paper", settings), Progress())
 
 
 def by(key, table):

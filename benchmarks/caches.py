@@ -1,0 +1,73 @@
+"""Caches for tests and quality experiments, which run the steps on DuckDB with no output folder."""
+
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.pipeline.steps.build import build
+
+
+class MemoryCache:
+    """A cache for `DuckEngine` that lasts as long as the object."""
+
+    def __init__(self) -> None:
+        self.tables: dict[tuple[str, str], list[pa.Table]] = {}
+
+    def read(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+        return pa.concat_tables([schema.empty_table(), *(t.cast(schema) for t in self.tables.get((name, version), []))])
+
+    def add(self, name: str, version: str, frame: pa.Table) -> None:
+        self.tables.setdefault((name, version), []).append(frame)
+
+    def mark_live(self, name: str, keys: pa.Table) -> None:
+        """Keep everything: the next experiment may want it."""
+
+
+class VectorCache(MemoryCache):
+    """A MemoryCache that also keeps the vectors in a folder, so that each sentence is embedded once and for all."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def read(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+        if name == "vectors" and (name, version) not in self.tables:
+            stored = pa.concat_tables(
+                [schema.empty_table(), *map(pq.read_table, self._folder.glob(f"{version}/*.parquet"))]
+            )
+            # Two benchmarks that ran at once may have embedded the same sentence.
+            once = stored.group_by("key", use_threads=False).aggregate([("vector", "first")])
+            self.tables[name, version] = [once.rename_columns({"vector_first": "vector"}).select(schema.names)]
+        return super().read(name, version, schema)
+
+    def add(self, name: str, version: str, frame: pa.Table) -> None:
+        super().add(name, version, frame)
+        if name == "vectors":
+            unfinished = self._folder / version / uuid.uuid4().hex
+            unfinished.parent.mkdir(parents=True, exist_ok=True)
+            pq.write_table(frame, unfinished)
+            unfinished.rename(unfinished.with_suffix(".parquet"))
+
+
+class _SharedVectors:
+    """A run's cache, but for the vectors, which all the quality benchmarks share."""
+
+    def __init__(self, own: Cache, vectors: VectorCache) -> None:
+        self._own, self._vectors = own, vectors
+
+    def __getattr__(self, method: str) -> Any:
+        return lambda name, *rest: getattr(self._vectors if name == "vectors" else self._own, method)(name, *rest)
+
+
+def with_vectors(vectors: VectorCache) -> Callable[..., dict[str, Frame]]:
+    """Return a builder for `pipeline.run.run` that takes its vectors from this cache."""
+
+    def builder(engine: Engine, own: Cache, *rest: Any) -> dict[str, Frame]:
+        return build(engine, _SharedVectors(own, vectors), *rest)
+
+    return builder
