@@ -43,7 +43,7 @@ class DuckEngine:
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> pa.Table:
         files = [file for folder in folders for file in sorted(Path(folder).iterdir()) if file.suffix == ".parquet"]
-        tables = [pq.ParquetFile(file).read(schema.names).select(schema.names).cast(schema) for file in files]
+        tables = [pq.read_table(file, schema=schema, partitioning=None) for file in files]
         return pa.concat_tables([schema.empty_table(), *tables])
 
     def write(self, frame: pa.Table, folder: str, files: int | None = None) -> None:

@@ -39,6 +39,9 @@ class Result:
     sentences: DataFrame
     mentions: DataFrame
     articles: DataFrame
+    chapters: DataFrame
+    related: DataFrame
+    entities: DataFrame
     changes: DataFrame
     timeline_ids: DataFrame
     run: DataFrame

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.store.files import TEMPORARY, Entry, Files, locate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MARKER = "mtls-spark.json"
 _HARMLESS = ("lost+found", ".DS_Store", ".gitkeep", ".keep")
 

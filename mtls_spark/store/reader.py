@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from mtls_spark.errors import UsageError
 from mtls_spark.store.folder import Commit, Folder, table_path
-from mtls_spark.store.tables import OF_RUN, PUBLIC
+from mtls_spark.store.tables import OF_RUN, PUBLIC, SINCE_FORMAT
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class PublishedRun:
         return self.folder.read_table(self._places(table), schema)
 
     def _places(self, table: str) -> list[str]:
+        if self.commit.format_version < SINCE_FORMAT.get(table, 1):
+            return []
         if table in OF_RUN:
             return [table_path(self.run_id, table)]
         return self.commit.texts if table == "texts" else ["evaluation"]

@@ -31,10 +31,12 @@ RECORDS = schema(
 TIMELINES = schema(
     "timeline_id rank:int headline label first_date:date last_date:date n_articles:int n_sources:int"
     " salience:float coherence:float activity:int n_events:int n_dates:int last_published:date"
+    " name latest_headline"
 )
 ENTRIES = schema(
     "timeline_id date:date position:int text event_id sentence_id article_id url source"
     " published:date date_stated:bool scheduled:bool n_reports:int date_articles:int date_score:float score:float"
+    " n_sources:int"
 )
 EVENTS = schema(
     "event_id timeline_id date:date exemplar_id size:int salience:float consistency:float selected:bool"
@@ -46,7 +48,11 @@ SENTENCES = schema(
 MENTIONS = schema("sentence_id expression value:date precision")
 ARTICLES = schema(
     "article_id input_id url source title published:date status reason duplicate_of timeline_id language file position"
+    " chapter_id unplaced"
 )
+CHAPTERS = schema("chapter_id timeline_id headline first_date:date last_date:date n_articles:int")
+RELATED = schema("timeline_id other_timeline_id relation score:float")
+ENTITIES = schema("article_id entity mentions:int")
 
 # What `pipeline.steps.build.build` returns, by table name.
 BUILT = {
@@ -57,4 +63,7 @@ BUILT = {
     "sentences": SENTENCES,
     "mentions": MENTIONS,
     "articles": ARTICLES,
+    "chapters": CHAPTERS,
+    "related": RELATED,
+    "entities": ENTITIES,
 }

@@ -9,7 +9,7 @@ STATUSES = ("used", "duplicate", "superseded", "excluded", "rejected", "forgotte
 # `change` is new, merged, split or gone for a story, and added, removed or reworded for an entry.
 CHANGES = schema(
     "timeline_id change other_timeline_id date:date position:int sentence_id old_text new_text"
-    " article_id old_article_id"
+    " article_id old_article_id cause"
 )
 TIMELINE_IDS = schema("timeline_id current_id")
 TEXTS = schema("article_id text")
@@ -35,6 +35,7 @@ RUN = pa.schema(
 
 # The tables in a run's own folder, and all that a reader sees.
 OF_RUN = {**BUILT, "changes": CHANGES, "timeline_ids": TIMELINE_IDS, "run": RUN}
+SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2}  # in a run of an earlier format, these are empty
 PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}
 
 # A record as it is stored. `origin` stands for its file and `parsed_with` for the input settings, both as digests.

@@ -53,6 +53,7 @@ def _entry_changes(before: pa.Table, tonight: pa.Table) -> pa.Table:
     values = {name: slots[name] for name in slots.column_names} | {
         "change": pc.if_else(pc.is_null(slots["old_text"]), "added", removed_or_reworded),
         "other_timeline_id": pa.nulls(slots.num_rows, pa.string()),
+        "cause": pa.nulls(slots.num_rows, pa.string()),
         "sentence_id": pc.coalesce(slots["sentence_id"], slots["old_sentence_id"]),
     }
     return pa.table([values[name] for name in CHANGES.names], schema=CHANGES)

@@ -43,7 +43,7 @@ def write_tables(engine: Engine, attempt: Attempt, built: Mapping[str, Frame], b
             return pool.submit(engine.write, frame, folder.path(table_path(attempt.run_id, name)))
 
         collected = {name: pool.submit(engine.collect, built[name]) for name in _SMALL}
-        writes = [write(name, _renamed(engine, built, name, None)) for name in ("sentences", "mentions")]
+        writes = [write(name, _renamed(engine, built, name, None)) for name in ("sentences", "mentions", "entities")]
         overlaps = []
         if before:
             overlaps = count_overlaps(engine, engine.read(before.folders["articles"], ARTICLES), built["articles"])
@@ -54,7 +54,10 @@ def write_tables(engine: Engine, attempt: Attempt, built: Mapping[str, Frame], b
         stories = [tables["timelines"]["timeline_id"].to_pylist() for tables in (old, small)]
         succession = hand_on(overlaps, stories[0], stories[1], published)
         renames = _renames(engine, succession)
-        writes += [write(name, _renamed(engine, built, name, renames)) for name in ("events", "articles")]
+        writes += [
+            write(name, _renamed(engine, built, name, renames))
+            for name in ("events", "articles", "chapters", "related")
+        ]
 
         for name, order in _SMALL.items():
             ids = pa.array([succession.ids[one] for one in small[name]["timeline_id"].to_pylist()], pa.string())

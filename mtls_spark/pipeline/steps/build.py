@@ -13,6 +13,7 @@ from mtls_spark.pipeline.steps.ranking import score_stories
 from mtls_spark.pipeline.steps.sentences import embed_sentences, read_articles
 from mtls_spark.pipeline.steps.stories import Stories, find_stories
 from mtls_spark.pipeline.steps.timelines import Written, write_timelines
+from mtls_spark.store.schemas import BUILT
 from mtls_spark.text.encoder import Encoder
 
 _LARGE = 50_000  # records
@@ -71,7 +72,7 @@ def _timelines(job: Job, articles: Frame, scores: Frame, stories: Stories, writt
                             AS BIGINT) AS rank,
                        headline, label, first_date, last_date, coalesce(n_articles, 0) AS n_articles,
                        CAST(coalesce(n_sources, 0) AS BIGINT) AS n_sources, salience, coherence,
-                       coalesce(activity, 0) AS activity, n_events, n_dates, last_published
+                       coalesce(c.activity, 0) AS activity, n_events, n_dates, last_published, name, latest_headline
                 FROM {{names}} n JOIN {{scores}} s ON n.timeline_id = s.timeline_id
                 LEFT JOIN covered c ON n.timeline_id = c.timeline_id""",
             articles=articles,
@@ -97,6 +98,7 @@ def _tables(
 
     return {
         "timelines": timelines,
+        **{name: engine.table(BUILT[name].empty_table()) for name in ("chapters", "related", "entities")},
         "entries": published(written.entries),
         "developments": published(written.developments),
         "events": engine.sql(
@@ -117,7 +119,7 @@ def _tables(
         ),
         "articles": engine.sql(
             """SELECT a.article_id, input_id, url, source, title, published, status, reason, duplicate_of,
-                      m.timeline_id, language, file, position
+                      m.timeline_id, language, file, position, m.chapter_id, CAST(NULL AS STRING) AS unplaced
                FROM {articles} a LEFT JOIN {members} m
                ON IF(a.status = 'duplicate', a.duplicate_of, a.article_id) = m.article_id""",
             articles=articles,

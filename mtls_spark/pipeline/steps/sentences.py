@@ -11,17 +11,16 @@ from mtls_spark.config import as_json
 from mtls_spark.config.method import SentencesConfig
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.reading import pick_sentences, printable
-from mtls_spark.method.vectors import pack_counts, pack_vectors, term_at
+from mtls_spark.method.vectors import pack_vectors, term_at
+from mtls_spark.pipeline.steps import profiles
 from mtls_spark.pipeline.steps.articles import TEXTS_VERSION
 from mtls_spark.pipeline.steps.caching import Job, fill, lacking, narrow, sql_digest
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 from mtls_spark.text.sentences import MAX_CHARS
-from mtls_spark.text.terms import article_terms
 
 _READING_RULES = "2"  # raise it when a change to the code changes what is read from an article
-_TERMS_KEPT = 100
 _EMBEDDED_AT_ONCE = 512
 _SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
 
@@ -31,7 +30,7 @@ SENTENCE = schema(
 )
 # One pass writes rows of three kinds: an article, its sentences, and their mentions.
 _READINGS = pa.schema(
-    [*SENTENCE, *schema("key kind terms:bytes n_sentences:int n_cut:int expression value:date precision")]
+    [*SENTENCE, *profiles.PROFILE, *schema("key kind n_sentences:int n_cut:int expression value:date precision")]
 )
 _VECTORS = schema("key vector:bytes")
 
@@ -62,7 +61,7 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
         )
         return engine.map(joined, partial(_read, config), _READINGS, spread_by="key")
 
-    version = digest(_READING_RULES, TEXTS_VERSION, as_json(config))
+    version = digest(_READING_RULES, profiles.RULES, TEXTS_VERSION, as_json(config))
     readings = fill(job, "readings", version, _READINGS, wanted, compute)
 
     read = engine.sql("SELECT key FROM {readings} WHERE kind = 'article'", readings=readings)
@@ -72,9 +71,10 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
     def rows(kind: str, columns: str) -> Frame:
         return engine.sql(f"SELECT {columns} FROM {{current}} WHERE kind = '{kind}'", current=current)
 
+    profile = ", ".join(profiles.PROFILE.names)
     return Readings(
         version,
-        rows("article", "article_id, published, subject, content, terms, n_sentences, n_cut"),
+        rows("article", f"article_id, published, source, subject, content, n_sentences, n_cut, {profile}"),
         rows("sentence", ", ".join(SENTENCE.names)),
         rows("mention", "sentence_id, article_id, published, expression, value, `precision`"),
     )
@@ -83,7 +83,9 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
 def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
     """List the used articles, each with the hashes of its boilerplate in `dropped`, and a `key` for the two."""
     engine = job.engine
-    used = engine.sql("SELECT article_id, published, source FROM {articles} WHERE status = 'used'", articles=articles)
+    used = engine.sql(
+        "SELECT article_id, published, source, title FROM {articles} WHERE status = 'used'", articles=articles
+    )
     lines = engine.sql(
         """SELECT u.article_id, u.published, explode(array_distinct(t._lines)) AS line, slice(t._lines, 1, 2) AS opening
            FROM {used} u JOIN {texts} t ON u.article_id = t.key""",
@@ -104,7 +106,7 @@ def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
                     JOIN {{boilerplate}} b ON l.line = b.line GROUP BY key
                 )
                 SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
-                       u.article_id, u.published, u.source, coalesce(d.dropped, '') AS dropped
+                       u.article_id, u.published, u.source, u.title, coalesce(d.dropped, '') AS dropped
                 FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
     return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=job.keep_if_large(boilerplate)))
 
@@ -145,14 +147,14 @@ def _rows(article: dict, config: SentencesConfig) -> Iterator[dict]:
         (start, end) for (start, end), line in zip(all_spans, article["lines"], strict=True) if line not in dropped
     ]
     body = "\n".join(text[start:end] for start, end in spans)
-    terms = pack_counts(article_terms(body, article["language"]), _TERMS_KEPT)
+    profile = profiles.describe(article["title"] or "", body, article["language"])
     common = {name: article[name] for name in ("key", "article_id", "published")}
-    about = common | {"source": article["source"], "subject": term_at(terms, 0), "content": digest(body)}
+    about = common | {"source": article["source"], "subject": term_at(profile["terms"], 0), "content": digest(body)}
     # The splitter cuts an endless sentence at the last space before MAX_CHARS.
     n_cut = int(any(end - start > 0.9 * MAX_CHARS for start, end in spans))
     picked = pick_sentences(text, spans, article["published"], article["language"] in ("en", "und"), config)
     clustered = printable(picked) if config.standalone else picked
-    yield about | {"kind": "article", "terms": terms, "n_sentences": len(clustered), "n_cut": n_cut}
+    yield about | profile | {"kind": "article", "n_sentences": len(clustered), "n_cut": n_cut}
     ids = {sentence.start: digest(article["article_id"], sentence.start, sentence.end) for sentence in clustered}
     for sentence in clustered:
         words = text[sentence.start : sentence.end]

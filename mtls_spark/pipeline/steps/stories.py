@@ -21,7 +21,7 @@ _BREAKING = 4  # articles in the last few days make a story of any size: it may 
 class Stories:
     """Which story each article and each event belongs to. Those of no story are left out."""
 
-    articles: Frame  # article_id, timeline_id
+    articles: Frame  # article_id, timeline_id, chapter_id, and the similarity to the rest of its chapter
     events: Frame  # event_id, timeline_id, and the similarity to its thread
     term_weights: np.ndarray
 
@@ -92,7 +92,8 @@ def _keep_stories(job: Job, clusters: Frame, linked: Frame, articles: Frame, eve
                     FROM (SELECT *, least(1, greatest(0, (sizeable - {focused}) / {broad - focused})) AS breadth
                           FROM counted)
                 )
-                SELECT m.article_id, {sql_digest("m.story")} AS timeline_id, m.similarity
+                SELECT m.article_id, {sql_digest("m.story")} AS timeline_id,
+                       {sql_digest("m.story")} AS chapter_id, m.similarity
                 FROM members m JOIN judged j ON m.story = j.story
                 WHERE j.size >= {config.min_articles} AND (j.recent >= {_BREAKING} OR NOT stray) AND NOT beat""",
             clusters=clusters,
@@ -140,7 +141,7 @@ def _by_propagation_alone(job: Job, articles: Frame, events: Events, selected: F
         f"SELECT timeline_id FROM {{told}} GROUP BY timeline_id HAVING count(*) >= {config.min_articles}", told=told
     )
     members = engine.sql(
-        """SELECT article_id, timeline_id FROM (
+        """SELECT article_id, timeline_id, timeline_id AS chapter_id, CAST(NULL AS BIGINT) AS similarity FROM (
                SELECT t.*, row_number() OVER (PARTITION BY article_id ORDER BY n DESC, place) AS choice
                FROM {told} t JOIN {kept} k ON t.timeline_id = k.timeline_id
            ) WHERE choice = 1""",

@@ -28,7 +28,8 @@ _WRITTEN = pa.schema([*ENTRIES, *schema("recent:bool headline label")])
 class Written:
     entries: Frame
     developments: Frame
-    names: Frame  # timeline_id, headline, label, first_date, last_date, n_dates
+    names: Frame  # timeline_id, name, headline, latest_headline, label, first_date, last_date, n_dates, activity
+    chapters: Frame  # chapter_id, headline
 
 
 def write_timelines(
@@ -40,7 +41,7 @@ def write_timelines(
     telling = engine.sql(
         f"""SELECT se.timeline_id, s.sentence_id, s.article_id, s.event_id, s.date, s.published, s.date_stated, s.place,
                    s.text, s.text_key, s.content, s.source, s.similarity, s.flaws <> '' AS flawed,
-                   e.n_articles AS n_reports, e.score AS event_score,
+                   e.n_articles AS n_reports, CAST(e.n_sources AS BIGINT) AS n_sources, e.score AS event_score,
                    datediff(DATE '{today}', s.published) < {config.recent_days}
                        AND datediff(DATE '{today}', s.date) BETWEEN 0 AND {_DEVELOPMENT_DAYS} AS is_recent
             FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
@@ -62,10 +63,12 @@ def write_timelines(
         engine.sql(f"SELECT {', '.join(ENTRIES.names)} FROM {{w}} WHERE recent", w=written),
         engine.sql(
             """SELECT timeline_id, max(headline) AS headline, max(label) AS label, min(date) AS first_date,
+                      max(label) AS name, max(headline) AS latest_headline, 0 AS activity,
                       max(date) AS last_date, count_if(position = 1) AS n_dates
                FROM {w} WHERE NOT recent GROUP BY timeline_id""",
             w=written,
         ),
+        engine.sql("SELECT timeline_id AS chapter_id, max(headline) AS headline FROM {w} GROUP BY 1", w=written),
     )
 
 
