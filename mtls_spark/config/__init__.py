@@ -12,14 +12,13 @@ from typing import Any
 
 from mtls_spark.config.declare import allowed, checked
 from mtls_spark.config.encoder import EncoderConfig
+from mtls_spark.config.entries import SentencesConfig, TimelinesConfig
 from mtls_spark.config.input import InputConfig
 from mtls_spark.config.method import (
     ClusteringConfig,
     EventsConfig,
     ScopeConfig,
-    SentencesConfig,
     StoriesConfig,
-    TimelinesConfig,
 )
 from mtls_spark.config.run import RunConfig
 from mtls_spark.errors import UsageError

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from mtls_spark.config.method import SentencesConfig
+from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.text.dates import Mention, find_dates
 from mtls_spark.text.standalone import flaws, trim
 from mtls_spark.text.terms import count_words

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.config import as_json
-from mtls_spark.config.method import SentencesConfig
+from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.reading import pick_sentences, printable
 from mtls_spark.method.vectors import pack_vectors, term_at

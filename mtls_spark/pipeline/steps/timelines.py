@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from mtls_spark.config.method import TimelinesConfig
+from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.engine.seam import Frame, days_of
 from mtls_spark.method.labels import headline, label, story_terms
 from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars, relevance
