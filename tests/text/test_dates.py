@@ -247,3 +247,8 @@ def test_a_full_date_is_read_back(day, spelling):
 def test_annotated_corpora(shared, corpus, floor):
     lines = (shared / "data" / "dates" / f"{corpus}.jsonl").read_text(encoding="utf-8").splitlines()
     assert score_corpus([json.loads(line) for line in lines], shared / "judge")["f1"] >= floor
+
+
+@pytest.mark.parametrize(("language", "count"), [("en", 1), ("en-GB", 1), ("EN_us", 1), ("tlh", 0), ("", 0)])
+def test_a_language_that_is_not_known_gives_no_mentions(language, count):
+    assert len(find_dates("It sank on 4 July 2023.", FRIDAY, language)) == count

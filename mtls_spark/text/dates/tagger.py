@@ -40,11 +40,14 @@ _TRIGGER = _trigger()
 _ODD_SPACE = re.compile("[\t\xa0\u2009\u202f]")
 
 
-def find_dates(text: str, published: date) -> list[Mention]:
+def find_dates(text: str, published: date, language: str = "en") -> list[Mention]:
     """Return the dates named in `text`, a sentence or a whole article, in order and without overlaps.
 
     Relative dates count from `published`. Of a datetime, its own calendar day is used, whatever its zone.
+    `language` is a code such as "en" or "pt-BR". A language that the tagger does not know gives no mentions.
     """
+    if language.replace("_", "-").partition("-")[0].lower() != "en":
+        return []
     context = Context(_ODD_SPACE.sub(" ", text), date(published.year, published.month, published.day))
     done = 0
     for trigger in _TRIGGER.finditer(context.text):
