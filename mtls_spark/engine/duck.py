@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlglot
 
-from mtls_spark.engine.seam import Step, conform, split_groups
+from mtls_spark.engine.seam import ScanStep, Step, conform, scan_groups, split_groups
 
 
 @cache
@@ -63,6 +63,13 @@ class DuckEngine:
     ) -> pa.Table:
         ordered = frame.sort_by([(column, "ascending") for column in (*keys, *order)])
         results = [table for group in split_groups([ordered], keys) for table in conform(step(group), schema)]
+        return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
+
+    def scan(
+        self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
+    ) -> pa.Table:
+        ordered = frame.sort_by([(column, "ascending") for column in (*keys, *order)])
+        results = conform(scan_groups(step, [ordered], keys), schema)
         return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
 
     def collect(self, frame: pa.Table) -> pa.Table:

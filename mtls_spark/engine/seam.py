@@ -5,6 +5,7 @@ place (`spark.py`), and lets tests and quality experiments run the very same ste
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -14,6 +15,9 @@ import pyarrow.compute as pc
 Frame = Any  # a lazy table of the engine's own: in the product, a Spark DataFrame
 Rows: TypeAlias = pa.Table | Iterable[pa.Table]
 Step = Callable[[pa.Table], Rows]
+ScanStep = Callable[[Iterator[pa.Table]], Rows]
+
+ENGINES = ("spark", "duckdb")
 
 
 class Engine(Protocol):
@@ -43,6 +47,12 @@ class Engine(Protocol):
         self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> Frame:
         """Run a step on each group of rows with equal, non-null `keys`, sorted by `order`, one group at a time."""
+
+    def scan(self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema) -> Frame:
+        """Run a step once, in one task, on a stream of all the groups, in ascending order of their non-null `keys`.
+
+        The step can carry state from one group to the next. A frame without rows does not call it.
+        """
 
     def collect(self, frame: Frame) -> pa.Table:
         """Bring a small frame to the driver."""
@@ -101,3 +111,10 @@ def split_groups(tables: Iterable[pa.Table], keys: Sequence[str]) -> Iterator[pa
             pending.append(table.slice(start, end - start))
     if pending:
         yield pa.concat_tables(pending).combine_chunks()
+
+
+def scan_groups(step: ScanStep, tables: Iterable[pa.Table], keys: Sequence[str]) -> Rows:
+    """Hand a step the groups of a sorted stream, unless there are none."""
+    groups = split_groups(tables, keys)
+    first = next(groups, None)
+    return [] if first is None else step(chain([first], groups))

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from mtls_spark.engine.seam import Step, conform, split_groups
+from mtls_spark.engine.seam import Rows, ScanStep, Step, conform, scan_groups, split_groups
 
 _SMALL_BATCH = 4096  # rows; a step's small outputs are joined up to this before they cross to the JVM
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
@@ -58,6 +58,12 @@ class SparkEngine:
         grouped = frame.repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
         return grouped.mapInArrow(partial(_run, step, schema, tuple(keys)), from_arrow_schema(schema))
 
+    def scan(
+        self, frame: DataFrame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
+    ) -> DataFrame:
+        ordered = frame.repartition(1).sortWithinPartitions(*keys, *order)
+        return ordered.mapInArrow(partial(_scan, step, schema, tuple(keys)), from_arrow_schema(schema))
+
     def collect(self, frame: DataFrame) -> pa.Table:
         return frame.toArrow()
 
@@ -73,13 +79,28 @@ def _literal(path: str) -> str:
 def _run(
     step: Step, schema: pa.Schema, keys: Sequence[str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    tables = (pa.Table.from_batches([batch]) for batch in batches if batch.num_rows)
+    tables = _tables(batches)
+    results = (step(table) for table in (split_groups(tables, keys) if keys else tables))
+    return _batches(results, schema)
+
+
+def _scan(
+    step: ScanStep, schema: pa.Schema, keys: Sequence[str], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    return _batches([scan_groups(step, _tables(batches), keys)], schema)
+
+
+def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    return (pa.Table.from_batches([batch]) for batch in batches if batch.num_rows)
+
+
+def _batches(results: Iterable[Rows], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     pending: list[pa.Table] = []
     rows = size = 0
-    for table in split_groups(tables, keys) if keys else tables:
-        for result in conform(step(table), schema):
-            pending.append(result)
-            rows, size = rows + result.num_rows, size + result.nbytes
+    for result in results:
+        for table in conform(result, schema):
+            pending.append(table)
+            rows, size = rows + table.num_rows, size + table.nbytes
             if rows >= _SMALL_BATCH or size >= 1 << 22:
                 yield from pa.concat_tables(pending).combine_chunks().to_batches()
                 pending, rows, size = [], 0, 0

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from mtls_spark.config import Config
-from mtls_spark.engine.seam import Engine
+from mtls_spark.engine.seam import ENGINES, Engine
 from mtls_spark.errors import UsageError
 from mtls_spark.store.folder import Folder
 from mtls_spark.text.encoder import Encoder, load_encoder
@@ -24,8 +24,12 @@ class Runtime(ExitStack):
         encoder: Encoder | None = None,
         spark: Any = None,
         data_bytes: int = 0,
+        engine_name: str = "spark",
     ) -> None:
         super().__init__()
+        if engine_name not in ENGINES:
+            raise UsageError(f"There is no engine {engine_name!r}. Choose {' or '.join(ENGINES)}.")
+        self.engine_name = engine_name
         self._config = config
         self._engine = engine
         self._encoder = encoder
@@ -42,6 +46,10 @@ class Runtime(ExitStack):
     def engine(self, folder: Folder, work: str) -> Engine:
         if self._engine is not None:
             return self._engine
+        if self.engine_name == "duckdb":
+            from mtls_spark.engine.duck import DuckEngine
+
+            return DuckEngine()
         from mtls_spark.engine.session import partitions
         from mtls_spark.engine.spark import SparkEngine
         from mtls_spark.store.hadoop import default_is_local
