@@ -34,10 +34,16 @@ STOP_WORDS = frozenset(
     jan feb aug sept oct nov dec
     """.split()  # noqa: SIM905
 )
+_SHORT_STOP_WORDS = frozenset("a am an as at be by do he if in is it me my no of oh on or so to up us we".split())  # noqa: SIM905
 _ENDINGS = (
     ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
     ("ians", "ian", "ans", "ese", "an", "is", "ia", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
 )
+
+
+def is_stop_word(word: str, language: str) -> bool:
+    """Say whether a lower-case word tells nothing of a text's subject."""
+    return word in STOP_WORDS or word in _SHORT_STOP_WORDS
 
 
 @lru_cache(maxsize=1 << 17)

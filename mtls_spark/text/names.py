@@ -1,0 +1,132 @@
+"""The names in an article, whole: "Donald Trump", "Bank of England", "UK".
+
+A name is a run of capitalized words. The article itself settles the doubtful cases: whether the first word of a
+sentence is a name, and whom a bare surname means.
+"""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from mtls_spark.text.terms import is_stop_word, term_of
+
+_READ = 8000  # characters
+_UPPER = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠȘȚŻŽΑ-ΩА-Я"
+_WORD = rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|un|il|in|wen)\b)*)"
+_PARTICLE = r"(?:of|&|d[aeiu]|del|de la|von|van|von der|van der|bin|al|[A-Z]\.)"
+_RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}")
+_LOWER = re.compile(r"[ (]([a-z]{2,})")
+_MID_SENTENCE = re.compile(r"(?:[\w,;)%–—] |[(-])\Z")
+_PLACE = re.compile(r"\b(?:in|at|from|across|near|of|the) \Z")
+_LONGEST = 5  # words; a longer run is a heading
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# What precedes one of these is an office, and what follows is its holder: "Secretary of State Ada Lunn".
+_OFFICES = _set(
+    """Mr Mrs Ms Miss Dr Prof Professor Sir Dame Lord Lady President Minister Secretary Chancellor Premier Senator Sen
+    Rep Representative Congressman Congresswoman Gov Governor Mayor Speaker Leader Chairman Chairwoman Director Chief
+    Judge Justice General Gen Colonel Col Lt Capt Captain Sgt Admiral Ambassador Commissioner Counsel Attorney Sheriff
+    Officer CEO MP Adviser Democrat Republican Former Rev"""
+)
+_CALENDAR = _set(
+    """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
+    September October November December Jan Feb Aug Sept Oct Nov Dec"""
+)
+_SUFFIXES = _set("Inc Corp Co Ltd Plc PLC LLC AG SA NV Jr Sr")
+_BEARINGS = _set("North South East West New Northern Southern Eastern Western Central Latin")
+
+
+def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]:
+    """Count the mentions of each name. A short form counts under the whole name that the article gives.
+
+    The title only adds to names that the text has: many titles capitalize every word.
+    """
+    text = text[:_READ]
+    runs = [(match[0], text[max(match.start() - 7, 0) : match.start()]) for match in _RUN.finditer(text)]
+    inner = [bool(_MID_SENTENCE.search(before[-2:])) for _, before in runs]
+    proper = {run.partition(" ")[0] for (run, _), inside in zip(runs, inner, strict=True) if inside}
+    common = set(_LOWER.findall(text))
+    mentions: list[tuple[tuple[str, ...], bool]] = []
+    for (run, before), inside in zip(runs, inner, strict=True):
+        first, _, rest = run.partition(" ")
+        if not (inside or first in proper or first.isupper()) and (first.lower() in common or not rest):
+            if not rest and first.lower() not in common:
+                mentions.append(((first,), False))  # a name only if it proves to be the short form of one
+            run = rest
+        if words := _name_in(run, language):
+            mentions.append((words, True))
+            if len(words) == 1 and _PLACE.search(before):
+                common.add(words[0])  # "in Manchester" is not Manchester United
+    counts, wholes = _tie(mentions, common)
+    for word in set(re.findall(r"\w+", title.replace(".", ""))):
+        if name := wholes.get(word, word if word in counts else None):
+            counts[name] += 1
+    return counts
+
+
+@lru_cache(maxsize=1 << 16)
+def _name_in(run: str, language: str) -> tuple[str, ...]:
+    """Strip a run of the capitalized words that are no part of the name."""
+    words = run.replace(".", "").split()
+    if (len(words) > 2 and run.isupper()) or len(set(words)) < len(words):  # a heading, or a menu
+        return ()
+    holders = [at + (3 if words[at + 1] == "of" else 1) for at, word in enumerate(words[:-1]) if word in _OFFICES]
+    if holders and not is_institution(words[-1]):
+        words = words[holders[-1] :]
+    words = [word for word in words if len(word) > 1 or word == "&"]
+    while words and words[-1] != "May" and (words[-1] in _CALENDAR | _SUFFIXES or words[-1].islower()):
+        words.pop()
+    while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0], language)):
+        words.pop(0)
+    return () if len(words) > _LONGEST or (words and words[-1] in _OFFICES) else tuple(words)
+
+
+def is_institution(word: str) -> bool:
+    """Say whether a name that ends in this word is a body or a place, which its last word alone does not stand for."""
+    return word in _INSTITUTIONS
+
+
+_INSTITUTIONS = _set(
+    """Department Ministry Committee Council Assembly Court Party House Office Agency Bank University Union Association
+    Commission Service Group Company State States City County Street River Island Islands Cup League Act Times News"""
+)
+
+
+def _is_function_word(word: str, language: str) -> bool:
+    if word.isupper() or word in _BEARINGS or word[:3] in ("al-", "el-"):  # WHO, New York
+        return False
+    return not word[0].isupper() or is_stop_word(word.lower(), language)
+
+
+def _tie(mentions: list[tuple[tuple[str, ...], bool]], places: set[str]) -> tuple[Counter[str], dict[str, str]]:
+    """Count mentions, each of which is certain to be a name or not. Return the whole name of each short form too."""
+    counts: Counter[str] = Counter()
+    wholes: dict[str, str] = {}
+    given_names: dict[str, str] = {}
+    for words, certain in mentions:
+        name = " ".join(words)
+        if len(words) > 1:
+            whole = next((known for known in (wholes.get(words[-1]),) if known and known.endswith(name)), name)
+            counts[whole] += 1
+            if "of" not in words and words[0] not in _BEARINGS and not is_institution(words[-1]):
+                surname = words[-1].removeprefix("al-").removeprefix("el-")
+                if counts[wholes.setdefault(surname, whole)] < counts[whole]:
+                    wholes[surname] = whole
+                given_names.setdefault(words[0], whole)  # in East Asia the surname comes first
+        elif name in counts:
+            counts[name] += 1
+        elif name in wholes or (name in given_names and name not in places and not name.isupper()):
+            counts[wholes.setdefault(name, given_names.get(name, ""))] += 1
+        elif certain and name != "May":
+            counts[name] += 1
+    for short in [name for name in counts if name in wholes and name not in places and not name.isupper()]:
+        counts[wholes[short]] += counts.pop(short)  # the surname came first
+    stems: dict[int | None, str] = {}
+    for name in sorted((name for name in counts if " " not in name and len(name) > 3), key=lambda n: (len(n), n)):
+        if (base := stems.setdefault(term_of(name.lower()), name)) != name:  # Syrian and Syrians count under Syria
+            counts[base] += counts.pop(name)
+    return counts, {short: whole for short, whole in wholes.items() if short not in counts}
