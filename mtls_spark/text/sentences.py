@@ -40,8 +40,28 @@ _ABBREVIATION = re.compile(
 _OPENER = re.compile(
     r"The|An?|He|She|It|They|We|I|You|Th(?:is|at|ese|ose|ere|en)|His|Her|Its|Their|Our|But|And|Yet|So|However|Meanwhile"
     r"|In|On|At|As|By|For|If|When|While|After|Before|Since|Although|Though|Despite|According|With|What|Some|Many|Most"
-    r"|Both|Other|Another|Now|Last|Earlier|Later|Mrs?|Ms"
+    r"|Both|Other|Another|Now|Last|Earlier|Later|Each|Every|Several|Only|Even|Such|Mrs?|Ms"
 )
+# An abbreviation also ends a sentence where it can close a phrase, and a subject with its verb follows.
+_TIME_OR_FIRM = re.compile(r"(?:[\d ][ap]\.m|\b(?:Inc|Corp|Ltd|Co))\.\Z")
+_PLACE = re.compile(
+    r"(?:\b(?:in|to|from|across|outside|into|throughout|within|with|for|of|and|by|against|left) the (?:[A-Z]\.){2,3}"
+    r"|, (?:[A-Z]\.[A-Z]|[A-Z][a-z]{1,4})\.)\Z"
+)
+_OPENING_PHRASE = re.compile(
+    r"(?:\A|[.!?] )\W?(?:At|By|Around|About|Shortly|Just|Before|After|In|From)\b(?: \S+){1,4}\Z"
+)
+_PART_OF_NAME = re.compile(
+    r"(?:[A-Z][a-z]+day|Eastern|Central|Pacific|Mountain|Chief|Chair\w*|President|Vice|Executive|Director|Founder"
+    r"|Marines|Forces|Rangers|Marshals|Virgin|Customs|Games|Championships|Series|Nationals|Olympics)\b"
+)
+_VERB = (
+    r"(?:[a-z]{2,}ed|said|says?|told|w(?:as|ere|ill|ould)|ha[sd]|have|is|are|did|could|fell|rose|found|took|made|came"
+    r"|went|began|saw|sent|left|lost|won|met|held|fled|gave|got|kept|shut|sank|broke|struck|spoke|wrote|paid|sold)\b"
+)
+_CLAUSE = re.compile(rf"[A-Z][\w'’-]+(?! time\b)(?: [\w'’-]+){{0,4}}? {_VERB}")
+# A lone capitalized word that is plural, or takes its verb at once, is no part of a name such as "U.S. Supreme Court".
+_COMMON_SUBJECT = re.compile(rf"(?:[A-Z][a-z]+[^\Ws]s|Police|People|Staff)(?: [a-z]+(?: [\w'’-]+){{0,3}}?)? {_VERB}")
 _ANY_STOP = re.compile(r"[.!?](?=\s+[A-Z])")
 
 
@@ -93,11 +113,24 @@ def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, do
         return False
     opener = bool(_OPENER.fullmatch(word)) and line[following.end() : following.end() + 1] != "."
     if _ABBREVIATION.search(line, before, stop):
-        return opener or mark in ('"', "“") or line[stop] in '"”'
+        return opener or _opens_with_subject(line, following) or mark in ('"', "“") or line[stop] in '"”'
     if line[stop - 1] != "." and line[stop] in '"”’' and word.istitle() and not mark:
         # “Why now?” Smith asked.
         return not re.match(r"(?: [A-Z]\w+)? (?:said|asked|wrote|tweeted|added)\b", line[following.end() :][:40])
     return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{2,4}| May)\.", line[before:stop]))
+
+
+def _opens_with_subject(line: str, following: re.Match[str]) -> bool:
+    """Tell "in the U.S. Officials objected" from "the U.S. Marines landed", by the words on both sides."""
+    stop, word = following.start(), following[2]
+    if not word.istitle() or len(word) < 2:
+        return False
+    before = max(stop - 40, 0)
+    if _OPENING_PHRASE.search(line, before, stop) or _PART_OF_NAME.match(line, following.start(2)):
+        return False
+    if _TIME_OR_FIRM.search(line, before, stop):
+        return bool(_CLAUSE.match(line, following.start(2)))
+    return bool(_PLACE.search(line, before, stop) and _COMMON_SUBJECT.match(line, following.start(2)))
 
 
 def _pieces(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -188,6 +188,109 @@ def test_lookalikes_are_not_dates(text, expected):
     assert values(text) == expected
 
 
+@cases("""
+    The inquest begins a week from Monday. => 2024-03-18
+    The inquest begins a week on Monday. => 2024-03-18
+    They asked to meet a fortnight on Tuesday. => 2024-03-26
+    The inquest begins two weeks from today. => 2024-03-22
+    The inquest begins a week tomorrow. => 2024-03-16
+    The inquest begins ten days from tomorrow. => 2024-03-19
+    The barge capsized two days before Christmas Day. => 2023-12-23
+    The barge capsized three days after 4 July 2023. => 2023-07-07
+    The barge capsized the day after Thanksgiving. => 2023-11-24
+    The barge capsized on the Friday before Christmas Day. => 2023-12-22
+    The barge capsized on the Monday after 4 July 2023. => 2023-07-10
+    The barge capsized a week ago on Monday.
+    The barge capsized a week last Monday.
+    The barge capsized ten years ago on Tuesday. => 2014
+    The barge capsized six months before 4 July 2023.
+    The barge capsized a few days before Christmas Eve.
+    The barge capsized on the Friday before Christmas.
+    The barge capsized on the Sunday after the election.
+    The barge capsized on the last Sunday of January. => 2024-01
+    The barge capsized on the final Saturday in February. => 2024-02
+    They arrived in spring, and on the Saturday they married.
+""")
+def test_a_day_counted_from_another_is_right_or_absent(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The line will shut for a week from Monday. => 2024-03-11
+    Pay will rise by £20 a week from Monday. => 2024-03-11
+    Shares rose for the first time in a week on Monday. => 2024-03-04
+    She resigned two days after Monday's vote. => 2024-03-04
+    She resigned on Monday before the vote. => 2024-03-04
+    She resigned two days ago on Wednesday. => 2024-03-06 2024-03-06
+    Nobody claimed the Tuesday attack. => 2024-03-05
+""")
+def test_what_only_looks_like_an_offset_keeps_its_day(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The barge capsized on Tuesday (Feb 27). => 2024-02-27
+    The barge capsized on Tuesday night (27 February). => 2024-02-27
+    The barge capsized on Tuesday - February 27. => 2024-02-27
+    The barge capsized on Tuesday the 20th. => 2024-02-20
+    It opened on 3 May 2020. The next day, May 4, it shut. => 2020-05-03 2020-05-04
+""")
+def test_a_day_that_is_named_twice_is_the_written_one(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    The ballot was rescheduled for Wednesday. => 2024-03-13
+    The ballot has been moved to Wednesday. => 2024-03-13
+    The ballot was pushed back to Thursday. => 2024-03-14
+    The ballot was brought forward to Tuesday. => 2024-03-12
+    The ballot was put off until 20 April. => 2024-04-20
+    The ballot was postponed on Wednesday. => 2024-03-06
+    The prisoner was moved to Velby on Wednesday. => 2024-03-06
+    Polling stations open on Sunday. => 2024-03-10
+    Schools reopen on Wednesday. => 2024-03-13
+    Ministers meet in Velby on Tuesday. => 2024-03-12
+    The storm left shops open on Wednesday. => 2024-03-06
+    Orr, who faces sentencing Tuesday, would not comment. => 2024-03-12
+    The governor shut all schools through April 30. => 2024-04-30
+    It will open on 4 May, but inspectors on Monday objected. => 2024-05-04 2024-03-04
+""")
+def test_what_is_planned_lies_ahead(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    In 2019, the barge capsized on March 3. => 2019 2019-03-03
+    Back in 2019 the barge capsized on Sunday, March 3. => 2019 2019-03-03
+    Last year, the fair opened on February 20. => 2023 2023-02-20
+    Next year, the fair opens on March 20. => 2025 2025-03-20
+    Two years ago, the fair opened on February 20. => 2022 2022-02-20
+    The fair opened on February 20 two years ago. => 2022-02-20 2022
+    The barge capsized in 2019, on March 3. => 2019 2019-03-03
+    The barge capsized on March 3 in 2019. => 2019-03-03
+    Last year, the fair opened on Tuesday. => 2023
+    Last year's winner withdrew on February 20. => 2023 2024-02-20
+    In 2019, the firm lost money, it said on Tuesday. => 2019 2024-03-05
+    In 2019 he was jailed, and on March 3 he was freed. => 2019 2024-03-03
+""")
+def test_the_year_of_a_clause_is_its_days_year(text, expected):
+    assert values(text) == expected
+
+
+@cases("""
+    Orr lied to the agents in an interview at his office on April 24.
+    The agents went to his office to interview him on April 24.
+    The minister threatened more tariffs on 2 April.
+    A place in Sunday's final.
+    She told the court on Tuesday that she had drunk wine that night. => 2024-03-05
+    Orr was charged on Friday. He had left the bar early that night. => 2024-03-08
+    He landed on 3 May 2020. Weeks later he fell ill, and the next day he died. => 2020-05-03
+    The ban starts on 31 March. The pound fell from its high of the previous day. => 2024-03-31
+""")
+def test_a_day_in_doubt_is_left_out(text, expected):
+    assert values(text) == expected
+
+
 def test_a_weekday_reaches_back_over_new_year():
     assert values("The levee broke on Monday.", date(2025, 1, 3)) == "2024-12-30"
 

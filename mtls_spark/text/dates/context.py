@@ -1,9 +1,10 @@
 """What a rule may look at: the words around an expression, the publication day and the mentions so far."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import groupby
 from typing import Literal
 
 Precision = Literal["day", "month", "year"]
@@ -50,3 +51,15 @@ class Context:
 def ending(words: str) -> re.Pattern[str]:
     """Compile a pattern for whole words, in any letter case, at the end of the text searched."""
     return re.compile(rf"\b(?:{words})\Z", re.IGNORECASE | re.ASCII)
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of these words. It branches letter by letter, as `re` tries alternatives one by one."""
+    ordered = sorted(set(words))
+    branches = [
+        re.escape(initial) + any_of(word[1:] for word in group)
+        for initial, group in groupby(filter(None, ordered), key=lambda word: word[0])
+    ]
+    if "" in ordered:
+        return f"(?:{'|'.join(branches)})?" if branches else ""
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches) or '(?!)'})"

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from mtls_spark.text.dates.context import Context, Mention, ending
 from mtls_spark.text.dates.words import MONTH, MONTHS, ORDINALS, WEEKDAY_OR_SHORT, day_number, weekday_number
-from mtls_spark.text.dates.years import WHICH_YEAR, infer_year, on_day
+from mtls_spark.text.dates.years import WHICH_YEAR, infer_year, on_day, year_of_clause
 
 _DIGITS = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _ORDINAL = "|".join(sorted(ORDINALS, key=len, reverse=True))
@@ -33,7 +33,7 @@ _DAYS_AFTER = re.compile(
 )
 _MORE_DAYS = re.compile(rf"({_JOIN})({_DIGITS}){_NUMBER_ENDS}(?![ -]?{_UNIT}| {MONTH}\b)")
 _CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|will|this|last|is)\b)[a-z])")
-_YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
+_YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of | (?:back )?in |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
 _SHORT_YEAR = re.compile(r"-(\d\d)\b")
 _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,? {_YEAR}")
 _WEEKDAY_BEFORE = ending(
@@ -111,7 +111,7 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
         if context.after(_NAME_GOES_ON, end) and not context.before(_SURELY_BEFORE_MONTH, start):
             return []
     found = _range_year(closing, month) or infer_year(context, start, end, on_day(month, 1), whole_month=True)
-    return [Mention(start, _with_trailer(context, end), date(found, month, 1), "month")]
+    return [Mention(start, _with_trailer(context, end), date(found, month, 1), "month")] if found else []
 
 
 def _days_after(context: Context, position: int) -> list[tuple[int, int, int]]:
@@ -153,15 +153,24 @@ def _days_of_month(context: Context, days: list[tuple[int, int, int]], month: in
     ):
         return []
     else:
-        year = _range_year(context.after(_RANGE_END, end), month) or on(infer_year(context, start, end, on)).year
+        found = _range_year(context.after(_RANGE_END, end), month) or infer_year(context, start, end, on)
         if weekday:
-            nearby = (y for y in (year, year - 1, year + 1) if on(y).weekday() == weekday_number(weekday[1]))
-            year = next(nearby, year)
+            found = year_of_clause(context, weekday.start()) or _year_by_weekday(context, found, on, weekday[1])
+        if not found:
+            return []
+        year = on(found).year
     spans = [[a, b] for a, b, _ in days]
     spans[-1][1] = _with_trailer(context, end)
     if weekday and "(" not in weekday[0]:
         spans[0][0] = weekday.start()
     return [Mention(a, b, date(year, month, day), "day") for (a, b), (_, _, day) in zip(spans, days, strict=True)]
+
+
+def _year_by_weekday(context: Context, likely: int | None, on: Callable[[int], date], weekday: str) -> int | None:
+    """The year, next to the likely one, in which the day falls on the weekday written with it."""
+    middle = likely or context.published.year
+    fitting = (year for year in (middle, middle - 1, middle + 1) if on(year).weekday() == weekday_number(weekday))
+    return next((year for year in fitting if year == likely or (on(year) - context.published).days < 330), likely)
 
 
 def _with_trailer(context: Context, end: int) -> int:
@@ -227,4 +236,5 @@ def holiday(context: Context, start: int, end: int) -> list[Mention]:
     on = _HOLIDAYS.get(name) or _HOLIDAYS[name.removesuffix(" Day")]
     if year := context.after(_YEAR_AFTER, match.end()):
         return [Mention(start, year.end(), on(int(year[1])), "day")]
-    return [Mention(start, match.end(), on(infer_year(context, start, match.end(), on)), "day")]
+    found = infer_year(context, start, match.end(), on)
+    return [Mention(start, match.end(), on(found), "day")] if found else []

@@ -5,11 +5,13 @@ from datetime import date, timedelta
 
 from mtls_spark.text.dates.context import Context, Mention, Precision, ending
 from mtls_spark.text.dates.tense import Tense, tense_at
-from mtls_spark.text.dates.words import COUNTS, MONTH, count_number, day_number, weekday_number
-from mtls_spark.text.dates.years import STEPS
+from mtls_spark.text.dates.words import COUNT, MONTH, count_number, day_number, weekday_number, weekday_until
+from mtls_spark.text.dates.years import STEPS, year_of_clause
 
 # How many days after publication a weekday may lie before it is read as the one just gone.
 _DAYS_AHEAD = {Tense.OPEN: 1, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 6}
+# With no clear tense, a weekday this many days ahead is as often the one just gone, so it gets no day.
+_DOUBTFUL_DAYS_AHEAD = {Tense.OPEN: (2, 3), Tense.UNKNOWN: (2, 3), Tense.PRESENT: (4,)}
 # A full article is often updated past midnight, or filed from a zone that is a day ahead, and keeps its date. There,
 # a past verb with tomorrow's weekday usually means tomorrow; six days back would be "last Tuesday".
 _FULL_ARTICLE_CHARS = 1500
@@ -18,9 +20,16 @@ _ANCHOR_CHARS = 400
 
 _PART = r"(?:morning|afternoon|evening|night)"
 _DATE_FOLLOWS = re.compile(
-    rf"(?: {_PART})? ?,? ?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}"
+    rf"(?: {_PART})? ?[,(–—-]? ?(?:on )?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}"
     rf"|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b)",
     re.IGNORECASE,
+)
+_DAY_NUMBER_FOLLOWS = re.compile(r",? \(?(?:the )?(\d\d?)(?:st|nd|rd|th)\b(?![ -](?!(?:and|at|in|when)\b)\w)")
+# "the Friday before the vote", "the last Sunday of January": a weekday of some other week.
+_THE_WEEKDAY = ending(r"the (?:(?:very )?(?:last|final|penultimate|fifth|same) )?")
+_OTHER_WEEK = re.compile(rf" (?:of|in) (?:{MONTH}|(?:the|each|every|this|next|last) month)\b")
+_OWN_NOUN = re.compile(
+    rf"(?: {_PART})? (?!(?:in|at|when|that|of|before|after|prior|following|preceding|s?he|they|I|we|{_PART})\b)[A-Za-z]"
 )
 _PART_FOLLOWS = re.compile(rf" {_PART}\b")
 _WEEKDAY_MODIFIER = ending(r"(?:(last|past|next|coming|this)|the (following|previous|next|preceding)|(that)) ")
@@ -33,7 +42,8 @@ _NO_SINGLE_DAY = ending(
 _INDEFINITE = ending(r"an? ")
 _NOUN_FOLLOWS = re.compile(rf"(?: {_PART})? (?!(?:in|at|and|or|when|that|{_PART})\b)[A-Za-z]")
 _TITLE_GOES_ON = re.compile(
-    r" (?:Times|Telegraph|Mirror|Express|Herald|Independent|Mail|Post|Review|Night|Morning|Show|Politics|[Ss]chool)\b"
+    r" (?:Times|Telegraph|Mirror|Express|Herald|Independent|Mail|Post|Review|Night|Morning|Show|Politics|[Ss]chool"
+    r"|Kitchen|People|Sun|editions?|tabloids?|papers?|roasts?|league|mornings|afternoons|evenings|nights)\b"
     r"|-?[a-z]"
 )
 
@@ -42,6 +52,7 @@ _TWO_DAYS_OFF = ending(r"(?:the )?day (?:before|after) ")
 _OPENS_SENTENCE = re.compile(r"""(?:\A|[.!?:\n"“‘'(`|—–-]\s{0,3}|[”’] )\Z""")
 _PROGRAMME = re.compile(r"""["”]? (?:programme|program|show|newspaper)\b|\.com""")
 _NOWADAYS_BEFORE = ending(r"(?:even|still|than|of|exists?|world|lives?|alive|true|\w+ (?:is|are)) ")
+_SOME_TOMORROW = ending(r"(?:better|brighter|no|like) ")
 _NOWADAYS_AFTER = re.compile(r"['’]s (?:world|society|money|dollars|standards|economy|youth|young|generation|politic)")
 _SUDDENLY = re.compile(
     r" (?:success|sensation|stays?|lending|rates?|loans?|interest|camp|delivery|bag|case|[A-Z]\w+)\b"
@@ -51,8 +62,7 @@ _SUDDENLY_BEFORE = ending(
 )
 _DAY_IS_NAMED = re.compile(r" (?:on |into |from )?[A-Z][a-z]{2,5}day")
 
-_COUNT = rf"\d{{1,3}}|(?:twenty|thirty|forty|fifty)-(?:{'|'.join(list(COUNTS)[:9])})|{'|'.join(COUNTS)}"
-_COUNTED = ending(rf"(?<![.,–-])({_COUNT}) ")
+_COUNTED = ending(rf"(?<![.,–-])({COUNT}) ")
 _ROUGHLY = ending(r"(?:about|around|some|nearly|almost|than|over|least|roughly|or|to|half|hundred|within) ")
 _DIRECTION = re.compile(
     r" (?:(ago|from now)(?: (today|yesterday))?|(later|earlier|previously)\b(?! than| this| in the))"
@@ -73,7 +83,16 @@ _CLOCK_BEFORE = ending(r"(?:at|as of|by) (?:about |around )?((?:[01]?\d|2[0-3])[
 _PAGE_STAMP = ending(r"(?:updated|posted|published|modified) ")
 _DAY_NEARBY = re.compile(rf"[^.\n]{{0,20}}?(?:day\b|night\b|morrow\b|\b{MONTH}\b)")
 _BREAK = re.compile(r"[.!?]\s|\n")
+_ON_THAT = ending(r"(?:on|later|earlier|by) that ")
 _ON_THE = ending(r"on the ")
+_SPOKE = r"(?:said|says|told|recalled|remembered|recounted|testified|heard|described|interview)"
+_SPOKE_BEFORE, _SPOKE_AFTER = ending(rf"{_SPOKE}(?: [\w'’]+){{0,4}} "), re.compile(rf",?(?: \w+){{0,3}} {_SPOKE}\b")
+_LATER_OR_EARLIER = ending(r"(?:later|earlier) ")
+# Times that have no day, and so are no mentions, but that take the story away from the day last named.
+_TIME_MOVES_ON = re.compile(
+    r"(?:[Ww]eeks?|[Dd]ays|[Mm]onths|[Yy]ears) (?:later|earlier|ago)\b|weekend|\b[Oo]ne (?:day|night|morning|evening)\b"
+    r"|\b(?:[Ll]ast|[Nn]ext|following|previous) (?:week|spring|summer|autumn|fall|winter|season)\b"
+)
 
 
 def weekday(context: Context, start: int, end: int) -> list[Mention]:
@@ -83,37 +102,50 @@ def weekday(context: Context, start: int, end: int) -> list[Mention]:
     today, wanted = context.published, weekday_number(context.text[start:end])
     if part := context.after(_PART_FOLLOWS, end):
         end = part.end()
+    if number := context.after(_DAY_NUMBER_FOLLOWS, end):  # "Tuesday the 27th"
+        nearby = (weekday_until(today, wanted, 7 * weeks + 3) for weeks in range(-4, 5))
+        fitting = [day for day in nearby if day.day == int(number[1])]
+        return [Mention(start, number.end(), fitting[0], "day")] if len(fitting) == 1 else []
     modifier = context.before(_WEEKDAY_MODIFIER, start)
     word = modifier[modifier.lastindex or 0].lower() if modifier else ""
     trailer = context.after(_WHICH_WEEK, end)
     if week := trailer or context.before(_WEEK_FIRST, start):
         value = today + timedelta(7 * STEPS[week[1].lower()] + wanted - today.weekday())
         return [Mention(start, trailer.end() if trailer else end, value, "day")]
+    value: date | None
+    if context.before(_ON_THAT, start):  # "that Friday" is in the week of the day last named
+        anchor = _anchor(context, start, "day")
+        if not anchor or abs((anchor - today).days) > 6:
+            return []
     if modifier and modifier[2]:
         if not (anchor := _anchor(context, start, "day")):
             return []
-        value = _weekday_until(anchor, wanted, 7 if word in ("following", "next") else -1)
+        value = weekday_until(anchor, wanted, 7 if word in ("following", "next") else -1)
     elif word in ("last", "past"):
-        value = _weekday_until(today, wanted, -1)
+        value = weekday_until(today, wanted, -1)
     elif word in ("next", "coming"):
-        value = _weekday_until(today, wanted, 7)
+        value = weekday_until(today, wanted, 7)
     else:
         value = _weekday_by_tense(context, start, end, wanted)
-    return [Mention(modifier.start() if modifier and word != "that" else start, end, value, "day")]
+    return [Mention(modifier.start() if modifier and word != "that" else start, end, value, "day")] if value else []
 
 
 def _names_one_day(context: Context, start: int, end: int) -> bool:
     if context.after(_TITLE_GOES_ON, end) or context.before(_NO_SINGLE_DAY, start):
         return False
+    if (the := context.before(_THE_WEEKDAY, start)) and (len(the[0]) > 4 or not context.after(_OWN_NOUN, end)):
+        return False
+    if context.after(_OTHER_WEEK, end) or year_of_clause(context, start) not in (None, context.published.year):
+        return False
     return not context.before(_INDEFINITE, start) or bool(context.after(_NOUN_FOLLOWS, end))  # "a Friday statement"
 
 
-def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> date:
+def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> date | None:
     if wanted == context.published.weekday():
         return context.published
     latest = next(context.recent(start), None)
     if latest and latest.precision == "day" and context.text[latest.end : start] in (" and ", " to ", " through ", "-"):
-        value = _weekday_until(latest.value, wanted, 7)
+        value = weekday_until(latest.value, wanted, 7)
         if (value > context.published) == (latest.value > context.published):
             return value
     tense = tense_at(context, start, end)
@@ -122,14 +154,10 @@ def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> da
             near = abs((mention.value - context.published).days) < 7
             if near and mention.precision == "day" and mention.value.weekday() == wanted:
                 return mention.value
+    if (wanted - context.published.weekday()) % 7 in _DOUBTFUL_DAYS_AHEAD.get(tense, ()):
+        return None
     runs_late = tense is not Tense.SETTLED and len(context.text) >= _FULL_ARTICLE_CHARS
-    return _weekday_until(context.published, wanted, _DAYS_AHEAD.get(tense, int(runs_late)))
-
-
-def _weekday_until(origin: date, wanted: int, days_ahead: int) -> date:
-    """The last such weekday that is at most `days_ahead` days after `origin`."""
-    limit = origin + timedelta(days_ahead)
-    return limit - timedelta((limit.weekday() - wanted) % 7)
+    return weekday_until(context.published, wanted, _DAYS_AHEAD.get(tense, int(runs_late)))
 
 
 def near_day(context: Context, start: int, end: int) -> list[Mention]:
@@ -141,6 +169,8 @@ def near_day(context: Context, start: int, end: int) -> list[Mention]:
     if context.after(_PROGRAMME, end) or context.after(_NOWADAYS_AFTER, end):
         return []
     if word == "today" and context.before(_NOWADAYS_BEFORE, start) and context.text[end : end + 1] in ".,":
+        return []
+    if word == "tomorrow" and context.before(_SOME_TOMORROW, start):
         return []
     if word == "overnight":
         figurative = context.after(_SUDDENLY, end) or context.before(_SUDDENLY_BEFORE, start)
@@ -163,6 +193,8 @@ def unit(context: Context, start: int, end: int) -> list[Mention]:
     if context.text[end - 1] == "s" or word == "week" or context.text[end : end + 1] == "-":
         return []
     precision: Precision = "year" if word == "year" else "month" if word == "month" else "day"
+    if precision == "day" and (context.after(_DAY_IS_NAMED, end) or context.after(_DATE_FOLLOWS, end)):
+        return []  # "the next day, Oct. 12"
     if word == "day" and (within := context.before(_WITHIN, start)):
         return _from_anchor(context, within.end() - 4, end, 0, "day")
     pointer = context.before(_POINTED, start)
@@ -171,6 +203,8 @@ def unit(context: Context, start: int, end: int) -> list[Mention]:
     step = STEPS[pointer[pointer.lastindex or 0].lower()]
     if not pointer[3]:
         if (step and context.before(_SPAN_NOT_POINT, pointer.start())) or context.after(_OWN_ANCHOR, end):
+            return []
+        if pointer[2] and precision == "day" and not _is_told_of(context, pointer.start()):
             return []
         return _from_anchor(context, pointer.start(), end, step, precision)
     if context.before(_DETERMINER, pointer.start()):
@@ -224,13 +258,29 @@ def day_of_month(context: Context, start: int, end: int) -> list[Mention]:
 
 def _from_anchor(context: Context, start: int, end: int, step: int, precision: Precision) -> list[Mention]:
     anchor = _anchor(context, start, precision)
-    return [Mention(start, end, _shift(anchor, step, precision), precision)] if anchor else []
+    if not anchor:
+        return []
+    value = _shift(anchor, step, precision)
+    if value > context.published and tense_at(context, start, end) in (Tense.SETTLED, Tense.PAST, Tense.DISTANT):
+        return []  # it has happened, so the date last named is not the one that it counts from
+    return [Mention(start, end, value, precision)]
+
+
+def _is_told_of(context: Context, position: int) -> bool:
+    """Whether "that night" can be the night of the day last named, and not of one that someone recalled on that day."""
+    latest = next(context.recent(position), None)
+    if not latest or latest.value == context.published:  # that would be "tonight"
+        return False
+    recalled = context.before(_SPOKE_BEFORE, latest.start) or context.after(_SPOKE_AFTER, latest.end)
+    return not recalled or bool(context.before(_LATER_OR_EARLIER, position))
 
 
 def _anchor(context: Context, position: int, precision: Precision) -> date | None:
     """The date last named, if it is precise enough: "in 2019 ... the next day" has no day."""
     latest = next(context.recent(position), None)
     if not latest or position - latest.end > _ANCHOR_CHARS:
+        return None
+    if precision == "day" and _TIME_MOVES_ON.search(context.text, latest.end, position):
         return None
     order = ("day", "month", "year")
     return latest.value if order.index(latest.precision) <= order.index(precision) else None

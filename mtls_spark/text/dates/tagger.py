@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import date
 
 from mtls_spark.text.dates import explicit, relative
-from mtls_spark.text.dates.context import Context, Mention
+from mtls_spark.text.dates.context import Context, Mention, any_of
+from mtls_spark.text.dates.offsets import shift_by_offset
 from mtls_spark.text.dates.words import MONTH_SPELLINGS, WEEKDAY_NAMES
 
 Rule = Callable[[Context, int, int], list[Mention]]
@@ -28,16 +29,19 @@ del _RULES["may"], _RULES["march"]
 
 
 def _trigger() -> re.Pattern[str]:
-    """Branch on the first letter: `re` tries alternatives one by one, and most words are then dropped at once."""
-    initials = sorted({word[0] for word in _RULES})
-    branches = (f"{i}(?:{'|'.join(word[1:] for word in _RULES if word[0] == i)})" for i in initials)
-    words = rf"(?=[{''.join(initials)}])(?:{'|'.join(branches)})(?![^\W\d])"
-    return re.compile(rf"\b(?:{words}|[0-9](?:[0-9]{{3}}\b|[0-9]?(?=[-/.]\d\d?[-/.]\d|(st|nd|rd|th)\b)))")
+    """Open with the character before a word: `re` skips quickly to one of a set, but tries `\\b` at every place."""
+    number = r"[0-9](?:[0-9]{3}\b|[0-9]?(?=[-/.]\d\d?[-/.]\d|(st|nd|rd|th)\b))"
+    return re.compile(rf"\W({any_of(_RULES)}(?![^\W\d])|{number})")
 
 
 _TRIGGER = _trigger()
 # Replaced one for one, so that offsets hold.
 _ODD_SPACE = re.compile("[\t\xa0\u2009\u202f]")
+
+
+def reads_language(language: str) -> bool:
+    """Say whether `find_dates` knows a language."""
+    return language.replace("_", "-").partition("-")[0].lower() == "en"
 
 
 def find_dates(text: str, published: date, language: str = "en") -> list[Mention]:
@@ -46,17 +50,19 @@ def find_dates(text: str, published: date, language: str = "en") -> list[Mention
     Relative dates count from `published`. Of a datetime, its own calendar day is used, whatever its zone.
     `language` is a code such as "en" or "pt-BR". A language that the tagger does not know gives no mentions.
     """
-    if language.replace("_", "-").partition("-")[0].lower() != "en":
+    if not reads_language(language):
         return []
     context = Context(_ODD_SPACE.sub(" ", text), date(published.year, published.month, published.day))
     done = 0
-    for trigger in _TRIGGER.finditer(context.text):
-        start, end = trigger.span()
+    for trigger in _TRIGGER.finditer(" " + context.text):
+        start, end = trigger.start(), trigger.end() - 1
         if start < done:
             continue
-        rule = _RULES.get(trigger[0]) or (relative.day_of_month if trigger[1] else explicit.digits)
+        rule = _RULES.get(trigger[1]) or (relative.day_of_month if trigger[2] else explicit.digits)
         try:
             found = rule(context, start, end)
+            if len(found) == 1 and found[0].precision == "day":
+                found = [shifted] if (shifted := shift_by_offset(context, found[0])) else []
         except (ValueError, OverflowError):  # the calendar has no such day: "31 April", or the day before year 1
             continue
         for mention in found:

@@ -1,5 +1,7 @@
 """The English words for months, weekdays and small numbers."""
 
+from datetime import date, timedelta
+
 MONTH_NAMES = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 MONTHS = {name[:3].lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
@@ -19,6 +21,7 @@ _ORDINALS = (
 COUNTS = {word: n for n, word in enumerate(_CARDINALS.split(), 1)} | {"a": 1, "thirty": 30, "forty": 40, "fifty": 50}
 ORDINALS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"thirtieth": 30, "thirty-first": 31}
 ORDINALS |= {f"twenty-{word}": 20 + n for word, n in ORDINALS.items() if n < 10}
+COUNT = rf"\d{{1,3}}|(?:twenty|thirty|forty|fifty)-(?:{'|'.join(list(COUNTS)[:9])})|{'|'.join(COUNTS)}"
 
 
 def day_number(written: str) -> int:
@@ -34,3 +37,9 @@ def count_number(written: str) -> int:
 def weekday_number(written: str) -> int:
     """Monday, or Mon, is 0."""
     return [name[:3] for name in WEEKDAY_NAMES].index(written[:3].title())
+
+
+def weekday_until(origin: date, wanted: int, days_ahead: int) -> date:
+    """The last such weekday that is at most `days_ahead` days after `origin`."""
+    limit = origin + timedelta(days_ahead)
+    return limit - timedelta((limit.weekday() - wanted) % 7)

@@ -7,6 +7,7 @@ from datetime import MAXYEAR, MINYEAR, date
 
 from mtls_spark.text.dates.context import Context, ending
 from mtls_spark.text.dates.tense import Tense, tense_at
+from mtls_spark.text.dates.words import COUNT, WEEKDAY_NAMES, count_number
 
 STEPS = {"last": -1, "previous": -1, "this": 0, "that": 0, "same": 0, "next": 1, "following": 1}
 
@@ -14,27 +15,60 @@ STEPS = {"last": -1, "previous": -1, "this": 0, "that": 0, "same": 0, "next": 1,
 _DAYS_AHEAD = {
     Tense.SETTLED: 1,
     Tense.PAST: 7,
-    Tense.DISTANT: 60,
-    Tense.OPEN: 120,
+    Tense.DISTANT: 45,
+    Tense.OPEN: 45,
     Tense.UNKNOWN: 120,
     Tense.PRESENT: 183,
     Tense.FUTURE: 330,
 }
+_MONTH_DAYS_AHEAD = {Tense.SETTLED: 0, Tense.PAST: 0, Tense.DISTANT: 0, Tense.OPEN: 120}
+# After a past verb, a day that is up to this far ahead is as often planned as nearly a year old, and gets no year.
+_DOUBTFUL_DAYS_AHEAD = {Tense.PAST: 60, Tense.DISTANT: 60, Tense.OPEN: 150}
 # A date this close to publication is news, whatever years the text has just named.
 _CURRENT_DAYS = 45
 
 _MODIFIER = ending(r"(last|past|next|coming|this|that|following|previous) ")
 WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
 _SETS_SCENE = re.compile(r"(?:\bIn|\bOn|\bBy|\bon) (?:early |late )?\Z")
+_OPENS_CLAUSE = re.compile(
+    r"""(?:\A|[.!?:;\n"“”] ?|\b(?:[Bb]ut|[Aa]nd|that),? )(?:(?:Back )?[Ii]n (?:early |late )?|[A-Z][a-z]+er )?\Z"""
+)
+_SAME_CLAUSE = re.compile(
+    r",? (?:(?!\b(?:and|but|until|since|said|says|told|who|which|that|when|will|now)\b)[\w '’-]){1,100}"
+)
+_RIGHT_BEFORE = re.compile(r",? on (?:the )?")
+_YEARS_AGO = re.compile(rf",? ({COUNT}) years? ago\b")
+_DEADLINE = ending(r"(?:through|until|till|by|to|effective) (?:at least |the end of )?")
+_VERB_ON = ending(
+    r"(?:[a-z]+ed|sank|began|fell|struck|won|took place|born|held|shot|left|broke out) on (?:the )?|(?-i:On) "
+)
 
 
-def infer_year(context: Context, start: int, end: int, on: Callable[[int], date], *, whole_month: bool = False) -> int:
-    """Return the year in which `on(year)` is the date that text[start:end] most likely means."""
+def year_of_clause(context: Context, position: int) -> int | None:
+    """The year in which the clause at `position` is set: "In 2019, it sank on ...", "It sank last year, on ..."."""
+    latest = context.mentions[-1] if context.mentions else None
+    if not latest or latest.precision != "year" or position - latest.end > 100:
+        return None
+    opens = context.before(_OPENS_CLAUSE, latest.start) and _SAME_CLAUSE.fullmatch(context.text, latest.end, position)
+    adjoins = context.text[latest.end] == "," and _RIGHT_BEFORE.fullmatch(context.text, latest.end, position)
+    return (
+        latest.value.year
+        if opens or (adjoins and not context.text.startswith(tuple(WEEKDAY_NAMES), position))
+        else None
+    )
+
+
+def infer_year(
+    context: Context, start: int, end: int, on: Callable[[int], date], *, whole_month: bool = False
+) -> int | None:
+    """Return the year in which `on(year)` is the date that text[start:end] most likely means, or None if unsure."""
     today = context.published.replace(day=1) if whole_month else context.published
     latest = next(context.recent(start), None)
     if trailer := context.after(WHICH_YEAR, end):
         base = latest.value.year if trailer[2] and latest else today.year
         return base + STEPS[trailer[1] or trailer[2]]
+    if ago := context.after(_YEARS_AGO, end):
+        return today.year - count_number(ago[1])
 
     modifier = context.before(_MODIFIER, start)
     word = modifier[1].lower() if modifier else ""
@@ -50,15 +84,26 @@ def infer_year(context: Context, start: int, end: int, on: Callable[[int], date]
     if word in ("next", "coming"):
         return _latest(on, today, 0).year + 1
 
+    if year := year_of_clause(context, start):
+        return year
     sample = on(today.year)
     if not whole_month and (written := context.written_years.get((sample.month, sample.day))):
         return written
     tense = tense_at(context, start, end)
-    ahead = 0 if whole_month and tense in (Tense.SETTLED, Tense.PAST, Tense.DISTANT) else _DAYS_AHEAD[tense]
+    ahead = _DAYS_AHEAD[tense]
+    if whole_month:
+        ahead = _MONTH_DAYS_AHEAD.get(tense, ahead)
+    looks_back = tense in _DOUBTFUL_DAYS_AHEAD and not whole_month
+    if looks_back and context.before(_DEADLINE, start):  # "shut the schools through 30 April"
+        looks_back, ahead = False, _DAYS_AHEAD[Tense.UNKNOWN]
     usual = _latest(on, today, ahead)
     if word == "this" or tense is Tense.FUTURE:
         return usual.year
-    return _year_of_retrospective(context, start, on, usual) or usual.year
+    if year := _year_of_retrospective(context, start, on, usual):
+        return year
+    if looks_back and usual != _latest(on, today, _DOUBTFUL_DAYS_AHEAD[tense]):
+        return usual.year if tense is Tense.PAST and context.before(_VERB_ON, start) else None
+    return usual.year
 
 
 def on_day(month: int, day: int) -> Callable[[int], date]:
