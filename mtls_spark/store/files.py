@@ -6,7 +6,6 @@ import glob
 import os
 import re
 import shutil
-import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -14,8 +13,6 @@ from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
 TEMPORARY = ".mtls-"  # starts the name of a file that is still being written
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
-_HADOOP_HINTS = ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "YARN_CONF_DIR")
 
 
 @dataclass(frozen=True)
@@ -65,27 +62,14 @@ class Files(Protocol):
         """Make the files that Spark wrote into a folder survive a power cut."""
 
 
-def locate(path: str) -> tuple[Files, str]:
-    """Choose the back end for a path, and spell the path for it. A plain path means what it means to Spark."""
-    has_scheme = bool(_URI.match(path)) and not os.path.lexists(path)
-    is_file_uri = has_scheme and path.startswith("file:")
-    if (has_scheme and not is_file_uri) or _hadoop_may_differ():
-        from mtls_spark.store import hadoop
-
-        if (has_scheme and not is_file_uri) or not hadoop.default_is_local():
-            return hadoop.HadoopFiles(), path
-    return LocalFiles(), re.sub(r"^file:(//(localhost)?(?=/))?", "", path) if is_file_uri else path
+def escape_glob(path: str) -> str:
+    """Spell a path so that Spark and Hadoop, which take every path for a glob, find just that path."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
 
 
 def temporary_beside(path: str) -> str:
     """Name a file that is still being written. The time in its name tells when it can be taken for abandoned."""
     return f"{path.rpartition('/')[0]}/{TEMPORARY}{int(time.time())}-{uuid.uuid4().hex}"
-
-
-def _hadoop_may_differ() -> bool:
-    """Only under spark-submit, a Hadoop configuration or a running session can a plain path be other than local."""
-    context = getattr(sys.modules.get("pyspark"), "SparkContext", None)
-    return any(os.environ.get(name) for name in _HADOOP_HINTS) or bool(context and context._active_spark_context)
 
 
 class LocalFiles:

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mtls_spark.errors import MtlsError, UsageError
-from mtls_spark.store.files import TEMPORARY, Entry, Files, locate
+from mtls_spark.store.files import TEMPORARY, Entry, Files
+from mtls_spark.store.locate import locate
 
 FORMAT_VERSION = 2
 MARKER = "mtls-spark.json"
@@ -38,7 +39,7 @@ class Commit:
     texts: list[str]  # the folders of the `texts` table, spelled out for the SQL recipe
     segments: list[Segment]
     settings: str
-    recipe: str  # a digest of all but the records that shapes the tables
+    recipe: str = ""  # a digest of all but the records that shapes the tables
     ancestors: list[str] = field(default_factory=list)  # the ids of the last few runs that it builds on
     arrivals: int = 0  # the highest `run_number` of a record
     parsed_with: list[str] = field(default_factory=list)

@@ -11,8 +11,9 @@ import pyarrow as pa
 from mtls_spark.config import Config, with_settings
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import UsageError
+from mtls_spark.method.identity import IDENTIFYING
 from mtls_spark.pipeline.forget.takedown import all_records, resolve
-from mtls_spark.pipeline.ingest.blocklist import NAMING, Blocklist, id_key, source_key, url_key
+from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, source_key, url_key
 from mtls_spark.pipeline.ingest.delivery import Delivery
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Night, Outcome, close_night, open_base, publish_night
@@ -63,7 +64,9 @@ def preview(output: str, asked: Takedown, config: Config, engine: Engine | None 
     newest = open_run(output)
     with Runtime(config, engine) as runtime:
         engine = runtime.engine(newest.folder, _NO_WORK)
-        query = f"SELECT {', '.join(NAMING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
+        query = (
+            f"SELECT {', '.join(IDENTIFYING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
+        )
         records = engine.sql(query, records=all_records(engine, newest))
         step = partial(_covered, Blocklist([resolve(engine, newest, asked)]))
         matches = engine.collect(engine.map(records, step, _MATCHES))

@@ -6,7 +6,8 @@ from functools import partial
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
-from mtls_spark.pipeline.ingest.blocklist import NAMING, Blocklist, id_key, identity_keys, text_signature
+from mtls_spark.method.identity import IDENTIFYING
+from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, identity_keys, text_signature
 from mtls_spark.pipeline.segments import Segments
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import ARTICLES, schema
@@ -38,7 +39,7 @@ def resolve(engine: Engine, run: PublishedRun | None, asked: Takedown) -> Takedo
         keys.update(key for own in found["keys"].to_pylist() for key in own)
         return found
 
-    names = engine.sql(f"SELECT {', '.join(NAMING)}, '' AS text FROM {{records}}", records=records)
+    names = engine.sql(f"SELECT {', '.join(IDENTIFYING)}, '' AS text FROM {{records}}", records=records)
     named = find(names, asked.ids).select(["article_id"])
     if not asked.copies or not named.num_rows:
         return Takedown(sorted(keys), copies=asked.copies)
@@ -51,7 +52,7 @@ def resolve(engine: Engine, run: PublishedRun | None, asked: Takedown) -> Takedo
         named=engine.table(named),
     )
     members = engine.collect(group)["article_id"].to_pylist()
-    texts = engine.sql(f"SELECT {', '.join(NAMING)}, text FROM {{records}}", records=records)
+    texts = engine.sql(f"SELECT {', '.join(IDENTIFYING)}, text FROM {{records}}", records=records)
     signatures = find(texts, [id_key(member) for member in members])["signature"].drop_null().unique()
     return Takedown(sorted(keys), signatures=sorted(signatures.to_pylist()))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mtls_spark.method.identity import IDENTIFYING, article_identity, record_identity
 from mtls_spark.store.scrub import blanked
 from mtls_spark.store.takedowns import Takedown
 from mtls_spark.text.cleaning import clean_text
@@ -13,7 +14,6 @@ from mtls_spark.text.copies import are_copies, band_keys, canonical_url, signatu
 from mtls_spark.text.digest import digest
 
 Row = Mapping[str, Any]
-NAMING = ("article_id", "input_id", "url", "source", "published")  # the columns that a record is known by
 
 
 def url_key(url: str) -> str:
@@ -32,13 +32,7 @@ def source_key(source: str) -> str:
 
 def identity_keys(row: Row) -> list[str]:
     """Return the keys of this very record, and of its other versions."""
-    keys = [digest("article", row["article_id"])]
-    page = canonical_url(row["url"] or "")
-    if "/" in page or "?" in page:  # a site's front page names no article
-        keys.append(digest("url", page))
-    elif row["input_id"]:
-        keys.append(digest("version", row["input_id"], row["source"], row["published"]))
-    return keys
+    return [record_identity(row), article_identity(row)]
 
 
 def text_signature(row: Row) -> bytes | None:
@@ -80,7 +74,7 @@ class Blocklist:
         return any(are_copies(sketch, other) for other in likely)
 
     def mask(self, records: pa.Table) -> pa.Array:
-        rows = records.select([*NAMING, "text"]).to_pylist()
+        rows = records.select([*IDENTIFYING, "text"]).to_pylist()
         return pa.array(map(self.covers, rows), pa.bool_(), size=len(rows))
 
     def blank(self, records: pa.Table) -> pa.Table:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mtls_spark.errors import UsageError
-from mtls_spark.store.files import TEMPORARY, Entry, Files, locate
+from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.folder import MARKER, Folder
+from mtls_spark.store.locate import locate
 from mtls_spark.store.reader import PublishedRun, open_run
 
 # What Hadoop, Spark, version control and desktops leave beside the data.

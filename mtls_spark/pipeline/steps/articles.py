@@ -8,17 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
-from mtls_spark.pipeline.steps.caching import Job, fill, narrow
+from mtls_spark.method.identity import article_identity
+from mtls_spark.pipeline.steps.caching import Job, fill, prefilter
 from mtls_spark.pipeline.steps.copies import find_copies
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.cleaning import clean_text
-from mtls_spark.text.copies import band_keys, canonical_url, signature
+from mtls_spark.text.copies import band_keys, signature
 from mtls_spark.text.digest import digest
 from mtls_spark.text.language import detect_language
 from mtls_spark.text.sentences import split_sentences
 
 # The public table `texts` is this cache. Its other columns are private.
-TEXTS_VERSION = "1"
 TEXTS = schema(
     "key article_id text _language _identity _content _signature:bytes _bands:int[] _spans:bytes _lines:int[]"
 )
@@ -43,6 +44,10 @@ def newest_day(job: Job, records: Frame) -> date:
     return newest
 
 
+def texts_version() -> str:
+    return code_version(_parse)
+
+
 def parse_records(job: Job, records: Frame) -> Frame:
     """Return the `texts` cache, with a row for every usable record."""
     wanted = job.engine.sql("SELECT article_id AS key FROM {records} WHERE status IS NULL", records=records)
@@ -50,14 +55,14 @@ def parse_records(job: Job, records: Frame) -> Frame:
     def compute(missing: Frame, count: int) -> Frame:
         job.progress.counts["articles_parsed"] = count
         raw = job.engine.sql(
-            """SELECT article_id AS key, input_id, url, source, published, text
+            """SELECT article_id, input_id, url, source, published, text
                FROM {records} r LEFT SEMI JOIN {missing} m ON r.article_id = m.key WHERE status IS NULL""",
-            records=narrow(job, records, "article_id", missing, "key"),
+            records=prefilter(job, records, "article_id", missing, "key"),
             missing=missing,
         )
-        return job.engine.map(raw, _parse, TEXTS, spread_by="key")
+        return job.engine.map(raw, _parse, TEXTS, spread_by="article_id")
 
-    return fill(job, "texts", TEXTS_VERSION, TEXTS, wanted, compute)
+    return fill(job, "texts", texts_version(), TEXTS, wanted, compute)
 
 
 def settle_articles(job: Job, records: Frame, texts: Frame, languages: list[str] | None, today: date) -> Frame:
@@ -89,11 +94,11 @@ def _parse(records: pa.Table) -> pa.Table:
         sketch = signature(text)
         rows.append(
             {
-                "key": record["key"],
-                "article_id": record["key"],
+                "key": record["article_id"],
+                "article_id": record["article_id"],
                 "text": text,
                 "_language": language,
-                "_identity": _identity(record),
+                "_identity": article_identity(record),
                 "_content": digest(_NOT_A_WORD.sub("", text.lower().replace(" ", ""))) if spans else None,
                 "_signature": sketch,
                 "_bands": band_keys(sketch),
@@ -102,20 +107,6 @@ def _parse(records: pa.Table) -> pa.Table:
             }
         )
     return pa.Table.from_pylist(rows, TEXTS)
-
-
-def _identity(record: dict) -> str:
-    """Name what all versions of one article share.
-
-    A site's front page names no article. An id is only trusted beside its source and date, since publishers reuse
-    each other's, and exports count their rows from 1 every night.
-    """
-    url = canonical_url(record["url"] or "")
-    if "/" in url or "?" in url:
-        return digest("url", url)
-    if record["input_id"]:
-        return digest("id", record["input_id"], record["source"], record["published"])
-    return record["key"]
 
 
 def _apply_scope(job: Job, records: Frame, texts: Frame, languages: list[str] | None, today: date) -> Frame:
@@ -209,3 +200,6 @@ def _settle_versions(job: Job, scoped: Frame) -> Frame:
            FROM kept""",
         scoped=scoped,
     )
+
+
+TEXTS_VERSION = texts_version()

@@ -28,7 +28,7 @@ class Job:
         return self.engine.keep(frame) if self.large else frame
 
 
-def narrow(job: Job, rows: Frame, column: str, others: Frame, their_column: str) -> Frame:
+def prefilter(job: Job, rows: Frame, column: str, others: Frame, their_column: str) -> Frame:
     """Prepare `rows` for a join with `others` on these columns. Rows that would not join may be dropped.
 
     Spark shuffles both sides of a join before it sees that one is small. On most nights that would be the whole
@@ -41,6 +41,9 @@ def narrow(job: Job, rows: Frame, column: str, others: Frame, their_column: str)
         return rows
     query = f"SELECT /*+ BROADCAST(k) */ r.* FROM {{rows}} r LEFT SEMI JOIN {{few}} k ON r.{column} = k.key"
     return job.engine.sql(query, rows=rows, few=few)
+
+
+narrow = prefilter
 
 
 def lacking(job: Job, wanted: Frame, have: Frame) -> Frame:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
-from mtls_spark.pipeline.steps.caching import Job, narrow
+from mtls_spark.pipeline.steps.caching import Job, prefilter
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.copies import are_copies
 
@@ -19,14 +19,14 @@ def find_copies(job: Job, articles: Frame, texts: Frame) -> Frame:
     # Only an article that shares a bucket can be a copy.
     filed = engine.sql("SELECT key, explode(_bands) AS band FROM {texts}", texts=texts)
     shared = engine.sql("SELECT band FROM {filed} GROUP BY band HAVING count(*) > 1", filed=filed)
-    filed = narrow(job, filed, "band", shared, "band")
+    filed = prefilter(job, filed, "band", shared, "band")
     # `place` orders the articles by age, then by their text, so that the result does not depend on ids.
     sketched = engine.sql(
         """SELECT a.article_id, a.published, a.content, t._signature AS signature, t._bands AS bands,
                   concat(CAST(a.published AS STRING), a.content, a.article_id) AS place
            FROM {articles} a JOIN {texts} t ON a.article_id = t.key""",
         articles=articles,
-        texts=narrow(job, texts, "key", filed, "key"),
+        texts=prefilter(job, texts, "key", filed, "key"),
     )
     # An article is compared with the first of each bucket that it falls in, and with the one before it there.
     pairs = engine.sql(

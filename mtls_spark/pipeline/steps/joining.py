@@ -10,7 +10,7 @@ from mtls_spark.engine.seam import Frame, days_of
 from mtls_spark.method.affinity import join_across_blocks, sentence_affinity
 from mtls_spark.method.vectors import in_units, paired_cosines, unpack_vectors
 from mtls_spark.pipeline.steps.blocks import cluster_changed
-from mtls_spark.pipeline.steps.caching import Job, narrow, sql_day
+from mtls_spark.pipeline.steps.caching import Job, prefilter, sql_day
 from mtls_spark.pipeline.steps.sentences import SENTENCE, with_vectors
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
@@ -72,7 +72,7 @@ def _moved(job: Job, clustered: Frame, offers: Frame, vectors: Frame) -> Frame:
            SELECT c.sentence_id, c.text_key, j.whole_id AS exemplar_id, j.vector AS exemplar
            FROM {clustered} c JOIN joins j ON c.exemplar_id = j.part AND j.choice = 1""",
         offers=offers,
-        clustered=narrow(job, clustered, "exemplar_id", offers, "part"),
+        clustered=prefilter(job, clustered, "exemplar_id", offers, "part"),
     )
     moved = schema("sentence_id exemplar_id event_id similarity:int")
     return engine.keep(engine.map(with_vectors(job, moving, vectors), _measure, moved))
