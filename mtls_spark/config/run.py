@@ -13,6 +13,12 @@ class RunConfig:
     keep_runs: int = setting(
         7, "Published runs to keep. A week lets a slow reader finish, and an editor look back.", low=1
     )
+    memory_limit_mb: int = setting(
+        0,
+        "With --engine duckdb, queries spill to disk past this many megabytes. 0 takes 768 MB and 256 MB for each core,"
+        " and a third of the machine's memory at most.",
+        low=0,
+    )
     catalog_database: str = setting(
         "", "A database of Spark's catalog in which each run points a view at each of its tables. Empty is none."
     )

@@ -71,6 +71,7 @@ def run(
     builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
+    engine_name: str = "spark",
     progress: Progress | None = None,
     on_published: Callable[[PublishedRun], None] = lambda run: None,
 ) -> Outcome:
@@ -83,7 +84,7 @@ def run(
     delivery = plan_delivery(listed, folder, base, config.input)
     stored = sum(segment.size for segment in base.segments if segment.kind == "records") if base else 0
     data_bytes = max(stored, sum(file.size for file in listed.files))
-    with Runtime(config, engine, encoder, data_bytes=data_bytes) as runtime:
+    with Runtime(config, engine, encoder, data_bytes=data_bytes, engine_name=engine_name) as runtime:
         runtime.encoder()
         folder.claim()
         for ledger in ledgers:

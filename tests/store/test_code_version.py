@@ -19,7 +19,8 @@ def compute(text: str) -> list:
 def unrelated():
     return 1
 ''',
-    "words": "MARKS = {' '}\nMARKS |= {','}\nMARKS.add(';')\ndef split(text):\n    return MARKS\ndef join():\n    return 2\n",
+    "words": "MARKS = {' '}\nMARKS |= {','}\nMARKS.add(';')\n"
+    "def split(text):\n    return MARKS\ndef join():\n    return 2\n",
     "limits": "LIMIT = 5\nOTHER = 6\n",
     "late": "def tidy(text):\n    return text.strip()\n",
 }
