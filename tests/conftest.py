@@ -1,7 +1,23 @@
+import importlib.util
 import os
 from pathlib import Path
 
 import pytest
+
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give all of Spark's tests to one process, so that they share a JVM. Skip those that need a missing torch."""
+    has_torch = importlib.util.find_spec("sentence_transformers") is not None
+    for item in items:
+        if item.get_closest_marker("spark") or "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("spark"))
+        else:  # a module's tests share its fixtures
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        if item.get_closest_marker("torch") and not has_torch:
+            item.add_marker(pytest.mark.skip(reason="needs sentence-transformers: make test-torch"))
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ def names(packages):
     return {package.name.lower() for package in packages}
 
 
+@pytest.mark.torch
 def test_torch_is_packed_only_for_a_model_that_needs_it(model):
     assert "torch" not in names(required_packages(model))
     assert "torch" in names(required_packages(replace(model, files=("model.safetensors",))))

@@ -66,6 +66,7 @@ def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path)
 
 
 @pytest.mark.spark
+@pytest.mark.torch
 def test_the_job_runs_on_sentence_transformers(spark, tmp_path):
     config = load_config(settings={"encoder.model": "sentence-transformers/all-MiniLM-L6-v2"})
     outcome = run([str(sample.articles_path())], str(tmp_path), config)

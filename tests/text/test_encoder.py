@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.encoder import load_encoder
+from mtls_spark.text.encoder.devices import choose_device
 from mtls_spark.text.encoder.files import GRAPH, NAME_FILE
 
 TORCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -68,13 +70,14 @@ def test_vectors_are_unit_rows_that_follow_meaning(encoder):
     assert encoder.encode([]).shape == (0, 384)
 
 
-@pytest.mark.parametrize("which", ["encoder", "on_torch"])
+@pytest.mark.parametrize("which", ["encoder", pytest.param("on_torch", marks=pytest.mark.torch)])
 def test_a_vector_does_not_depend_on_its_batch(request, which):
     encode = request.getfixturevalue(which).encode
     alone = np.concatenate([encode([sentence]) for sentence in SENTENCES])
     assert np.array_equal(encode(SENTENCES[::-1] * 2)[::-1][: len(alone)], alone)
 
 
+@pytest.mark.torch
 def test_the_batches_meant_for_a_gpu_are_independent_too(on_torch):
     from sentence_transformers import SentenceTransformer
 
@@ -86,6 +89,7 @@ def test_the_batches_meant_for_a_gpu_are_independent_too(on_torch):
     np.testing.assert_allclose(on_torch.encode(SENTENCES[:5]), alone, atol=1e-5)
 
 
+@pytest.mark.torch
 def test_the_int8_model_stays_near_torch(encoder, on_torch):
     cosines = (encoder.encode(SENTENCES[:4]) * on_torch.encode(SENTENCES[:4])).sum(axis=1)
     assert cosines.min() > 0.98
@@ -121,8 +125,13 @@ def test_the_fingerprint_follows_content_and_settings_but_not_the_path(encoder, 
     assert load_encoder(config).fingerprint != encoder.fingerprint
 
 
-@pytest.mark.parametrize("name", [EncoderConfig.model, TORCH_MODEL, "all-MiniLM-L6-v2"])
-def test_a_cached_model_needs_no_network(encoder, on_torch, offline, name):
+@pytest.mark.parametrize(
+    "name",
+    [EncoderConfig.model, *(pytest.param(name, marks=pytest.mark.torch) for name in (TORCH_MODEL, "all-MiniLM-L6-v2"))],
+)
+def test_a_cached_model_needs_no_network(request, name):
+    request.getfixturevalue("encoder" if name == EncoderConfig.model else "on_torch")
+    offline = request.getfixturevalue("offline")
     assert load_encoder(EncoderConfig(model=name, max_tokens=33)).encode(["A sentence."]).shape == (1, 384)
     assert not offline
 
@@ -161,7 +170,25 @@ def test_unusable_folders_are_refused_by_name(copy, tmp_path):
         load_encoder(EncoderConfig(model=str(copy)))
 
 
+@pytest.mark.torch
 def test_a_missing_extra_is_named(on_torch, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"mtls-spark\[transformers\]"):
         load_encoder(EncoderConfig(model=TORCH_MODEL))
+
+
+@pytest.mark.parametrize(("visible", "device"), [("", "cuda:3"), ("2,3,6,7", "cuda:1")])
+def test_a_task_takes_the_gpu_that_spark_gave_it(monkeypatch, visible, device):
+    task = SimpleNamespace(resources=lambda: {"gpu": SimpleNamespace(addresses=["3"])})
+    monkeypatch.setattr("pyspark.TaskContext.get", lambda: task)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert (choose_device(4), choose_device(0)) == (device, "cpu")
+
+
+def test_telemetry_is_off_before_onnxruntime_is_imported():
+    script = (
+        "import os, sys, mtls_spark.text.encoder;"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    env = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env).split() == [b"1", b"False"]

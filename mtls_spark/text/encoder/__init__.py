@@ -1,6 +1,7 @@
 """Sentences to vectors. The driver finds the model and digests it; each worker loads the same content once."""
 
 import importlib.util
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,8 @@ from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder.files import Model, find_again, find_model
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it once, when it is imported
 
 _VERSION = 2  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
 

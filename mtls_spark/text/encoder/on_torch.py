@@ -1,6 +1,5 @@
 """Any sentence-transformers model, on a GPU where this machine has one."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,8 @@ import torch
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging
 
+from mtls_spark.text.encoder.devices import choose_device
+
 _GPU_BATCH = 32
 
 
@@ -19,11 +20,11 @@ def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np
     """Return a function from texts to vectors."""
     logging.disable_progress_bar()
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    device = f"cuda:{os.getpid() % gpus}" if gpus else "cpu"
-    model = SentenceTransformer(str(folder), device=device, local_files_only=True)
+    model = SentenceTransformer(str(folder), device=choose_device(gpus), local_files_only=True)
     if max_tokens < (model.max_seq_length or 0) < float("inf"):
         model.max_seq_length = max_tokens
-    return partial(embed, model, _GPU_BATCH if gpus else 1)
+    # A worker is reused, and its next task may be given another GPU.
+    return lambda texts: embed(model.to(choose_device(gpus)), _GPU_BATCH if gpus else 1, texts)
 
 
 def embed(model: Any, batch: int, texts: list[str]) -> np.ndarray:
