@@ -1,49 +1,36 @@
-"""The engine without a JVM: the same steps, with their Spark SQL translated for DuckDB."""
+"""DuckDB with every frame in memory, for tests and experiments that look at the frames."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
-import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import sqlglot
 
-from mtls_spark.engine.seam import ScanStep, Step, conform, scan_groups, split_groups
-
-
-@cache
-def _translate(query: str) -> str:
-    return sqlglot.transpile(query, read="spark", write="duckdb", unsupported_level=sqlglot.ErrorLevel.IGNORE)[0]
+from mtls_spark.engine.dialect import connect, translate, with_spark_types
+from mtls_spark.engine.seam import ScanStep, Step, conform, parquet_files, scan_groups, split_groups
 
 
 class DuckEngine:
-    """An engine whose frames are Arrow tables in memory."""
+    """An engine on one thread, whose frames are Arrow tables."""
 
     partitions = 1
 
     def __init__(self) -> None:
-        self._db = duckdb.connect(config={"threads": 1, "disabled_optimizers": "join_order"})  # as Spark
-        self._db.sql("CREATE MACRO xxhash64(value) AS hash(value)")  # only cache keys hang on its values
+        self._database = connect(threads=1)
 
     def sql(self, query: str, **frames: pa.Table) -> pa.Table:
-        for name, frame in frames.items():
-            self._db.register(f"frame_{name}", frame)
-        result = self._db.sql(_translate(query.format(**{name: f"frame_{name}" for name in frames}))).to_arrow_table()
-        for name in frames:
-            self._db.unregister(f"frame_{name}")
-        # DuckDB sums integers into decimals, where Spark gives integers.
-        fields = [
-            field.with_type(pa.int64()) if field.type == pa.decimal128(38, 0) else field for field in result.schema
-        ]
-        return result.cast(pa.schema(fields))
+        with self._database.cursor() as cursor:
+            for name, frame in frames.items():
+                cursor.register(f"given_{name}", frame)
+            text = translate(query, {name: f"given_{name}" for name in frames})
+            return with_spark_types(cursor.sql(text)).to_arrow_table()
 
     def table(self, rows: pa.Table) -> pa.Table:
         return rows
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> pa.Table:
-        files = [file for folder in folders for file in sorted(Path(folder).iterdir()) if file.suffix == ".parquet"]
-        tables = [pq.read_table(file, schema=schema, partitioning=None) for file in files]
+        tables = [pq.read_table(file, schema=schema, partitioning=None) for file in parquet_files(folders)]
         return pa.concat_tables([schema.empty_table(), *tables])
 
     def write(self, frame: pa.Table, folder: str, files: int | None = None) -> None:
@@ -61,14 +48,14 @@ class DuckEngine:
     def map_groups(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> pa.Table:
-        ordered = frame.sort_by([(column, "ascending") for column in (*keys, *order)])
+        ordered = _sorted(frame, [*keys, *order])
         results = [table for group in split_groups([ordered], keys) for table in conform(step(group), schema)]
         return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
 
     def scan(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
     ) -> pa.Table:
-        ordered = frame.sort_by([(column, "ascending") for column in (*keys, *order)])
+        ordered = _sorted(frame, [*keys, *order])
         results = conform(scan_groups(step, [ordered], keys), schema)
         return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
 
@@ -77,3 +64,10 @@ class DuckEngine:
 
     def count(self, frame: pa.Table) -> int:
         return frame.num_rows
+
+
+def _sorted(frame: pa.Table, columns: Sequence[str]) -> pa.Table:
+    """Sort as Spark does, with nulls first."""
+    keys = [key for column in columns for key in (frame[column].is_valid(), frame[column])]
+    named = pa.table({str(number): key for number, key in enumerate(keys)})
+    return frame.take(pc.sort_indices(named, [(name, "ascending") for name in named.column_names]))

@@ -1,18 +1,20 @@
-"""What the steps need from Spark and from the output folder.
+"""What the steps need from an engine and from the output folder.
 
 Steps are Spark SQL and functions on Arrow tables. Naming those few operations here keeps Spark's traps in one
-place (`spark.py`), and lets tests and quality experiments run the very same steps without a JVM.
+place (`spark.py`), and lets DuckDB run the very same steps without a JVM: on crawls of any size (`spilling.py`), or
+in memory for tests and experiments (`duck.py`).
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Frame = Any  # a lazy table of the engine's own: in the product, a Spark DataFrame
+Frame = Any  # a lazy table of the engine's own, such as a Spark DataFrame
 Rows: TypeAlias = pa.Table | Iterable[pa.Table]
 Step = Callable[[pa.Table], Rows]
 ScanStep = Callable[[Iterator[pa.Table]], Rows]
@@ -35,7 +37,7 @@ class Engine(Protocol):
         """Read these columns from folders of Parquet files. No folders give an empty frame."""
 
     def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
-        """Write a new folder of Parquet files: as many as the frame has partitions, or else `files`."""
+        """Write a new folder of Parquet files: as many as suit the engine, or else about `files`."""
 
     def keep(self, frame: Frame) -> Frame:
         """Compute a frame once, into the work folder, so that no later use runs its steps again."""
@@ -90,6 +92,15 @@ def conform(rows: Rows, schema: pa.Schema) -> Iterator[pa.Table]:
             yield table.select(schema.names).cast(schema)
 
 
+def group_starts(table: pa.Table, keys: Sequence[str]) -> list[int]:
+    """List the rows of a sorted table at which a new key starts."""
+    changed = pa.repeat(False, table.num_rows - 1)
+    for key in keys:
+        column = table[key].combine_chunks()
+        changed = pc.or_(changed, pc.not_equal(column[1:], column[:-1]))
+    return [0, *(index + 1 for index in pc.indices_nonzero(changed).to_pylist())]
+
+
 def split_groups(tables: Iterable[pa.Table], keys: Sequence[str]) -> Iterator[pa.Table]:
     """Cut a stream of rows that are sorted by `keys` into one table for each key."""
     pending: list[pa.Table] = []
@@ -97,11 +108,7 @@ def split_groups(tables: Iterable[pa.Table], keys: Sequence[str]) -> Iterator[pa
     for table in tables:
         if not table.num_rows:
             continue
-        changed = pa.repeat(False, table.num_rows - 1)
-        for key in keys:
-            column = table[key].combine_chunks()
-            changed = pc.or_(changed, pc.not_equal(column[1:], column[:-1]))
-        starts = [0, *(index + 1 for index in pc.indices_nonzero(changed).to_pylist())]
+        starts = group_starts(table, keys)
         for start, end in zip(starts, [*starts[1:], table.num_rows], strict=True):
             value = [table[key][start].as_py() for key in keys]
             if pending and value != current:
@@ -118,3 +125,28 @@ def scan_groups(step: ScanStep, tables: Iterable[pa.Table], keys: Sequence[str])
     groups = split_groups(tables, keys)
     first = next(groups, None)
     return [] if first is None else step(chain([first], groups))
+
+
+def parquet_files(folders: Iterable[str]) -> list[Path]:
+    """List the files that Spark would read from these local folders."""
+    listed = (sorted(path.iterdir()) if not path.is_file() else [path] for path in map(Path, folders))
+    return [file for files in listed for file in files if file.suffix == ".parquet" and file.name[0] not in "._"]
+
+
+class Gatherer:
+    """Joins a step's small outputs into batches that are worth handing over."""
+
+    def __init__(self) -> None:
+        self._pending: list[pa.Table] = []
+        self._rows = self._size = 0
+
+    def add(self, table: pa.Table) -> list[pa.Table]:
+        """Return a batch if one is full."""
+        self._pending.append(table)
+        self._rows += table.num_rows
+        self._size += table.nbytes
+        return self.flush() if self._rows >= 4096 or self._size >= 1 << 22 else []
+
+    def flush(self) -> list[pa.Table]:
+        pending, self._pending, self._rows, self._size = self._pending, [], 0, 0
+        return [pa.concat_tables(pending).combine_chunks()] if pending else []

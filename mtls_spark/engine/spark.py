@@ -8,9 +8,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from mtls_spark.engine.seam import Rows, ScanStep, Step, conform, scan_groups, split_groups
+from mtls_spark.engine.seam import Gatherer, Rows, ScanStep, Step, conform, scan_groups, split_groups
 
-_SMALL_BATCH = 4096  # rows; a step's small outputs are joined up to this before they cross to the JVM
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
 _PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
 
@@ -95,14 +94,10 @@ def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def _batches(results: Iterable[Rows], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    pending: list[pa.Table] = []
-    rows = size = 0
+    gatherer = Gatherer()
     for result in results:
         for table in conform(result, schema):
-            pending.append(table)
-            rows, size = rows + table.num_rows, size + table.nbytes
-            if rows >= _SMALL_BATCH or size >= 1 << 22:
-                yield from pa.concat_tables(pending).combine_chunks().to_batches()
-                pending, rows, size = [], 0, 0
-    if pending:
-        yield from pa.concat_tables(pending).combine_chunks().to_batches()
+            for gathered in gatherer.add(table):
+                yield from gathered.to_batches()
+    for gathered in gatherer.flush():
+        yield from gathered.to_batches()

@@ -1,6 +1,7 @@
 """The engine and the encoder of a run, started only when it needs them: a night with nothing new needs no JVM."""
 
 import os
+import sys
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,7 +16,7 @@ _SUBMITTED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR")
 
 
 class Runtime(ExitStack):
-    """Gives Spark and the configured model, unless it is handed an engine or an encoder. Leaving it stops Spark."""
+    """Gives the named engine and the configured model, unless it is handed its own. Leaving it stops the engine."""
 
     def __init__(
         self,
@@ -29,6 +30,9 @@ class Runtime(ExitStack):
         super().__init__()
         if engine_name not in ENGINES:
             raise UsageError(f"There is no engine {engine_name!r}. Choose {' or '.join(ENGINES)}.")
+        if engine_name != "spark" and "PYSPARK_GATEWAY_PORT" in os.environ:
+            print(f"mtls: spark-submit always runs on Spark. Use `mtls run` for {engine_name}.", file=sys.stderr)
+            engine_name = "spark"
         self.engine_name = engine_name
         self._config = config
         self._engine = engine
@@ -47,9 +51,7 @@ class Runtime(ExitStack):
         if self._engine is not None:
             return self._engine
         if self.engine_name == "duckdb":
-            from mtls_spark.engine.duck import DuckEngine
-
-            return DuckEngine()
+            return self._duckdb(folder, work)
         from mtls_spark.engine.session import partitions
         from mtls_spark.engine.spark import SparkEngine
         from mtls_spark.store.hadoop import default_is_local
@@ -62,9 +64,19 @@ class Runtime(ExitStack):
             )
         return SparkEngine(spark, folder.path(f"{work}/frames"), partitions(spark, self._config))
 
+    def _duckdb(self, folder: Folder, work: str) -> Engine:
+        from mtls_spark.engine.spilling import SpillingEngine
+
+        if not folder.files.local:
+            raise UsageError(f"--engine duckdb works on local folders, and {folder.root} is none. Use --engine spark.")
+        run = self._config.run
+        limit = getattr(run, "memory_limit_mb", 0)
+        return self.enter_context(SpillingEngine(folder.path(f"{work}/frames"), run.partitions, limit))
+
     def encoder(self) -> Encoder:
         if self._encoder is None:
-            if self._spark is None and not any(name in os.environ for name in _SUBMITTED):
+            submitted = self.engine_name == "spark" and any(name in os.environ for name in _SUBMITTED)
+            if self._spark is None and not submitted:
                 self._encoder = load_encoder(self._config.encoder)
             else:
                 from mtls_spark.engine.executors import find_encoder

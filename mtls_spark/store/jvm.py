@@ -1,4 +1,4 @@
-"""Finding Java, choosing its options, and saying why it did not start."""
+"""Finding Java, fitting its options to the machine, and saying why it did not start."""
 
 import contextlib
 import os
@@ -8,6 +8,8 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import psutil
+
 from mtls_spark.errors import MtlsError
 
 VERBOSE = "MTLS_VERBOSE"  # set in the environment, it lets the JVM write to stderr
@@ -16,6 +18,7 @@ _WORTH_COMPILING = 64 << 20
 _GET_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or"
     " `conda install -c conda-forge openjdk=17`), or point JAVA_HOME at one."
+    " Or add `--engine duckdb`, which needs no Java."
 )
 
 
@@ -44,21 +47,29 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
+def count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_memory_mb() -> int:
+    """Choose the memory for an engine's queries on this machine: the JVM's heap, or DuckDB's limit."""
+    return max(1024, min(768 + 256 * count_cores(), (psutil.virtual_memory().total >> 20) // 3))
+
+
 def launch_options(data_bytes: int = 0) -> dict[str, str]:
-    """Choose the JVM's options for so much compressed data. Spark lets spark-defaults.conf override both variables."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Choose the JVM's options for so much compressed data. spark-defaults.conf overrides the flags and the heap."""
     flags = ["-XX:-UsePerfData"]
     if data_bytes < _WORTH_COMPILING:
         flags.append("-XX:TieredStopAtLevel=1")
     # Spark loads 27,000 classes. With the default room, they cause full collections and crowd out compiled code.
     flags += ["-XX:MetaspaceSize=256m", "-XX:ReservedCodeCacheSize=192m"]
     if not re.search(r"\+Use\w+GC", _users_options()):  # a second collector would stop the JVM from starting
-        flags.append("-XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC")
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    heap = max(1024, min(768 + 256 * cores, memory // 3))
+        flags.append("-XX:+UseSerialGC" if count_cores() <= 4 else "-XX:+UseParallelGC")
     return {
         "SPARK_SUBMIT_OPTS": " ".join([*flags, os.environ.get("SPARK_SUBMIT_OPTS", "")]).strip(),
-        "SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{heap}m"),
+        "SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{default_memory_mb()}m"),
+        # glibc would keep the freed buffers of Arrow and zstd in up to eight pools for each core.
+        "MALLOC_ARENA_MAX": os.environ.get("MALLOC_ARENA_MAX", "2"),
     }
 
 

@@ -46,6 +46,8 @@ def streamable(files: Sequence[InputFile]) -> list[InputFile]:
 
 def fetch_whole(engine: Any, files: Sequence[InputFile], intake: Intake) -> list[Frame]:
     """Parse files through Hadoop: on the executors, but for the few that `binaryFile` passes over without a word."""
+    if files and not hasattr(engine, "spark"):
+        raise UsageError(f"--engine duckdb reads local files, and {files[0].shown} is none. Use --engine spark.")
     frames = []
     if plain := [file for file in files if not _passed_over(file)]:
         globs = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", file.path) for file in plain]

@@ -1,0 +1,88 @@
+"""Each operation of the seam means the same on every engine."""
+
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.engine.spilling import SpillingEngine
+from mtls_spark.store.schemas import schema
+
+NUMBERS = pa.table({"k": [n % 7 for n in range(3000)], "v": [None, *range(2999, 0, -1)]})
+TYPES = schema("text day:date n:int x:float flag:bool blob:bytes many:int[]")
+ROW = dict(zip(TYPES.names, ["it's {a} ü", date(1500, 2, 3), 1 << 60, 0.1, True, b"\0\xff", [1, 2]], strict=True))
+
+
+@pytest.fixture(params=["memory", "duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request, tmp_path):
+    if request.param == "spark":
+        from mtls_spark.engine.spark import SparkEngine
+
+        yield SparkEngine(request.getfixturevalue("spark"), str(tmp_path / "work"), 2)
+    elif request.param == "duckdb":
+        with SpillingEngine(str(tmp_path / "work"), 2) as started:
+            yield started
+    else:
+        yield DuckEngine()
+
+
+def rows(engine, frame):
+    return sorted(engine.collect(frame).to_pylist(), key=str)
+
+
+def test_every_type_survives_a_folder_with_an_awkward_name(engine, tmp_path):
+    given = [ROW, dict.fromkeys(ROW)]
+    folder = str(tmp_path / "it's [1] {a,b}*" / "n=5")
+    engine.write(engine.keep(engine.table(pa.Table.from_pylist(given, TYPES))), folder)
+    assert rows(engine, engine.read([folder], TYPES)) == sorted(given, key=str)
+    assert engine.count(engine.read([folder], TYPES)) == 2
+
+
+def test_a_column_that_older_files_lack_is_null(engine, tmp_path):
+    for name, table in {"old": pa.table({"a": ["x"]}), "new": pa.table({"b": [1], "a": ["y"]})}.items():
+        (tmp_path / name).mkdir()
+        pq.write_table(table, tmp_path / name / "part-0.parquet")
+    frame = engine.read([str(tmp_path / "old"), str(tmp_path / "new")], schema("a b:int c"))
+    assert rows(engine, frame) == [{"a": "x", "b": None, "c": None}, {"a": "y", "b": 1, "c": None}]
+
+
+def test_an_empty_frame_keeps_its_columns_and_calls_no_step(engine, tmp_path):
+    empty = engine.keep(engine.read([], TYPES))
+    engine.write(empty, str(tmp_path / "empty"))
+    assert pq.read_table(tmp_path / "empty").column_names == engine.collect(empty).column_names == TYPES.names
+    assert engine.count(engine.map(empty, lambda _: 1 / 0, TYPES)) == 0
+    assert engine.count(engine.scan(empty, ["n"], [], lambda _: 1 / 0, TYPES)) == 0
+
+
+def test_groups_are_whole_and_sorted_with_nulls_first(engine):
+    def listed(group):
+        return pa.table({"values": [group["v"].to_pylist()], "k": group["k"][:1]})
+
+    found = rows(engine, engine.map_groups(engine.table(NUMBERS), ["k"], ["v"], listed, schema("k:int values:int[]")))
+    expected = [[row["v"] for row in NUMBERS.to_pylist() if row["k"] == k] for k in range(7)]
+    assert [row["values"] for row in found] == [sorted(values, key=lambda v: v or 0) for values in expected]
+
+
+def test_a_scan_carries_its_state_through_all_groups_in_order(engine):
+    def running(groups):
+        seen = 0
+        for group in groups:
+            seen += group.num_rows
+            yield pa.table({"k": group["k"][:1], "seen": [seen]})
+
+    found = rows(engine, engine.scan(engine.table(NUMBERS), ["k"], ["v"], running, schema("k:int seen:int")))
+    assert found == [{"k": k, "seen": sum(n % 7 <= k for n in range(3000))} for k in range(7)]
+
+
+def test_sums_are_integers_and_hints_change_nothing(engine):
+    query = "SELECT /*+ BROADCAST(b) */ sum({a}.v) AS total FROM {a} LEFT SEMI JOIN {b} b ON {a}.k = b.k"
+    total = engine.collect(engine.sql(query, a=engine.table(NUMBERS), b=engine.table(pa.table({"k": [1]}))))
+    assert total["total"].type == pa.int64() and total["total"][0].as_py() == sum(range(2999, 0, -7))
+
+
+def test_the_hash_behind_cache_keys_is_spark_s(engine):
+    texts = engine.table(pa.table({"text": [None, "", "Spark", "ü" * 40]}))
+    found = engine.collect(engine.sql("SELECT xxhash64(text) AS h FROM {texts} ORDER BY text", texts=texts))
+    assert found["h"].to_pylist() == [42, -7444071767201028348, -4294468057691064905, -7293016135497780812]
