@@ -40,7 +40,7 @@ def register(commands: Any) -> None:
     report = command("report", "write the timelines as one HTML page", _report)
     report.add_argument("--output", metavar="FILE", required=True, help="the page to write")
     report.add_argument(
-        "--top", metavar="N", type=int, default=300, help="the first N stories, and the N/10 most active (default: 300)"
+        "--top", metavar="N", type=int, default=2000, help="the first N stories and N/10 most active (default: 2000)"
     )
 
     export = command("export", "write the timelines in another tool's format", _export)
@@ -52,15 +52,18 @@ def register(commands: Any) -> None:
 
 
 def _show(args: argparse.Namespace) -> None:
-    from mtls_spark.present.search import find_stories, query_words
-    from mtls_spark.present.terminal import plain, show
+    from mtls_spark.present.search import find_stories
+    from mtls_spark.present.terminal import show
+    from mtls_spark.present.words import parse_query
 
     run, stories = _stories(args.folder, args.run, args.timeline)
     if args.query is not None:
-        query_words(args.query)  # refuse an empty one before a model is loaded
-        stories = find_stories(stories, args.query, _encoder(run))
+        query = parse_query(args.query)
+        stories = find_stories(run, stories, query, _encoder(run))
         if not stories:
-            raise UsageError(f"No story matches {plain(args.query)!r}. Try fewer or other words.")
+            raise UsageError(
+                f"No story matches {query.text!r}. Try other words, or `mtls timeline --about`, which searches every article."
+            )
     show(run, stories, everything=args.all or bool(args.timeline), file=_stdout())
 
 

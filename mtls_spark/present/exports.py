@@ -1,6 +1,5 @@
 """Timelines in other tools' formats."""
 
-import html
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -9,10 +8,13 @@ from itertools import groupby
 from typing import Any, TextIO
 
 from mtls_spark.present.rows import write_csv
-from mtls_spark.present.safe import markdown, plain, source_name, web_url
+from mtls_spark.present.safe import escaped, markdown, plain, source_name, web_url
 from mtls_spark.present.stories import Row, Story, extent, remarks
 
-_CSV_COLUMNS = ("date", "position", "text", "source", "url", "published", "n_reports", "date_stated", "scheduled")
+_CSV_COLUMNS = (
+    *("timeline_id", "rank", "headline", "date", "position", "text", "source", "url", "published"),
+    *("n_reports", "date_stated", "scheduled", "n_sources", "name", "latest_headline"),
+)
 # TimelineJS decodes a group's name and then parses it as HTML, so escaped markup would come alive there.
 _LOOKALIKES = str.maketrans("<>&\"'", "‹›＆”’")
 _TILSE_RULE = "-" * 32
@@ -21,28 +23,40 @@ _TILSE_RULE = "-" * 32
 def export_csv(stories: Sequence[Story], file: TextIO) -> None:
     """Write a row for each entry."""
     rows = (
-        [
-            story.timeline_id,
-            story.rank,
-            story.headline,
-            *map((entry | {"url": web_url(entry["url"])}).get, _CSV_COLUMNS),
-        ]
+        vars(story) | entry | {"timeline_id": story.timeline_id, "url": web_url(entry["url"])}
         for story in stories
         for entry in story.entries
     )
-    write_csv(["timeline_id", "rank", "headline", *_CSV_COLUMNS], rows, file)
+    write_csv(_CSV_COLUMNS, ([row[column] for column in _CSV_COLUMNS] for row in rows), file)
 
 
 def export_markdown(stories: Sequence[Story], file: TextIO) -> None:
     """Write a section for each story, and a list item for each entry."""
     for story in stories:
-        file.write(f"## {markdown(story.headline)}\n\n{extent(story)}. Timeline {markdown(story.timeline_id)}.\n\n")
-        for entry in story.entries:
-            name, url = markdown(source_name(entry["source"], entry["url"])), web_url(entry["url"])
-            # A renderer decodes entities in an address, and would make "&copy;" a sign.
-            link = f"[{name}]({url.replace('&', '&amp;') if ';' in url else url})" if url else name
-            file.write(f"- **{entry['date']}** {markdown(entry['text'])}{_credit(link, entry)}\n")
+        facts = f"{extent(story)}." + (f" Timeline {markdown(story.timeline_id)}." if story.rank else "")
+        paragraphs = [f"## {markdown(story.title)}", *map(markdown, story.standfirst), facts]
+        file.writelines(f"{paragraph}\n\n" for paragraph in paragraphs)
+        file.writelines(f"{markdown_item(entry)}\n" for entry in story.entries)
         file.write("\n")
+
+
+def markdown_item(entry: Row) -> str:
+    return f"- **{entry['date']}** {markdown(entry['text'])}{_credit(markdown_link(entry), entry)}"
+
+
+def markdown_link(article: Row) -> str:
+    name, url = markdown(source_name(article["source"], article["url"])), web_url(article["url"])
+    # A renderer decodes entities in an address, and would make "&copy;" a sign.
+    return f"[{name}]({url.replace('&', '&amp;') if ';' in url else url})" if url else name
+
+
+def html_sentence(entry: Row) -> str:
+    return f"{escaped(entry['text'])}{_credit(html_link(entry), entry)}"
+
+
+def html_link(article: Row) -> str:
+    name, url = escaped(source_name(article["source"], article["url"])), web_url(article["url"])
+    return f'<a href="{escaped(url)}" rel="noopener noreferrer">{name}</a>' if url else name
 
 
 def export_tilse(stories: Sequence[Story], file: TextIO) -> None:
@@ -53,37 +67,32 @@ def export_tilse(stories: Sequence[Story], file: TextIO) -> None:
 
 
 def export_timelinejs(stories: Sequence[Story], file: TextIO) -> None:
-    """Write Knight Lab's TimelineJS JSON: a slide for each date, and a group for each of several stories."""
+    """Write Knight Lab's TimelineJS JSON: a slide for each date, and a group for each of several stories.
+
+    TimelineJS takes every field for HTML.
+    """
     alone = len(stories) == 1
-    title = (stories[0].headline, extent(stories[0])) if alone else ("Timelines", f"{len(stories)} stories")
+    title, lines = "Timelines", [f"{len(stories)} stories"]
+    if alone:
+        title, lines = stories[0].title, [*stories[0].standfirst, extent(stories[0])]
     slides = [_slide(story, day, entries, grouped=not alone) for story in stories for day, entries in _days(story)]
-    document = {"title": {"text": {"headline": _html(title[0]), "text": title[1]}, "autolink": False}, "events": slides}
-    json.dump(document, file, indent=1)
+    text = {"headline": escaped(title), "text": "".join(f"<p>{escaped(line)}</p>" for line in lines)}
+    json.dump({"title": {"text": text, "autolink": False}, "events": slides}, file, indent=1)
     file.write("\n")
 
 
 def _slide(story: Story, day: date, entries: list[Row], *, grouped: bool) -> dict[str, Any]:
-    paragraphs = []
-    for entry in entries:
-        name, url = _html(source_name(entry["source"], entry["url"])), web_url(entry["url"])
-        link = f'<a href="{_html(url)}" rel="noopener noreferrer">{name}</a>' if url else name
-        paragraphs.append(f"<p>{_html(entry['text'])}{_credit(link, entry)}</p>")
     slide = {
         "unique_id": f"t-{story.timeline_id}-{day}",
         "start_date": {"year": day.year, "month": day.month, "day": day.day},
         "text": {
-            "headline": _html(textwrap.shorten(entries[0]["text"], 70, placeholder=" …")),
-            "text": "".join(paragraphs),
+            "headline": escaped(textwrap.shorten(entries[0]["text"], 70, placeholder=" …")),
+            "text": "".join(f"<p>{html_sentence(entry)}</p>" for entry in entries),
         },
         "autolink": False,
     }
-    group = plain(f"{story.rank}. {story.label or story.headline}").translate(_LOOKALIKES)
+    group = plain(f"{story.rank}. {story.name or story.label or story.headline}").translate(_LOOKALIKES)
     return slide | {"group": group} if grouped else slide
-
-
-def _html(text: str) -> str:
-    """Escape text, since TimelineJS takes every field for HTML."""
-    return html.escape(plain(text))
 
 
 def _credit(link: str, entry: Row) -> str:

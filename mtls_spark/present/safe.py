@@ -1,11 +1,12 @@
 """Keeping crawled text as text, wherever it is shown."""
 
+import html
 import re
 from urllib.parse import quote, urlsplit
 
 _BREAKS = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+")
 _DIRECTIONS = re.compile(r"[\u202a-\u202e\u2066-\u2069]")  # these reorder whatever is printed after them
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"[\s\ufeff\u200b]*[=+\-@＝＋－＠]|\t")
 # Inline syntax, with GitHub's strike-through, mathematics and tables, and the bare links that it would make live.
 _MARKDOWN = re.compile(r"[\\`*_\[\]#|~${}@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]", re.IGNORECASE)
@@ -35,6 +36,11 @@ def markdown(text: object) -> str:
     # Not every dialect takes a backslash before these three.
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _LIST_NUMBER.sub(r"\1\\\2", line)
+
+
+def escaped(text: object) -> str:
+    """Make text safe for HTML."""
+    return html.escape(plain(text))
 
 
 def web_url(url: str | None) -> str | None:

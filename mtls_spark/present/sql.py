@@ -32,12 +32,19 @@ def connect(run: PublishedRun, tables: Iterable[str]) -> Iterator[duckdb.DuckDBP
             raise MtlsError(f"Run {run.run_id} cannot be read: {_one_line(error)}") from error
 
 
+def select(database: duckdb.DuckDBPyConnection, text: str, **values: Any) -> list[dict[str, Any]]:
+    """Run one of our own queries, with a value for each `$name` in it."""
+    result = database.execute(text, values)
+    names = [column[0] for column in result.description or ()]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
 @contextmanager
 def query(run: PublishedRun, text: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """Run a user's SQL, and give the names of the last statement's columns and a stream of its rows."""
     words = set(re.findall(r"\w+", text.lower()))
     # A table that is not on this disk is fetched whole, so it is fetched only if the query names it.
-    tables = [table for table in run.schemas if table in words or _local_files(run, table)]
+    tables = [table for table in run.schemas if table in words or _local_files(run, table) or not run.folders[table]]
     with connect(run, tables) as database:
         try:
             if not database.extract_statements(text):

@@ -17,11 +17,16 @@ _SHORTEST_PREFIX = 4
 
 @dataclass(frozen=True)
 class Story:
-    """A row of `timelines`, with its rows of `entries` and `developments` in date order."""
+    """A row of `timelines`, with its rows of `entries` and `developments` in date order.
+
+    A run of format 1 gives no `name` and no `latest_headline`. A timeline made on demand for a name has no `rank`.
+    """
 
     timeline_id: str
-    rank: int
+    rank: int | None
+    name: str
     headline: str
+    latest_headline: str
     label: str
     first_date: date | None
     last_date: date | None
@@ -32,10 +37,30 @@ class Story:
     developments: list[Row]
 
     @property
+    def title(self) -> str:
+        return self.name or self.headline
+
+    @property
+    def subtitle(self) -> str:
+        """The headline, unless it is the title."""
+        return "" if self.headline == self.title else self.headline
+
+    @property
+    def latest(self) -> str:
+        """Where the story stands now, unless the headline says so."""
+        return "" if self.latest_headline in (self.headline, self.title) else self.latest_headline
+
+    @property
+    def standfirst(self) -> list[str]:
+        """The lines that go under the title."""
+        return [line for line in (self.subtitle, self.latest and f"Latest: {self.latest}") if line]
+
+    @property
     def newer(self) -> list[Row]:
-        """The developments whose event is not on the timeline."""
+        """The developments whose event is not on the timeline, newest first."""
         shown = {entry["event_id"] for entry in self.entries}
-        return [row for row in self.developments if row["event_id"] not in shown]
+        rows = [row for row in self.developments if row["event_id"] not in shown]
+        return sorted(rows, key=lambda row: row["date"], reverse=True)
 
 
 def read_stories(run: PublishedRun) -> list[Story]:
@@ -45,7 +70,9 @@ def read_stories(run: PublishedRun) -> list[Story]:
         Story(
             timeline_id=row["timeline_id"],
             rank=row["rank"],
-            headline=row["headline"] or row["label"] or row["timeline_id"],
+            name=row["name"] or "",
+            headline=row["headline"] or row["name"] or row["label"] or row["timeline_id"],
+            latest_headline=row["latest_headline"] or "",
             label=row["label"] or "",
             first_date=row["first_date"],
             last_date=row["last_date"],
@@ -90,16 +117,22 @@ def counted(number: int, one: str, many: str = "") -> str:
 def extent(story: Story) -> str:
     """Say how long and how large a story is."""
     days = dict.fromkeys(str(day) for day in (story.first_date, story.last_date) if day)
-    sources = f" from {counted(story.n_sources, 'source')}" if story.n_sources else ""
-    return ", ".join(filter(None, [" to ".join(days), counted(story.n_articles, "article") + sources]))
+    return ", ".join(
+        filter(None, [" to ".join(days), counted(story.n_articles, "article") + _outlets(story.n_sources)])
+    )
 
 
 def remarks(entry: Row) -> list[str]:
     """Say how far an entry can be trusted."""
-    notes = [counted(entry["n_reports"], "report")] if (entry["n_reports"] or 0) > 1 else []
+    reports = entry["n_reports"] or 0
+    notes = [counted(reports, "report") + _outlets(entry["n_sources"])] if reports > 1 else []
     if entry["scheduled"]:
         notes.append("scheduled")
     return notes if entry["date_stated"] else [*notes, "date assumed"]
+
+
+def _outlets(number: int | None) -> str:
+    return f" from {counted(number, 'outlet')}" if number else ""
 
 
 def _by_story(run: PublishedRun, table: str) -> dict[str, list[Row]]:

@@ -42,10 +42,13 @@ def show(
 
 
 def _heading(story: Story, width: int) -> Iterator[Text]:
-    number = f"{story.rank}. "
+    number = f"{story.rank}. " if story.rank else ""
     indent = " " * len(number)
-    yield Text(textwrap.fill(number + plain(story.headline), width, subsequent_indent=indent), "bold")
-    facts = " | ".join(filter(None, [plain(story.timeline_id), plain(story.label), extent(story)]))
+    yield Text(textwrap.fill(number + plain(story.title), width, subsequent_indent=indent), "bold")
+    for line in story.standfirst:
+        yield Text(_fill(plain(line), width, indent))
+    known_by = [story.timeline_id, "" if story.name else story.label] if story.rank else []
+    facts = " | ".join(filter(None, [*map(plain, known_by), extent(story)]))
     yield Text(_fill(facts, width, indent), "dim")
 
 

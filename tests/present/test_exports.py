@@ -38,6 +38,7 @@ def test_markdown_has_a_section_a_story_and_a_linked_item_an_entry(mtls, news):
     assert out.count("## ") == 3 and out.count("\n- ") == 6
     item = "- **2024-03-04** The river broke its banks on Monday. ([Courier](https://example.org/f100d0000001-0/0), 3"
     assert item in out
+    assert out.startswith("## Marlow flood\n\nRiver floods Marlow\n\nLatest: Marlow dries out\n\n")
 
 
 def test_a_csv_file_opens_in_a_spreadsheet(mtls, news, tmp_path):
@@ -45,6 +46,7 @@ def test_a_csv_file_opens_in_a_spreadsheet(mtls, news, tmp_path):
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
     rows = list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
     assert [row["rank"] for row in rows] == list("111223")
+    assert [rows[0][column] for column in ("name", "n_reports", "n_sources")] == ["Marlow flood", "3", "3"]
     assert "São Bento" in rows[1]["text"] and (rows[1]["date"], rows[1]["date_stated"]) == ("2024-03-06", "false")
 
 
@@ -53,7 +55,7 @@ def test_timelinejs_groups_several_stories_and_titles_one(mtls, news):
     assert len({slide["unique_id"] for slide in slides}) == 6 and len({slide["group"] for slide in slides}) == 3
     assert slides[0]["start_date"] == {"year": 2024, "month": 3, "day": 4}
     one = json.loads(mtls("export", news, "--format", "timelinejs", "--timeline", "5717"))
-    assert one["title"]["text"]["headline"] == "Dockers walk out" and "group" not in one["events"][0]
+    assert one["title"]["text"]["headline"] == "Dock strike" and "group" not in one["events"][0]
 
 
 def test_tilse_files_read_back_as_the_same_timelines(mtls, news, tmp_path):

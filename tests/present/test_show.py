@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 
@@ -14,21 +16,43 @@ from mtls_spark.errors import UsageError
 from mtls_spark.present.search import find_stories
 from mtls_spark.present.stories import read_stories
 from mtls_spark.present.terminal import show
+from mtls_spark.present.words import parse_query
 from mtls_spark.store.reader import open_run
 from mtls_spark.text import encoder
+from tests.present.folders import VOTE, add_event, publish, tables_of
 
 
 def found(folder, query, model=None):
-    return [story.rank for story in find_stories(read_stories(open_run(folder)), query, model)]
+    run = open_run(folder)
+    return [story.rank for story in find_stories(run, read_stories(run), parse_query(query), model)]
 
 
 def test_a_few_stories_are_printed_whole(mtls, news):
     out = mtls("show", news)
-    assert out.index("1. River floods Marlow") < out.index("2. Ines Varga") < out.index("3. Dockers")
-    assert "2024-03-04  The river broke its banks on Monday. (Courier, 3 reports)" in out
+    assert out.index("1. Marlow flood") < out.index("2. Varga election") < out.index("3. Dock strike")
+    assert "   River floods Marlow\n   Latest: Marlow dries out\n" in out
+    assert "2024-03-04  The river broke its banks on Monday. (Courier, 3 reports from 3 outlets)" in out
     assert "São Bento. (Courier, date assumed)" in out
     assert "Insurers began to count the cost." in out
     assert out.count("Pumps drained") == 1  # a development that made the timeline is not repeated
+
+
+def test_developments_come_newest_first(mtls, tmp_path):
+    tables = tables_of([VOTE])
+    for day in (20, 22, 21):
+        add_event(tables, VOTE[0], f"day{day}", date(2024, 3, day), [f"Count {day} ended."], "developments")
+    assert re.findall(r"Count (\d+)", mtls("show", publish(tmp_path, tables))) == ["22", "21", "20"]
+
+
+def test_a_run_of_format_1_opens_in_every_reader(mtls, format_1):
+    headline = read_stories(open_run(format_1))[0].headline
+    assert f"1. {headline[:40]}" in mtls("show", format_1)
+    assert all(headline[:20] in mtls("export", format_1, "--format", kind) for kind in ("markdown", "csv"))
+    assert json.loads(mtls("export", format_1, "--format", "timelinejs"))["events"]
+    tables = json.loads(mtls("sql", format_1, "SHOW TABLES", "--format", "json"))
+    assert {"chapters", "related", "entities"} <= {row["name"] for row in tables}
+    query = "SELECT count(*) > 0, count(name), count(chapter_id) FROM timelines LEFT JOIN chapters USING (timeline_id)"
+    assert mtls("sql", format_1, query, "--format", "csv").splitlines()[1] == "true,0,0"
 
 
 def test_many_stories_are_listed_with_their_latest_entry(mtls, crowded):
@@ -70,6 +94,29 @@ def test_meaning_finds_what_words_miss(news):
     query = "dockers strike negotiation"
     assert found(news, query) == []
     assert found(news, query, WordEncoder()) == [3]
+
+
+def test_a_story_that_is_near_in_meaning_must_hold_the_names(news):
+    assert found(news, "dockers strike port walk out Weinstein", WordEncoder()) == []
+    assert found(news, "dockers strike port walk out varga", WordEncoder()) == []  # the crawl spells it as a name
+    assert found(news, "Dockers strike port walk out wages", WordEncoder()) == [3]
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "held"),
+    [
+        ("UK", "The U.K. left.", True),
+        ("u.k.", "The UK's exit.", True),
+        ("UK", "Ukraine", False),
+        ("US", "They told us.", False),
+        ("NATO", "Nato met.", True),
+        ("war in Lorvia", "Lorvia’s war", True),
+        ("Varga's plan", "The plans of Varga", True),
+        ("भारत", "भारत में", True),
+    ],
+)
+def test_initials_possessives_and_joining_words_do_not_hide_a_match(query, text, held):
+    assert parse_query(query).held_by(text) == held
 
 
 def test_the_real_model_finds_a_story_by_other_words(news):

@@ -3,20 +3,21 @@
 import base64
 import gzip
 import hashlib
-import html
 import json
 from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from mtls_spark.present.page.data import MOST_EVIDENCE, gather, payload
-from mtls_spark.present.safe import plain, source_name
+from mtls_spark.present.page.data import payload
+from mtls_spark.present.page.facts import gather
+from mtls_spark.present.safe import escaped, source_name
 from mtls_spark.present.stories import Story, extent
 from mtls_spark.store.reader import PublishedRun
 
 _STYLES = ("screen.css", "narrow.css", "print.css")
-_SCRIPTS = ("basics.js", "charts.js", "front.js", "story.js", "main.js")
+_SCRIPTS = ("basics.js", "search.js", "charts.js", "front.js", "news.js", "story.js", "context.js", "main.js")
 _DATA_BYTES = 4_400_000  # past this the evidence is thinned, so that the page can still be sent by mail
+_EVIDENCE = (6, 3, 1)  # other reports for each entry
 _FALLBACK_STORIES = 20
 
 
@@ -30,7 +31,7 @@ def stories_for_page(stories: Sequence[Story], top: int) -> list[Story]:
 def render_page(run: PublishedRun, stories: Sequence[Story]) -> str:
     """Write the page for these stories of a run."""
     facts = gather(run, stories)
-    for evidence in (MOST_EVIDENCE, 3, 1):
+    for evidence in _EVIDENCE:
         # Packed, the data is a third of the size, and holds no character that could end its element.
         packed = gzip.compress(json.dumps(payload(facts, evidence), separators=(",", ":")).encode(), 6, mtime=0)
         data = base64.b64encode(packed).decode()
@@ -51,7 +52,7 @@ def _fallback(stories: Sequence[Story]) -> str:
     """List the first timelines for a viewer that runs no script, such as a mail program's preview."""
     lines = [_element("p", "Scripts are off, so this is a plain list of the first stories. A browser shows the rest.")]
     for story in stories[:_FALLBACK_STORIES]:
-        lines += [_element("h2", story.headline), _element("p", extent(story))]
+        lines += [_element("h2", story.title), *(_element("p", line) for line in [*story.standfirst, extent(story)])]
         for entry in story.entries:
             source = source_name(entry["source"], entry["url"])
             lines.append(_element("p", f"{entry['date']}: {entry['text']}" + (f" ({source})" if source else "")))
@@ -59,7 +60,7 @@ def _fallback(stories: Sequence[Story]) -> str:
 
 
 def _element(tag: str, text: str) -> str:
-    return f"<{tag}>{html.escape(plain(text))}</{tag}>"
+    return f"<{tag}>{escaped(text)}</{tag}>"
 
 
 def _asset(name: str) -> str:

@@ -1,4 +1,4 @@
-// Elements, dates, links and matching. Crawled text only ever becomes a text node.
+// Elements, dates, links and lists. Crawled text only ever becomes a text node.
 
 const byId = (id) => document.getElementById(id);
 
@@ -42,7 +42,6 @@ const MONTHS = "January February March April May June July August September Octo
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const dateOf = (day) => new Date(day * DAY);
 const isoDate = (day) => dateOf(day).toISOString().slice(0, 10);
-const parseDay = (text) => (/^\d{4}-\d\d-\d\d$/.test(text) && !isNaN(Date.parse(text)) ? Date.parse(text) / DAY : null);
 const yearOf = (day) => dateOf(day).getUTCFullYear();
 const monthOf = (day) => MONTHS[dateOf(day).getUTCMonth()];
 const weekdayOf = (day) => WEEKDAYS[dateOf(day).getUTCDay()];
@@ -50,57 +49,15 @@ const dayAndMonth = (day) => `${dateOf(day).getUTCDate()} ${monthOf(day).slice(0
 const shortDate = (day) => `${dayAndMonth(day)} ${yearOf(day)}`;
 const longDate = (day) => `${dateOf(day).getUTCDate()} ${monthOf(day)} ${yearOf(day)}`;
 
+/** Read YYYY-MM-DD, or give null. Left to itself, a browser takes 31 February for a day in March. */
+function parseDay(text) {
+  const day = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) / DAY : NaN;
+  return !isNaN(day) && isoDate(day) === text ? day : null;
+}
+
 function period(first, last) {
   if (first === last) return shortDate(first);
   return `${yearOf(first) === yearOf(last) ? dayAndMonth(first) : shortDate(first)} – ${shortDate(last)}`;
-}
-
-// All that the reader chose lies in the address, so that a copied link shows the same thing.
-const CHOICES = ["story", "date", "q", "from", "to", "sort", "all"];
-
-function readState() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const state = Object.fromEntries(CHOICES.map((name) => [name, given.get(name) ?? ""]));
-  const [first, last] = [parseDay(state.from), parseDay(state.to)];
-  const words = folded(state.q).match(/[\p{L}\p{N}]+/gu) ?? [];
-  return {
-    ...state,
-    from: first === null ? "" : isoDate(first),
-    to: last === null ? "" : isoDate(last),
-    first,
-    last,
-    dated: first !== null || last !== null,
-    covers: (day) => (first === null || day >= first) && (last === null || day <= last),
-    // A word matches the start of a word, except in scripts that have no spaces.
-    patterns: words.map((word) => new RegExp(/^[\0-\u0dff]/.test(word) ? `(?<![\\p{L}\\p{N}])${word}` : word, "gu")),
-  };
-}
-
-function address(state, changed = {}) {
-  const chosen = CHOICES.map((name) => [name, changed[name] ?? state[name]]).filter(([, value]) => value);
-  return `#${new URLSearchParams(chosen)}`;
-}
-
-/** Drop case and accents, and keep each letter in its place so that a match can be marked in the original. */
-function folded(text) {
-  return text.replace(/[^\0-\x7f]/g, (char) => (char < "\u2000" ? char.normalize("NFD")[0] : char)).toLowerCase();
-}
-
-const holds = (foldedText, patterns) => patterns.every((pattern) => foldedText.search(pattern) >= 0);
-
-function marked(text, patterns) {
-  const plain = folded(text);
-  const spans = patterns.flatMap((pattern) =>
-    [...plain.matchAll(pattern)].map((m) => [m.index, m.index + m[0].length]),
-  );
-  const parts = [];
-  let done = 0;
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    if (start < done) continue;
-    parts.push(text.slice(done, start), el("mark", {}, text.slice(start, end)));
-    done = end;
-  }
-  return el("bdi", {}, parts, text.slice(done));
 }
 
 /** Name an article's source, as a link if it has a web address. */
@@ -111,3 +68,21 @@ function sourceLink(article) {
 }
 
 const badge = (words) => el("span.badge", {}, words);
+const outlets = (number) => (number ? ` from ${counted(number, "outlet")}` : "");
+const support = (entry) => counted(entry.reports, "report") + (entry.reports > 1 ? outlets(entry.sources) : "");
+
+// The lists that the reader has unfolded, which stay so when the page is drawn again.
+const unfolded = new Set();
+
+/** A list that shows its first rows, and the rest on request or in print. `view` makes a row's item. */
+function foldedList(name, rows, shown, view, state) {
+  if (state.printing || rows.length <= shown + 1) return el("ul", {}, rows.map(view));
+  const rest = el("details", { id: `more-${name}` }, el("summary", {}, `${rows.length - shown} more`), el("ul"));
+  const fill = () => rest.lastChild.childElementCount || rest.lastChild.append(...rows.slice(shown).map(view));
+  rest.addEventListener("toggle", () => (rest.open ? unfolded.add(name) && fill() : unfolded.delete(name)));
+  rest.open = unfolded.has(name);
+  if (rest.open) fill();
+  return [el("ul", {}, rows.slice(0, shown).map(view)), rest];
+}
+
+const jump = (id, words) => el("button.link", { type: "button", click: () => reveal(byId(id)) }, words);

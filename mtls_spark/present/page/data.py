@@ -1,101 +1,20 @@
-"""What the page shows: gathered from a run's tables, and laid out for its script."""
+"""The page's facts, laid out for its script."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
 from typing import Any
 
-import pyarrow as pa
-
+from mtls_spark.present.evidence import tally
+from mtls_spark.present.page.facts import Facts
 from mtls_spark.present.safe import plain, source_name, web_url
-from mtls_spark.present.sql import connect
-from mtls_spark.present.stories import Row, Story, current_ids
-from mtls_spark.store.reader import PublishedRun
+from mtls_spark.present.stories import Row, Story
 
-MOST_EVIDENCE = 6
 _EPOCH = date(1970, 1, 1)
-_STRAYS = (
-    0.005  # this share of the articles may lie before the lanes start, so that one misdated page cannot crush them
-)
+# This share of the articles may lie before the lanes start, so that one misdated page cannot crush them.
+_STRAYS = 0.005
 _LONGEST_TITLE = 200
-
-# Each other article's nearest sentence. The first to be published is always among them.
-_EVIDENCE = f"""
-    WITH nearest AS (
-        SELECT shown.sentence_id, s.article_id, s.text, s.similarity, a.source, a.url, a.title, a.published
-        FROM shown
-        JOIN sentences s ON s.event_id = shown.event_id AND s.article_id <> shown.article_id
-        JOIN articles a ON a.article_id = s.article_id
-        QUALIFY row_number() OVER (
-            PARTITION BY shown.sentence_id, s.article_id ORDER BY s.similarity DESC, s.sentence_id) = 1
-    ), ranked AS (
-        SELECT *, row_number() OVER (
-            PARTITION BY sentence_id ORDER BY published, similarity DESC, article_id) = 1 AS earliest
-        FROM nearest
-    )
-    SELECT *, row_number() OVER (PARTITION BY sentence_id ORDER BY earliest DESC, similarity DESC, article_id) AS place
-    FROM ranked QUALIFY place <= {MOST_EVIDENCE} ORDER BY published, place"""
-_OWN = """
-    SELECT shown.sentence_id, any_value(a.title) AS title, min(m.expression) AS expression
-    FROM shown
-    LEFT JOIN articles a USING (article_id)
-    LEFT JOIN mentions m ON m.sentence_id = shown.sentence_id AND m.value = shown.date AND m.precision = 'day'
-    GROUP BY ALL"""
-_COVERAGE = """
-    SELECT timeline_id, published, count(*) AS n FROM articles
-    WHERE status = 'used' AND timeline_id IS NOT NULL GROUP BY ALL ORDER BY published"""
-# A merge is told under the story that remains. A first run has nothing to differ from.
-_CHANGES = """
-    SELECT *, CASE change WHEN 'merged' THEN other_timeline_id ELSE timeline_id END AS story FROM changes
-    WHERE (SELECT previous_run_id FROM run) IS NOT NULL ORDER BY date, position"""
-_TOTALS = """
-    SELECT count(*) AS articles, count(DISTINCT source) AS sources, max(published) AS newest,
-        (SELECT count(*) FROM timelines) AS stories, (SELECT previous_run_id IS NULL FROM run) AS first_run
-    FROM articles WHERE status = 'used'"""
-
-
-@dataclass(frozen=True)
-class Facts:
-    """Rows for the page. `own` and `evidence` are by sentence_id, `coverage` and `changes` by timeline_id."""
-
-    run_id: str
-    stories: Sequence[Story]
-    totals: Row
-    own: dict[str, list[Row]]
-    evidence: dict[str, list[Row]]
-    coverage: dict[str, list[Row]]
-    changes: dict[str, list[Row]]
-    current_ids: dict[str, str | None]
-
-
-def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
-    """Query the large tables for just the rows that these stories need."""
-    keys = pa.schema([run.schemas["entries"].field(name) for name in ("sentence_id", "event_id", "article_id", "date")])
-    shown = pa.Table.from_pylist([row for story in stories for row in story.entries + story.developments], keys)
-    with connect(run, ["timelines", "sentences", "mentions", "articles", "changes", "run"]) as database:
-        database.register("shown", shown)
-
-        def grouped(query: str, key: str) -> dict[Any, list[Row]]:
-            result = database.sql(query)
-            groups = defaultdict(list)
-            for values in result.fetchall():
-                row = dict(zip(result.columns, values, strict=True))
-                groups[row[key]].append(row)
-            return groups
-
-        [[totals]] = grouped(_TOTALS, "articles").values()
-        return Facts(
-            run_id=run.run_id,
-            stories=stories,
-            totals=totals,
-            own=grouped(_OWN, "sentence_id"),
-            evidence=grouped(_EVIDENCE, "sentence_id"),
-            coverage=grouped(_COVERAGE, "timeline_id"),
-            changes=grouped(_CHANGES, "story"),
-            current_ids=current_ids(run),
-        )
 
 
 def payload(facts: Facts, evidence: int) -> dict[str, Any]:
@@ -126,6 +45,7 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
     changes = facts.changes[story.timeline_id]
     kinds = Counter(row["change"] for row in changes)
     is_new = bool(kinds["new"] or kinds["split"])
+    is_news = any(row["change"] == "new" and row["cause"] in ("news", None) for row in changes)
     # In a new story every entry is new, and a mark on each would say nothing.
     edits, removed = _edits(story, [] if is_new else changes)
     coverage = [(_day(row["published"]), row["n"]) for row in facts.coverage[story.timeline_id]]
@@ -140,8 +60,13 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
     return {
         "id": story.timeline_id,
         "rank": story.rank,
-        "headline": plain(story.headline),
-        "label": plain(story.label),
+        "title": plain(story.title),
+        "headline": plain(story.subtitle),
+        "latest": plain(story.latest),
+        "label": "" if story.name else plain(story.label),
+        "names": [plain(row["entity"]) for row in facts.names[story.timeline_id]],
+        "related": [(row["relation"], row["other"]) for row in facts.related[story.timeline_id]],
+        "chapters": _chapters(facts, story),
         "articles": story.n_articles,
         "sources": story.n_sources,
         "activity": story.activity,
@@ -151,10 +76,29 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
         "entries": entries,
         "developments": developments,
         "isNew": is_new,
+        "isNews": is_news,
         "split": kinds["split"],
         "merged": kinds["merged"],
         "removed": [(_day(row["date"]), plain(row["old_text"])) for row in removed],
     }
+
+
+def _chapters(facts: Facts, story: Story) -> list[dict[str, Any]]:
+    """Lay out a story's chapters, each with its outlets, earliest first. A run of format 1 has one for each story."""
+    chapters = facts.chapters[story.timeline_id]
+    if not chapters and (days := [row["published"] for row in facts.coverage[story.timeline_id]]):
+        whole = {"chapter_id": story.timeline_id, "headline": "", "n_articles": story.n_articles}
+        chapters = [whole | {"first_date": days[0], "last_date": days[-1]}]
+    return [
+        {
+            "headline": plain(chapter["headline"]),
+            "firstDay": _day(chapter["first_date"]),
+            "lastDay": _day(chapter["last_date"]),
+            "articles": chapter["n_articles"],
+            "outlets": [(plain(r["source"]), r["n"], _day(r["first"])) for r in facts.outlets[chapter["chapter_id"]]],
+        }
+        for chapter in chapters
+    ]
 
 
 def _edits(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]:
@@ -169,28 +113,39 @@ def _edits(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]
         came = row["change"] in ("added", "reworded") and (row["date"], row["new_text"]) not in before
         went = row["change"] in ("removed", "reworded") and (row["date"], row["old_text"]) not in now
         if came:
-            edits[row["sentence_id"]] = row if went else {"change": "added"}
+            edits[row["sentence_id"]] = row if went else {"change": "added", "cause": row["cause"]}
         elif went:
             removed.append(row)
     return edits, removed
 
 
 def _entry(facts: Facts, row: Row, edit: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
-    [own] = facts.own[row["sentence_id"]]
-    others = {other["article_id"]: other for other in facts.evidence[row["sentence_id"]] if other["place"] <= evidence}
+    reports = facts.reports[row["sentence_id"]]
+    own = next((report for report in reports if report["own"]), row | {"title": None})
+    # Format 1 counted previews and repeated captions too.
+    counts = tally(reports) if row["n_sources"] is None else row
     return {
         "day": _day(row["date"]),
         "text": plain(row["text"]),
-        "article": _cite(row | own, cited),
-        "reports": row["n_reports"] or 1,
+        "article": _cite(own, cited),
+        "reports": counts["n_reports"] or 1,
+        "sources": counts["n_sources"],
         "stated": bool(row["date_stated"]),
         "scheduled": bool(row["scheduled"]),
-        "expression": plain(own["expression"]),
+        "expression": plain(facts.expressions.get(row["sentence_id"])),
         "dateArticles": row["date_articles"],
-        "evidence": [(plain(other["text"]), _cite(other, cited)) for other in others.values()],
+        "evidence": [(plain(other["text"]), _cite(other, cited)) for other in _others(reports, evidence)],
         "change": edit.get("change"),
+        "isNews": edit.get("change") == "added" and edit["cause"] in ("news", None),
         "was": plain(edit.get("old_text")),
     }
+
+
+def _others(reports: Sequence[Row], most: int) -> list[Row]:
+    """Keep the earliest of the other reports and those nearest to the event, in the order of publication."""
+    others = [report for report in reports if not report["own"]]
+    nearest = sorted(range(1, len(others)), key=lambda index: -others[index]["similarity"])
+    return [others[index] for index in sorted([0, *nearest][: min(most, len(others))])]
 
 
 def _cite(row: Row, cited: dict[tuple[Any, ...], int]) -> int:

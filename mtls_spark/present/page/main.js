@@ -1,22 +1,28 @@
 // Unpacking the data, and drawing whatever the address asks for.
 
 const FILTERS = ["q", "from", "to"];
+const places = new Map(); // for each address that the reader has left: how far down they were, and on which link
 let data;
-let frontScroll = 0;
-let shownStory = null;
+let onScreen = { address: null, story: null };
+let editing = null; // the field whose changes make up the newest step in the history
+let followed = null; // the id of the link that was last clicked: not every browser gives it the focus
 
 async function unpack() {
   const text = atob(byId("data").textContent);
-  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   const run = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const articles = run.cited.map(([source, url, title, day]) => ({ source, url, title, day }));
   for (const story of run.stories) {
-    story.folded = folded(`${story.headline} ${story.label}`);
+    story.folded = folded([story.title, story.headline, story.latest, story.label, ...story.names].join("\n"));
     for (const entry of [...story.entries, ...story.developments]) {
       entry.article = articles[entry.article];
       entry.folded = folded(entry.text);
       entry.evidence = entry.evidence.map(([text, article]) => ({ text, article: articles[article] }));
     }
+    for (const row of story.developments) row.isDevelopment = true;
+    const unlisted = story.developments.filter((row) => !story.entries.some((entry) => entry.text === row.text));
+    story.sentences = [...story.entries, ...unlisted];
   }
   return { ...run, byId: new Map(run.stories.map((story) => [story.id, story])), oldIds: new Map(run.oldIds) };
 }
@@ -27,44 +33,72 @@ function draw(state) {
   const page = !state.story ? frontPage(data, state) : story ? storyPage(story, state) : missing();
   document.title = page.title;
   document.body.classList.toggle("reading", Boolean(state.story));
-  byId("status").textContent = page.status;
+  byId("status").textContent = listed(filterSummary(state), page.status);
+  byId("skips").replaceChildren(...(page.skips ?? []));
   byId("view").replaceChildren(page.content);
   byId("tip").hidden = true;
   byId("q").placeholder = story ? "Words in this story" : "A name, a place, any words";
-  if (state.dated) byId("dates").setAttribute("aria-expanded", true);
-  byId("clear").disabled = !FILTERS.some((name) => state[name]);
-  return story;
+  if (state.from || state.to) byId("dates").setAttribute("aria-expanded", true);
+  checkDates(state);
+  onScreen = { address: address(state), story: story?.id ?? null };
 }
 
-/** Change a choice in place: no step in the history, and no jump. */
-function choose(changed, focusId) {
-  history.replaceState(null, "", address(readState(), changed));
+/** Say when a date is not applied. A field that holds 31 February has no value, and tells of it by its validity. */
+function checkDates(state) {
+  const fault = (name, day, label) => {
+    const wrong = Boolean(state[name]) && day === null;
+    const unread = byId(name).validity.badInput;
+    byId(name).setAttribute("aria-invalid", wrong || unread);
+    if (wrong) return `“${state[name]}” is not a date, so ${label} is not applied.`;
+    return unread && `The ${label} date is unfinished or does not exist, so it is not applied.`;
+  };
+  const faults = [fault("from", state.first, "From"), fault("to", state.last, "To")].filter(Boolean);
+  byId("fault").textContent = faults.join(" ");
+  byId("clear").disabled = !faults.length && !FILTERS.some((name) => state[name]);
+}
+
+/** Change a choice in place, with no jump. A `step` is one that Back undoes. */
+function choose(changed, focusId, step = false) {
+  const target = address(readState(), changed);
+  if (step && target !== onScreen.address) history.pushState(null, "", target);
+  else history.replaceState(null, "", target);
   draw(readState());
   if (focusId) byId(focusId).focus();
 }
 
-/** Follow a link, and put the reader's eye and keyboard where they would expect. */
+/** Follow a link or the history, and put the reader's eye and keyboard where they would expect. */
 function navigate() {
   const state = readState();
-  const previous = shownStory;
-  if (!previous) frontScroll = scrollY;
-  for (const name of FILTERS) byId(name).value = state[name];
-  shownStory = draw(state)?.id ?? null;
-  if (state.story) {
-    const day = byId(`on-${state.date}`);
-    reveal(day ?? document.querySelector("main h1"));
-    if (!day) scrollTo(0, 0);
-  } else if (previous) {
-    scrollTo(0, frontScroll);
-    (byId(`lane-${previous}`) ?? document.querySelector("main h1")).focus({ preventScroll: true });
+  const previous = onScreen;
+  if (previous.address) places.set(previous.address, { scroll: scrollY, link: followed });
+  editing = followed = null;
+  byId("filters").reset();
+  byId("q").value = state.q;
+  if (state.first !== null) byId("from").value = state.from;
+  if (state.last !== null) byId("to").value = state.to;
+  draw(state);
+  const place = places.get(onScreen.address);
+  const link = place?.link && byId(place.link);
+  const day = state.story && (byId(`on-${state.date}`) ?? byId(state.date));
+  if (link) {
+    link.focus({ preventScroll: true });
+    scrollTo(0, place.scroll);
+  } else if (day) {
+    reveal(day);
+  } else if (state.story || previous.story) {
+    const lane = !state.story && place && byId(`lane-${previous.story}`);
+    (lane || document.querySelector("main h1")).focus({ preventScroll: true });
+    scrollTo(0, state.story ? 0 : (place?.scroll ?? 0));
   }
 }
 
 function listen() {
   history.scrollRestoration = "manual";
   addEventListener("hashchange", navigate);
-  addEventListener("beforeprint", () => shownStory || draw({ ...readState(), all: "1" }));
-  addEventListener("afterprint", () => shownStory || draw(readState()));
+  addEventListener("click", ({ target }) => (followed = target.closest("a[id]")?.id ?? null), true);
+  // A story is left as it is, with the evidence that the reader opened.
+  addEventListener("beforeprint", () => onScreen.story || draw({ ...readState(), printing: true }));
+  addEventListener("afterprint", () => onScreen.story || draw(readState()));
   addEventListener("keydown", (event) => {
     if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Escape") document.querySelector("a.back")?.click();
@@ -73,12 +107,23 @@ function listen() {
       byId("q").select();
     }
   });
-  const form = byId("filters");
+  listenToFilters(byId("filters"));
+}
+
+function listenToFilters(form) {
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", ({ target }) => choose({ [target.id]: target.value, date: "" }));
+  // All that is typed in one visit to a field is one step.
+  form.addEventListener("input", ({ target }) => {
+    const before = onScreen.address;
+    choose({ [target.id]: target.value, date: "" }, null, editing !== target.id);
+    if (onScreen.address !== before) editing = target.id;
+  });
+  form.addEventListener("focusout", () => (editing = null));
+  form.addEventListener("keyup", () => checkDates(readState()));
   byId("clear").addEventListener("click", () => {
     form.reset();
-    choose({ q: "", from: "", to: "" }, "q");
+    editing = null;
+    choose({ q: "", from: "", to: "" }, "q", true);
   });
   byId("dates").addEventListener("click", ({ target }) => {
     target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
@@ -88,10 +133,9 @@ function listen() {
 
 function describeRun() {
   const stories = counted(data.totalStories, "story", "stories");
-  const sources = data.sources ? ` from ${counted(data.sources, "source")}` : "";
   byId("dateline").append(
     data.newestDay === null ? "" : el("b", {}, `News to ${weekdayOf(data.newestDay)} ${longDate(data.newestDay)}`),
-    el("span", {}, `${stories} in ${counted(data.articles, "article")}${sources}`),
+    el("span", {}, `${stories} in ${counted(data.articles, "article")}${outlets(data.sources)}`),
     data.stories.length < data.totalStories ? el("span", {}, `This page holds ${data.stories.length} of them`) : "",
   );
   byId("colophon").textContent =

@@ -3,32 +3,23 @@
 function storyPage(story, state) {
   const within = (rows) => rows.filter((row) => state.covers(row.day));
   const [entries, developments] = [within(story.entries), within(story.developments)];
-  const hits = entries.filter((entry) => holds(entry.folded, state.patterns)).length;
   const facts = listed(
     period(story.firstDay, story.lastDay),
-    counted(story.articles, "article") + (story.sources ? ` from ${counted(story.sources, "source")}` : ""),
+    counted(story.articles, "article") + outlets(story.sources),
     counted(story.entries.length, "entry", "entries"),
   );
-  const toLatest = () => reveal(byId("on-latest"));
-  const content = el(
-    "article.story",
-    {},
-    el(
-      "nav",
-      {},
-      el("a.back", { href: address(state, { story: "", date: "" }) }, "← All stories"),
-      el("a.permalink", { href: address({ story: story.id }), click: copyLink }, "Copy link to this story"),
-    ),
-    el("p.kicker", {}, el("bdi", {}, story.label)),
-    el("h1", { tabindex: -1 }, el("bdi", {}, story.headline)),
-    el("p.standfirst", {}, facts),
-    changeSummary(story) && el("p.changed", {}, el("b", {}, "Since the last run: "), changeSummary(story)),
-    coverage(story, state),
+  const beside = context(story, state);
+  const timeline = [
     el(
       "div.section",
       {},
       el("h2", {}, "Timeline"),
-      developments.length > 0 && el("button.link", { type: "button", click: toLatest }, "Latest developments ↓"),
+      el(
+        "p.jumps",
+        {},
+        developments.length > 0 && jump("on-latest", "Latest developments"),
+        beside.length > 0 && el("span.stacked", {}, jump("context", "Context")),
+      ),
     ),
     entries.length ? days(entries, state, "on") : el("p.empty", {}, "No entry lies within these dates."),
     developments.length > 0 && [
@@ -40,12 +31,41 @@ function storyPage(story, state) {
       ),
     ],
     story.removed.length > 0 && removals(story.removed),
+  ];
+  const content = el(
+    "article.story",
+    {},
+    el(
+      "nav",
+      {},
+      el("a.back", { href: address(state, { story: "", date: "" }) }, "← All stories"),
+      el("a.permalink", { href: address({ story: story.id }), click: copyLink }, "Copy link to this story"),
+    ),
+    story.label && el("p.kicker", {}, marked(story.label, state.patterns)),
+    el("h1", { tabindex: -1 }, marked(story.title, state.patterns)),
+    story.headline && el("p.headline", {}, marked(story.headline, state.patterns)),
+    story.latest && el("p.now", {}, el("b", {}, "Latest: "), marked(story.latest, state.patterns)),
+    el("p.standfirst", {}, facts),
+    changeSummary(story) && el("p.changed", {}, el("b", {}, "Since the last run: "), changeSummary(story)),
+    coverage(story, state),
+    el("div.columns", {}, el("div", {}, timeline), el("aside", { id: "context", tabindex: -1 }, beside)),
   );
   const status = listed(
     state.dated && `${entries.length} of ${counted(story.entries.length, "entry", "entries")} within these dates`,
-    state.patterns.length > 0 && `${counted(hits, "entry matches", "entries match")} the search`,
+    state.patterns.length > 0 && matchSummary(story, state),
   );
-  return { title: story.headline, status, content };
+  return { title: story.title, status, content };
+}
+
+function matchSummary(story, state) {
+  const { titled, hits } = search(story, state);
+  const entries = hits.filter((hit) => !hit.isDevelopment).length;
+  const found = [
+    entries > 0 && counted(entries, "entry", "entries"),
+    hits.length > entries && counted(hits.length - entries, "development"),
+  ].filter(Boolean);
+  if (found.length) return `${found.join(" and ")} ${hits.length === 1 ? "matches" : "match"}`;
+  return titled ? "The story’s headlines or names match" : "Nothing in this story matches";
 }
 
 /** Where there is no clipboard, following the link puts it in the address bar. */
@@ -93,7 +113,7 @@ function days(entries, state, prefix) {
 }
 
 function entryView(entry, state) {
-  const change = { added: "New", reworded: "Reworded" }[entry.change];
+  const change = entry.isNews ? "New" : { added: "Added", reworded: "Reworded" }[entry.change];
   const panel = el("div.evidence", { hidden: "" });
   const click = ({ currentTarget }) => {
     panel.hidden = !panel.hidden;
@@ -109,11 +129,7 @@ function entryView(entry, state) {
       {},
       change && badge(change),
       sourceLink(entry.article),
-      el(
-        "span",
-        {},
-        entry.reports === 1 ? "1 report" : [`${entry.reports} `, el("span.wide", {}, "independent "), "reports"],
-      ),
+      el("span", {}, support(entry)),
       entry.stated ? el("span", {}, "Date stated") : el("span.assumed", {}, "Date assumed"),
       entry.scheduled && el("span.assumed", {}, "Scheduled"),
       el("button.link.why", { type: "button", "aria-expanded": false, click }, "Evidence"),

@@ -1,49 +1,23 @@
-"""The page, driven in headless Chromium. Every test also fails on a console error or a network request."""
+"""What the page shows."""
 
 import re
+from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.screenshot import find_chromium, headless_chromium
 from mtls_spark.present import page as page_module
 from mtls_spark.present.page.data import _edits
 from mtls_spark.present.safe import plain
+from mtls_spark.present.stories import read_stories
+from mtls_spark.store.reader import open_run
+from tests.present.folders import publish, tables_of
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
-FLOOD, VOTE, STRIKE = "River floods Marlow", "Ines Varga wins the election", "Dockers walk out"
+FLOOD, VOTE, STRIKE = "Marlow flood", "Varga election", "Dock strike"
 PHONE = {"viewport": {"width": 340, "height": 700}}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if find_chromium() is None:
-        pytest.skip("needs chromium on the PATH")
-    with headless_chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def visit(browser, mtls, tmp_path):
-    problems, contexts = [], []
-
-    def open_page(folder, fragment="", args=(), **options):
-        mtls("report", folder, "--output", file := tmp_path / "page.html", *args)
-        contexts.append(browser.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: request.url.startswith(file.as_uri()) or problems.append(request.url))
-        page.goto(file.as_uri() + fragment)
-        page.wait_for_selector("main h1, noscript h2")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not problems
 
 
 def lanes(page):
@@ -53,24 +27,29 @@ def lanes(page):
 def test_the_front_shows_lanes_the_latest_and_what_changed(visit, news):
     page = visit(news)
     lanes(page).to_have_text([FLOOD, VOTE, STRIKE])
-    expect(page.locator("#dateline")).to_contain_text("3 stories in 11 articles from 3 sources")
-    expect(page.locator(".latest .text")).to_have_text([re.compile("Pumps"), re.compile("Dockers")])
+    expect(page.locator("#dateline")).to_contain_text("3 stories in 12 articles from 3 outlets")
+    expect(page.locator(".lane .headline").first).to_have_text("River floods Marlow")
+    expect(page.locator(".latest .text")).to_have_text([re.compile("Insurers"), re.compile("Dockers")])
     changes = ["New story", "Took in 1 other story · 1 entry added · 1 entry reworded", "1 entry removed"]
     expect(page.locator(".changes .facts")).to_have_text(changes)
     expect(page.locator(".changes")).to_contain_text("1 story is gone.")
     page.get_by_role("button", name="Latest", exact=True).click()
     lanes(page).to_have_text([FLOOD, STRIKE, VOTE])
+    expect(page.locator(".lane .headline").first).to_have_text("Marlow dries out")
 
 
 def test_a_sentence_that_only_moved_within_its_date_is_no_change():
     def change(kind, old, new):
-        return {"change": kind, "date": 1, "sentence_id": new, "old_text": old, "new_text": new}
+        return {"change": kind, "date": 1, "sentence_id": new, "old_text": old, "new_text": new, "cause": None}
 
     def edits(texts, *changes):
         return _edits(SimpleNamespace(entries=[{"date": 1, "text": text} for text in texts]), changes)
 
     assert edits("ba", change("reworded", "a", "b"), change("reworded", "b", "a")) == ({}, [])
-    assert edits("ba", change("reworded", "a", "b"), change("added", None, "a")) == ({"b": {"change": "added"}}, [])
+    assert edits("ba", change("reworded", "a", "b"), change("added", None, "a")) == (
+        {"b": {"change": "added", "cause": None}},
+        [],
+    )
     assert edits("b", first := change("reworded", "a", "b"), change("removed", "b", None)) == ({}, [first])
 
 
@@ -86,7 +65,7 @@ def test_search_and_dates_narrow_the_stories(visit, news):
     lanes(page).to_have_text([FLOOD])
     expect(page.locator(".hit mark")).to_have_text(["café", "São"])
     page.get_by_label("Search").fill("river")
-    expect(page.get_by_role("status")).to_have_text("2 of 3 stories match.")
+    expect(page.get_by_role("status")).to_have_text("Search “river” · 2 of 3 stories match")
     page.get_by_label("From").fill("2024-03-11")
     page.get_by_label("To", exact=True).fill("2024-03-12")
     lanes(page).to_have_text([VOTE])
@@ -107,7 +86,7 @@ def test_an_entry_shows_its_source_its_reports_its_date_and_its_evidence(visit, 
     expect(page.locator(".day h3").first).to_have_text("4 Mar 2024 Monday")
     first, second = page.locator(".entry").first, page.locator(".entry").nth(1)
     expect(first.get_by_role("link")).to_have_attribute("href", "https://example.org/f100d0000001-0/0")
-    expect(first).to_contain_text(re.compile("Reworded.*3 independent reports.*Date stated"))
+    expect(first).to_contain_text(re.compile("Reworded.*3 reports from 3 outlets.*Date stated"))
     expect(second).to_contain_text(re.compile("1 report.*Date assumed"))
     first.get_by_role("button", name="Evidence").click()
     expect(first.locator("q")).to_have_text("Monday")
@@ -116,6 +95,90 @@ def test_an_entry_shows_its_source_its_reports_its_date_and_its_evidence(visit, 
     expect(first.locator("li a")).to_have_text(["Herald", "Post"])
     first.get_by_role("button", name="Evidence").click()
     expect(first.locator(".evidence")).to_be_hidden()
+
+
+def test_a_story_shows_its_headlines_names_and_neighbours(visit, news):
+    page = visit(news, "#story=f100d0000001")
+    expect(page.locator(".headline, .now")).to_have_text(["River floods Marlow", "Latest: Marlow dries out"])
+    expect(page.locator(".related li")).to_have_text([re.compile(f"{STRIKE}Led to"), re.compile(f"{VOTE}Related")])
+    page.get_by_role("link", name=STRIKE).click()
+    expect(page.locator(".related li")).to_have_text([re.compile(f"{FLOOD}Followed from")])
+    page.get_by_role("link", name=FLOOD).click()
+    page.get_by_role("link", name=VOTE).click()
+    expect(page.locator(".names li")).to_have_text(["Ines Varga", "Lorvia"])
+    page.get_by_role("link", name="Lorvia").click()
+    lanes(page).to_have_text([VOTE])
+
+
+def test_a_chapter_shows_its_outlets_and_who_was_first_and_narrows_the_story(visit, news):
+    page = visit(news, "#story=f100d0000001")
+    expect(page.locator(".chapters h3")).to_have_text(["The river rises", "The town dries out"])
+    expect(page.locator(".outlets").first.locator("li")).to_have_text(
+        [
+            "Courier Joint first 2 articles since 4 Mar",
+            "Wire Joint first 1 article since 4 Mar",  # a copy
+            "Herald 1 article since 5 Mar",
+            "Post 1 article since 6 Mar",
+        ]
+    )
+    expect(page.locator(".outlets").last.locator("li").first).to_have_text("Courier First 2 articles since 20 Mar")
+    page.get_by_role("link", name="The town dries out").click()
+    expect(page.get_by_role("status")).to_have_text("20 Mar – 22 Mar 2024 · 1 of 3 entries within these dates")
+
+
+@pytest.mark.parametrize("n_sources", [2, None], ids=["format 2", "format 1"])
+def test_a_preview_and_a_repeated_caption_are_no_evidence(visit, tmp_path, n_sources):
+    texts = [
+        "The dam burst on Monday.",
+        "The dam gave way on Monday.",
+        "The dam burst on Monday.",
+        "The dam may burst.",
+    ]
+    tables = tables_of([("dam0", "Dam", "", [(4, texts)])])
+    tables["articles"][3]["published"] = date(2024, 3, 1)
+    tables["entries"][0] |= {"n_reports": n_sources or 4, "n_sources": n_sources}
+    page = visit(publish(tmp_path / "out", tables), "#story=dam0")
+    page.get_by_role("button", name="Evidence").click()
+    expect(page.locator(".entry > .facts")).to_contain_text("2 reports from 2 outlets")
+    expect(page.locator(".evidence li .text")).to_have_text([texts[1]])
+    expect(page.locator(".evidence")).not_to_contain_text("not shown")
+
+
+def test_a_run_of_format_1_has_a_page(visit, format_1):
+    page = visit(format_1)
+    headline = read_stories(open_run(format_1))[0].headline
+    page.locator(".lane").get_by_role("link", name=headline).click()
+    expect(page.locator("h1")).to_have_text(headline)
+    expect(page.locator("aside h2")).to_have_text(["Coverage"])
+    expect(page.locator(".outlets .badge").first).to_contain_text("irst")
+
+
+def test_a_page_from_two_real_runs(visit, two_nights):
+    run = open_run(two_nights)
+    stories = read_stories(run)
+    page = visit(two_nights)
+    lanes(page).to_have_text([story.title for story in stories])
+    expect(page.locator(".changes li").first).to_be_visible()
+    for story in stories:
+        page.locator(f"#lane-{story.timeline_id}").click()
+        entries = page.locator(".days").first.locator(".entry")
+        expect(entries.locator("> .text")).to_have_text([entry["text"] for entry in story.entries])
+        chapters = [row for row in run.read("chapters").to_pylist() if row["timeline_id"] == story.timeline_id]
+        expect(page.locator(".chapters .outlets")).to_have_count(max(1, len(chapters)))
+        number, best = max(enumerate(story.entries), key=lambda pair: pair[1]["n_reports"])
+        entries.nth(number).get_by_role("button", name="Evidence").click()
+        expect(page.locator(".evidence li")).to_have_count(min(best["n_reports"] - 1, 6))
+        page.go_back()
+
+
+def test_two_thousand_stories_are_one_file_that_draws_only_what_is_asked_for(visit, tmp_path):
+    stories = [(f"s{n:04}", f"Story {n}", "", [(20, [f"Ship {n} sank."])]) for n in range(2000)]
+    page = visit(publish(tmp_path / "out", tables_of(stories)))
+    assert page.locator("main *").count() < 1000
+    page.get_by_role("button", name="Show 200 more of 2,000 stories").click()
+    lanes(page).to_have_count(225)
+    page.get_by_label("Search").fill("ship 1999")
+    lanes(page).to_have_text(["Story 1999"])
 
 
 def test_a_story_has_a_link_that_outlives_its_id(visit, news):
@@ -202,8 +265,17 @@ def test_crawled_text_stays_text(visit, hostile, hostile_texts):
     for number, text in enumerate(hostile_texts):
         page.locator(".lane h2 a").nth(number).click()
         page.get_by_role("button", name="Evidence").first.click()
-        for place in ("h1", ".entry > .text", ".source", "cite", ".evidence li .text"):
-            expect(page.locator(place).first).to_have_text(plain(text))
+        for place in (
+            "h1",
+            ".entry > .text",
+            ".source",
+            "cite",
+            ".evidence li .text",
+            ".now",
+            ".names a",
+            ".outlets bdi",
+        ):
+            expect(page.locator(place).first).to_contain_text(plain(text))
         links = page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))")
         assert all(link.startswith(("#", "https://example.org/")) for link in links)
         expect(page.locator("main script, main img")).to_have_count(0)

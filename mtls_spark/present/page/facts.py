@@ -1,0 +1,106 @@
+"""What the page shows, gathered from a run's tables."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mtls_spark.present.evidence import reports_of
+from mtls_spark.present.sql import connect, select
+from mtls_spark.present.stories import Row, Story, current_ids
+from mtls_spark.store.reader import PublishedRun
+
+_MAIN_NAMES = 8
+_TABLES = (
+    *("timelines", "entries", "developments", "chapters", "related", "changes", "run"),
+    *("sentences", "mentions", "articles", "entities"),
+)
+
+_EXPRESSIONS = """
+    SELECT e.sentence_id, min(m.expression) AS expression
+    FROM (FROM entries UNION ALL FROM developments) e
+    JOIN mentions m ON m.sentence_id = e.sentence_id AND m.value = e.date AND m.precision = 'day'
+    GROUP BY ALL"""
+_COVERAGE = """
+    SELECT timeline_id, published, count(*) AS n FROM articles
+    WHERE status = 'used' AND timeline_id IS NOT NULL GROUP BY ALL ORDER BY published"""
+_CHAPTERS = "SELECT * FROM chapters ORDER BY first_date, last_date, chapter_id"
+# An outlet that ran a copy covered the chapter too. A run without chapters has its outlets under the story's id.
+_OUTLETS = """
+    SELECT coalesce(original.chapter_id, original.timeline_id) AS chapter, a.source,
+           count(DISTINCT original.article_id) AS n, min(a.published) AS first
+    FROM articles a JOIN articles original ON original.article_id = coalesce(a.duplicate_of, a.article_id)
+    WHERE a.status IN ('used', 'duplicate') AND a.source <> '' AND original.timeline_id IS NOT NULL
+    GROUP BY ALL ORDER BY first, n DESC, a.source"""
+# An article has one vote, shared among its names by their mentions, so that a name in a sidebar gets little.
+_NAMES = f"""
+    WITH votes AS (
+        SELECT timeline_id, entity, mentions / sum(mentions) OVER (PARTITION BY article_id) AS vote
+        FROM entities JOIN articles USING (article_id)
+        WHERE status = 'used' AND timeline_id IS NOT NULL AND NOT contains(coalesce(source, ''), entity)
+    ), names AS (
+        SELECT timeline_id, entity, round(sum(vote), 6) AS votes FROM votes GROUP BY ALL HAVING count(*) > 1
+    )
+    SELECT * FROM names
+    QUALIFY row_number() OVER (PARTITION BY timeline_id ORDER BY votes DESC, entity) <= {_MAIN_NAMES}
+        AND votes >= max(votes) OVER (PARTITION BY timeline_id) / 10
+    ORDER BY votes DESC, entity"""
+_RELATED = """
+    SELECT * FROM (
+        SELECT timeline_id, other_timeline_id AS other, relation, score FROM related
+        UNION ALL SELECT other_timeline_id, timeline_id, 'came_from', score FROM related WHERE relation = 'led_to'
+    )
+    QUALIFY row_number() OVER (PARTITION BY timeline_id, other ORDER BY relation = 'related', relation) = 1
+    ORDER BY relation, score DESC, other"""
+# A merge is told under the story that remains. A first run has nothing to differ from.
+_CHANGES = """
+    SELECT *, CASE change WHEN 'merged' THEN other_timeline_id ELSE timeline_id END AS story FROM changes
+    WHERE (SELECT previous_run_id FROM run) IS NOT NULL ORDER BY date, position"""
+_TOTALS = """
+    SELECT count(*) AS articles, count(DISTINCT source) AS sources, max(published) AS newest,
+        (SELECT count(*) FROM timelines) AS stories, (SELECT previous_run_id IS NULL FROM run) AS first_run
+    FROM articles WHERE status = 'used'"""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Rows for the page. `reports` and `expressions` are by sentence_id, `outlets` by chapter_id, the rest by story."""
+
+    run_id: str
+    stories: Sequence[Story]
+    totals: Row
+    reports: dict[str, list[Row]]
+    expressions: dict[str, str]
+    coverage: dict[str, list[Row]]
+    chapters: dict[str, list[Row]]
+    outlets: dict[str, list[Row]]
+    names: dict[str, list[Row]]
+    related: dict[str, list[Row]]
+    changes: dict[str, list[Row]]
+    current_ids: dict[str, str | None]
+
+
+def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
+    """Query the large tables for just the rows that these stories need."""
+    with connect(run, _TABLES) as database:
+
+        def grouped(query: str, key: str = "timeline_id") -> dict[Any, list[Row]]:
+            groups = defaultdict(list)
+            for row in select(database, query):
+                groups[row[key]].append(row)
+            return groups
+
+        return Facts(
+            run_id=run.run_id,
+            stories=stories,
+            totals=select(database, _TOTALS)[0],
+            reports=reports_of(database, [row for story in stories for row in story.entries + story.developments]),
+            expressions={row["sentence_id"]: row["expression"] for row in select(database, _EXPRESSIONS)},
+            coverage=grouped(_COVERAGE),
+            chapters=grouped(_CHAPTERS),
+            outlets=grouped(_OUTLETS, "chapter"),
+            names=grouped(_NAMES),
+            related=grouped(_RELATED),
+            changes=grouped(_CHANGES, "story"),
+            current_ids=current_ids(run),
+        )
