@@ -1,5 +1,6 @@
 """Finding stories by their words and by their meaning."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 _NAME_WEIGHT = 1.0  # a match in the story's name or headlines counts as much as one in every entry
 _TEXTS = 500  # about this many short texts are embedded for a search, which takes a few seconds
 _MOST_SENTENCES = 8
-_LEAST_COSINE = 0.4  # among a few hundred stories, one that is unrelated often comes to 0.35
+# The more stories there are, the nearer an unrelated one comes by chance. The least cosine is 0.4 for 400 of them.
+_LEAST_COSINE, _PER_LOG_STORY = 0.28, 0.02
 _SHARE_OF_BEST = 0.8
 
 
@@ -33,7 +35,7 @@ def find_stories(
         eligible = [i for i, story in enumerate(stories) if all(name.held_by(_all_text(story)) for name in names)]
         for index, cosine in zip(eligible, _cosines([stories[i] for i in eligible], query.text, encoder), strict=True):
             meanings[index] = cosine
-    near = max(_LEAST_COSINE, _SHARE_OF_BEST * max(meanings, default=0))
+    near = max(_LEAST_COSINE + _PER_LOG_STORY * math.log(len(stories) or 1), _SHARE_OF_BEST * max(meanings, default=0))
     found = [index for index in range(len(stories)) if words[index] > 0 or meanings[index] >= near]
     return [stories[index] for index in sorted(found, key=lambda index: -words[index] - meanings[index])]
 

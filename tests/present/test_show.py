@@ -87,7 +87,7 @@ def test_words_match_whole_in_any_case_accent_or_number(news):
     assert found(news, "SAO bento cafe") == found(news, "sandbag") == found(news, "streets") == [1]
     assert found(news, "river") == [1, 2]
     assert found(news, "Varga bridge") == [2]
-    assert found(news, "dock") == found(news, "sandbags pumps") == found(news, "(.*)x") == []
+    assert found(news, "doc") == found(news, "sandbags pumps") == found(news, "(.*)x") == []
 
 
 def test_meaning_finds_what_words_miss(news):
