@@ -17,6 +17,7 @@ from mtls_spark.text.standalone import flaws, trim
 
 Article = dict[str, Any]
 
+CORPORA = {"aquaint": "en", "meantime": "en", "krauts_de": "de", "timebank_es": "es"}
 HOSTILE = [
     "1",
     "1 ",
@@ -33,14 +34,14 @@ HOSTILE = [
 ]
 
 
-def score_corpus(documents: list[Article], judge: Path) -> dict[str, float]:
+def score_corpus(documents: list[Article], judge: Path, language: str = "en") -> dict[str, float]:
     """Day-level precision, recall and F1, by the independent scorer in `judge`."""
     predicted = [
         {
             "id": document["id"],
             "timex": [
                 {"start": mention.start, "end": mention.end, "value": mention.value.isoformat()}
-                for mention in find_dates(document["text"], _published(document))
+                for mention in find_dates(document["text"], _published(document), language)
                 if mention.precision == "day"
             ],
         }
@@ -65,10 +66,14 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def report_accuracy(data: Path, judge: Path) -> None:
-    print("corpus     days  precision  recall     F1")
-    for name in ("aquaint", "meantime"):
-        score = score_corpus(_read(data / "dates" / f"{name}.jsonl"), judge)
-        print(f"{name:9} {score['gold']:5} {score['precision']:10.3f} {score['recall']:7.3f} {score['f1']:6.3f}")
+    print("corpus                days  precision  recall     F1")
+    for name, language in CORPORA.items():
+        documents = _read(data / "dates" / f"{name}.jsonl")
+        # The tables of the other languages were written while looking at every second document.
+        halves = {} if language == "en" else {"  seen half": documents[::2], "  held-back half": documents[1::2]}
+        for label, part in ({name: documents} | halves).items():
+            score = score_corpus(part, judge, language)
+            print(f"{label:20} {score['gold']:5} {score['precision']:10.3f} {score['recall']:7.3f} {score['f1']:6.3f}")
 
 
 def report_speed(data: Path) -> None:

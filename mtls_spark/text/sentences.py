@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 from sentencex import get_sentence_boundaries
 
+from mtls_spark.text.dates.languages import Language, language_codes, load_language
+
 MAX_CHARS = 1000
 
 _LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
@@ -62,6 +64,8 @@ _VERB = (
 _CLAUSE = re.compile(rf"[A-Z][\w'’-]+(?! time\b)(?: [\w'’-]+){{0,4}}? {_VERB}")
 # A lone capitalized word that is plural, or takes its verb at once, is no part of a name such as "U.S. Supreme Court".
 _COMMON_SUBJECT = re.compile(rf"(?:[A-Z][a-z]+[^\Ws]s|Police|People|Staff)(?: [a-z]+(?: [\w'’-]+){{0,3}}?)? {_VERB}")
+_LAST_WORD = re.compile(r"(?<![\w.])(\w[\w.]*)\.\Z")
+_INITIALS = re.compile(r"[A-Z]|[a-z](?:\.[a-zA-Z])+")
 _ANY_STOP = re.compile(r"[.!?](?=\s+[A-Z])")
 
 
@@ -84,6 +88,7 @@ def _boundaries(line: str, language: str) -> Iterator[int]:
     english = language == "en"
     if english and not _MAY_STOP.search(line, 0, len(line) - 1):
         return
+    table = load_language(language) if language in language_codes() else None
     blanked = _BLANKED.sub(" ", line)
     stops = {found["start_index"] + len(found["text"].rstrip()) for found in get_sentence_boundaries(language, blanked)}
     doubtful = {match.end() for match in _ANY_STOP.finditer(blanked)} - stops if english else set()
@@ -100,6 +105,8 @@ def _boundaries(line: str, language: str) -> Iterator[int]:
         if opened < stop or following[2] in ",;:":
             continue
         if english and not _ends_english_sentence(line, stop, following, doubtful=stop in doubtful):
+            continue
+        if table and not _ends_sentence_in(table, line, stop, following):
             continue
         last = end
         yield end
@@ -118,6 +125,27 @@ def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, do
         # “Why now?” Smith asked.
         return not re.match(r"(?: [A-Z]\w+)? (?:said|asked|wrote|tweeted|added)\b", line[following.end() :][:40])
     return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{2,4}| May)\.", line[before:stop]))
+
+
+def _ends_sentence_in(language: Language, line: str, stop: int, following: re.Match[str]) -> bool:
+    """Correct sentencex by a language's table: it cuts "le 1er janv. 2020" and "sein 80. Geburtstag"."""
+    mark, word = following.groups()
+    if word[0].islower() and not mark:
+        return False
+    last = _LAST_WORD.search(line, max(stop - 12, 0), stop)
+    if not last:
+        return True
+    if last[1].isdigit():
+        is_ordinal = language.before["before_ordinal"].search(line[max(last.start() - 12, 0) : last.start()].lower())
+        return not (len(last[1]) <= 3 and (is_ordinal or _is_month(language, word)))
+    if last[1].lower() in language.abbreviations or _INITIALS.fullmatch(last[1]):
+        return False
+    return not (word.isdigit() and _is_month(language, last[1]))
+
+
+def _is_month(language: Language, word: str) -> bool:
+    meaning = language.meanings.get(word.lower())
+    return bool(meaning and meaning.kind.endswith("month"))
 
 
 def _opens_with_subject(line: str, following: re.Match[str]) -> bool:

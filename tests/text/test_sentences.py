@@ -49,6 +49,29 @@ def test_other_languages():
     assert sentences("下雨了。他说：“走吧。”好。", "zh") == ["下雨了。", "他说：“走吧。”", "好。"]
 
 
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        (
+            "de",
+            [
+                "Der 1. FC Velby gewann am 5. Jänner.",
+                "Sein 80. Geburtstag war am 3. Okt. 2020.",
+                "Es kamen 30.",
+                "Dann ging er.",
+            ],
+        ),
+        ("es", ["El 1.º de mayo habló la Dra. Ruiz.", "Nadie contestó."]),
+        ("fr", ["M. Roy est arrivé le 1er janv. 2020.", "Il y en a sept.", "Le Dr. Blanc est parti."]),
+        ("it", ["L'on. Rossi ha parlato.", "La Velby S.p.A. ha chiuso."]),
+        ("pt", ["Chegou em 3 de jan. de 2020 à Av. Central.", "Eram dez.", "Ele saiu."]),
+        ("nl", ["Op 3 jan. 2020 kwamen o.a. Piet en Jan.", "Zij bleven."]),
+    ],
+)
+def test_ordinals_and_abbreviations_end_no_sentence(language, expected):
+    assert sentences(" ".join(expected), language) == expected
+
+
 @pytest.mark.parametrize("unit", ["word ", "x"])
 def test_an_endless_sentence_is_cut_and_nothing_is_lost(unit):
     text = "It began. A" + unit * (2_000_000 // len(unit)) + "\nIt ended."

@@ -1,4 +1,4 @@
-"""Find the dates that English news text names, and resolve them against the day of publication."""
+"""Find the dates that news text names, and resolve them against the day of publication."""
 
 from mtls_spark.text.dates.context import Mention
 from mtls_spark.text.dates.tagger import find_dates, reads_language

@@ -33,6 +33,17 @@ class Context:
     # (month, day) -> year, for the days that the text has written in full.
     written_years: dict[tuple[int, int], int] = field(default_factory=dict)
 
+    @property
+    def done(self) -> int:
+        """Where the last mention ends."""
+        return self.mentions[-1].end if self.mentions else 0
+
+    def add(self, found: Iterable[Mention]) -> None:
+        """Keep the mentions that overlap no earlier one."""
+        for mention in found:
+            if mention.start >= self.done:
+                self.mentions.append(mention)
+
     def before(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
         """Match a pattern made by `ending` against the words just before `position`."""
         return pattern.search(self.text, max(position - _WORDS_REACH, 0), position)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
+from mtls_spark.text.dates.arithmetic import full_year, on_day
 from mtls_spark.text.dates.context import Context, Mention, ending
 from mtls_spark.text.dates.words import MONTH, MONTHS, ORDINALS, WEEKDAY_OR_SHORT, day_number, weekday_number
-from mtls_spark.text.dates.years import WHICH_YEAR, infer_year, on_day, year_of_clause
+from mtls_spark.text.dates.years import WHICH_YEAR, infer_year, year_of_clause
 
 _DIGITS = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _ORDINAL = "|".join(sorted(ORDINALS, key=len, reverse=True))
@@ -86,7 +87,7 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
     """ "3 and 4 April", "Sept. 15, 2008", "March 2020", "in May"."""
     name = context.text[start:end]
     month = MONTHS[name[:3].lower()]
-    floor = context.mentions[-1].end if context.mentions else 0
+    floor = context.done
     days = _days_after(context, end)
     before = context.before(_DAYS_BEFORE, start)
     if before and before.start() >= floor and not context.before(_COUNTED, before.start()):
@@ -147,7 +148,7 @@ def _days_of_month(context: Context, days: list[tuple[int, int, int]], month: in
         year, end = int(written[1]), written.end()
         context.written_years[month, days[0][2]] = year
     elif "-" in context.text[days[-1][0] : end] and (written := context.after(_SHORT_YEAR, end)):
-        year, end = _full_year(int(written[1]), context.published), written.end()
+        year, end = full_year(int(written[1]), context.published), written.end()
     elif context.after(_NAMED_AFTER_DAY, end) or (
         (month, days[0][2]) == (9, 11) and context.published.year > 2001 and context.after(_NINE_ELEVEN, end)
     ):
@@ -184,11 +185,6 @@ def _range_year(closing: re.Match[str] | None, month: int) -> int | None:
     return int(closing[2]) - (MONTHS[closing[1][:3].lower()] < month) if closing else None
 
 
-def _full_year(two_digits: int, published: date) -> int:
-    horizon = published.year + 10
-    return horizon - (horizon - two_digits) % 100
-
-
 def digits(context: Context, start: int, end: int) -> list[Mention]:
     """ "2020-03-12", "25/12/2019", "in 2019"."""
     if start and context.after(_DIGITS_BEFORE, start - 1) and not context.text.endswith("mid-", 0, start):
@@ -204,7 +200,7 @@ def digits(context: Context, start: int, end: int) -> list[Mention]:
 
 def _day_and_month(context: Context, match: re.Match[str]) -> list[Mention]:
     a, b, year = int(match[1]), int(match[3]), int(match[4])
-    year = _full_year(year, context.published) if len(match[4]) == 2 else year
+    year = full_year(year, context.published) if len(match[4]) == 2 else year
     if not 1500 <= year < 2200:
         return []
     readings = {date(year, month, day) for day, month in ((a, b), (b, a)) if month <= 12}

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
+from mtls_spark.text.dates.arithmetic import weekday_until
 from mtls_spark.text.dates.context import Context, Mention, ending
-from mtls_spark.text.dates.words import COUNT, WEEKDAY_NAMES, count_number, weekday_number, weekday_until
+from mtls_spark.text.dates.words import COUNT, WEEKDAY_NAMES, count_number, weekday_number
 
 _UNIT_DAYS = {"day": 1, "night": 1, "week": 7, "fortnight": 14}
 _LINKS = ("from ", "on ", "before ", "after ", "ago ", "to ", "of ", "week ", "weeks ", "fortnight ", "ing ", "this ")

@@ -3,9 +3,10 @@
 import re
 from datetime import date, timedelta
 
+from mtls_spark.text.dates.arithmetic import shift, weekday_until
 from mtls_spark.text.dates.context import Context, Mention, Precision, ending
 from mtls_spark.text.dates.tense import Tense, tense_at
-from mtls_spark.text.dates.words import COUNT, MONTH, count_number, day_number, weekday_number, weekday_until
+from mtls_spark.text.dates.words import COUNT, MONTH, count_number, day_number, weekday_number
 from mtls_spark.text.dates.years import STEPS, year_of_clause
 
 # How many days after publication a weekday may lie before it is read as the one just gone.
@@ -211,7 +212,7 @@ def unit(context: Context, start: int, end: int) -> list[Mention]:
         return []  # "his last year"
     if precision == "day" and (word == "day" or (step and (step, word) not in ((-1, "night"), (-1, "evening")))):
         return _from_anchor(context, pointer.start(), end, 1, "day") if step == 1 else []
-    return [Mention(pointer.start(), end, _shift(context.published, step, precision), precision)]
+    return [Mention(pointer.start(), end, shift(context.published, step, precision), precision)]
 
 
 def _counted(context: Context, start: int, word: str, direction: re.Match[str]) -> list[Mention]:
@@ -226,12 +227,12 @@ def _counted(context: Context, start: int, word: str, direction: re.Match[str]) 
         origin = context.published + timedelta(_NEAR_DAYS[direction[2]])
         if precision == "day":
             return [Mention(*span, origin + timedelta(step * (7 if word == "week" else 1)), "day")]
-        month = _shift(origin, step * (12 if word == "year" else 1), "month")
+        month = shift(origin, step * (12 if word == "year" else 1), "month")
         return [Mention(*span, month.replace(day=origin.day), "day")]
     if word == "week" or (precision == "day" and context.before(_ROUGHLY, counted.start())):
         return []  # "two weeks ago" is a round figure: no day is invented for it
     if direction[1]:
-        return [Mention(*span, _shift(context.published, step, precision), precision)]
+        return [Mention(*span, shift(context.published, step, precision), precision)]
     return _from_anchor(context, *span, step, precision)
 
 
@@ -252,7 +253,7 @@ def day_of_month(context: Context, start: int, end: int) -> list[Mention]:
     match = context.after(_DAY_OF_MONTH, start)
     if not match or not context.before(_ON_THE, start):
         return []
-    origin = _shift(context.published, STEPS[match[2]], "month") if match[2] else _anchor(context, start, "month")
+    origin = shift(context.published, STEPS[match[2]], "month") if match[2] else _anchor(context, start, "month")
     return [Mention(start, match.end(), origin.replace(day=day_number(match[1])), "day")] if origin else []
 
 
@@ -260,7 +261,7 @@ def _from_anchor(context: Context, start: int, end: int, step: int, precision: P
     anchor = _anchor(context, start, precision)
     if not anchor:
         return []
-    value = _shift(anchor, step, precision)
+    value = shift(anchor, step, precision)
     if value > context.published and tense_at(context, start, end) in (Tense.SETTLED, Tense.PAST, Tense.DISTANT):
         return []  # it has happened, so the date last named is not the one that it counts from
     return [Mention(start, end, value, precision)]
@@ -284,12 +285,3 @@ def _anchor(context: Context, position: int, precision: Precision) -> date | Non
         return None
     order = ("day", "month", "year")
     return latest.value if order.index(latest.precision) <= order.index(precision) else None
-
-
-def _shift(origin: date, step: int, precision: Precision) -> date:
-    if precision == "day":
-        return origin + timedelta(step)
-    if precision == "year":
-        return date(origin.year + step, 1, 1)
-    year, month = divmod(origin.year * 12 + origin.month - 1 + step, 12)
-    return date(year, month + 1, 1)

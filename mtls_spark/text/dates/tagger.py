@@ -6,6 +6,8 @@ from datetime import date
 
 from mtls_spark.text.dates import explicit, relative
 from mtls_spark.text.dates.context import Context, Mention, any_of
+from mtls_spark.text.dates.languages import language_codes, load_language
+from mtls_spark.text.dates.multilingual import find_in_language
 from mtls_spark.text.dates.offsets import shift_by_offset
 from mtls_spark.text.dates.words import MONTH_SPELLINGS, WEEKDAY_NAMES
 
@@ -36,12 +38,12 @@ def _trigger() -> re.Pattern[str]:
 
 _TRIGGER = _trigger()
 # Replaced one for one, so that offsets hold.
-_ODD_SPACE = re.compile("[\t\xa0\u2009\u202f]")
+_ODD_SPACES = "\t\xa0\u2009\u202f"
 
 
 def reads_language(language: str) -> bool:
     """Say whether `find_dates` knows a language."""
-    return language.replace("_", "-").partition("-")[0].lower() == "en"
+    return _code(language) == "en" or _code(language) in language_codes()
 
 
 def find_dates(text: str, published: date, language: str = "en") -> list[Mention]:
@@ -52,11 +54,21 @@ def find_dates(text: str, published: date, language: str = "en") -> list[Mention
     """
     if not reads_language(language):
         return []
-    context = Context(_ODD_SPACE.sub(" ", text), date(published.year, published.month, published.day))
-    done = 0
-    for trigger in _TRIGGER.finditer(" " + context.text):
+    for space in _ODD_SPACES:
+        text = text.replace(space, " ")
+    today, code = date(published.year, published.month, published.day), _code(language)
+    return _find_in_english(text, today) if code == "en" else find_in_language(text, today, load_language(code))
+
+
+def _code(language: str) -> str:
+    return language.replace("_", "-").partition("-")[0].lower()
+
+
+def _find_in_english(text: str, published: date) -> list[Mention]:
+    context = Context(text, published)
+    for trigger in _TRIGGER.finditer(" " + text):
         start, end = trigger.start(), trigger.end() - 1
-        if start < done:
+        if start < context.done:
             continue
         rule = _RULES.get(trigger[1]) or (relative.day_of_month if trigger[2] else explicit.digits)
         try:
@@ -65,8 +77,5 @@ def find_dates(text: str, published: date, language: str = "en") -> list[Mention
                 found = [shifted] if (shifted := shift_by_offset(context, found[0])) else []
         except (ValueError, OverflowError):  # the calendar has no such day: "31 April", or the day before year 1
             continue
-        for mention in found:
-            if mention.start >= done:
-                context.mentions.append(mention)
-                done = mention.end
+        context.add(found)
     return context.mentions

@@ -1,7 +1,5 @@
 """The English words for months, weekdays and small numbers."""
 
-from datetime import date, timedelta
-
 MONTH_NAMES = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 MONTHS = {name[:3].lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
@@ -37,9 +35,3 @@ def count_number(written: str) -> int:
 def weekday_number(written: str) -> int:
     """Monday, or Mon, is 0."""
     return [name[:3] for name in WEEKDAY_NAMES].index(written[:3].title())
-
-
-def weekday_until(origin: date, wanted: int, days_ahead: int) -> date:
-    """The last such weekday that is at most `days_ahead` days after `origin`."""
-    limit = origin + timedelta(days_ahead)
-    return limit - timedelta((limit.weekday() - wanted) % 7)

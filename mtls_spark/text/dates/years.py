@@ -1,10 +1,10 @@
 """Choose the year of a day or month that is written without one."""
 
 import re
-from calendar import isleap
 from collections.abc import Callable
-from datetime import MAXYEAR, MINYEAR, date
+from datetime import date
 
+from mtls_spark.text.dates.arithmetic import latest_until
 from mtls_spark.text.dates.context import Context, ending
 from mtls_spark.text.dates.tense import Tense, tense_at
 from mtls_spark.text.dates.words import COUNT, WEEKDAY_NAMES, count_number
@@ -80,9 +80,9 @@ def infer_year(
             return year - (on(year) >= latest.value.replace(day=1))
         return year + STEPS[word]
     if word in ("last", "past"):
-        return _latest(on, today, -1).year
+        return latest_until(on, today, -1).year
     if word in ("next", "coming"):
-        return _latest(on, today, 0).year + 1
+        return latest_until(on, today, 0).year + 1
 
     if year := year_of_clause(context, start):
         return year
@@ -96,33 +96,17 @@ def infer_year(
     looks_back = tense in _DOUBTFUL_DAYS_AHEAD and not whole_month
     if looks_back and context.before(_DEADLINE, start):  # "shut the schools through 30 April"
         looks_back, ahead = False, _DAYS_AHEAD[Tense.UNKNOWN]
-    usual = _latest(on, today, ahead)
+    usual = latest_until(on, today, ahead)
     if word == "this" or tense is Tense.FUTURE:
         return usual.year
-    if year := _year_of_retrospective(context, start, on, usual):
+    if year := year_of_retrospective(context, start, on, usual):
         return year
-    if looks_back and usual != _latest(on, today, _DOUBTFUL_DAYS_AHEAD[tense]):
+    if looks_back and usual != latest_until(on, today, _DOUBTFUL_DAYS_AHEAD[tense]):
         return usual.year if tense is Tense.PAST and context.before(_VERB_ON, start) else None
     return usual.year
 
 
-def on_day(month: int, day: int) -> Callable[[int], date]:
-    """The day in any year; 29 February falls back on the leap year before."""
-
-    def on(year: int) -> date:
-        while (month, day) == (2, 29) and not isleap(year):
-            year -= 1
-        return date(year, month, day)
-
-    return on
-
-
-def _latest(on: Callable[[int], date], today: date, days_ahead: int) -> date:
-    years = (year for year in (today.year + 1, today.year, today.year - 1) if MINYEAR <= year <= MAXYEAR)
-    return next((day for day in map(on, years) if (day - today).days <= days_ahead), None) or on(today.year - 2)
-
-
-def _year_of_retrospective(context: Context, start: int, on: Callable[[int], date], usual: date) -> int | None:
+def year_of_retrospective(context: Context, start: int, on: Callable[[int], date], usual: date) -> int | None:
     """Carry a year on through a narrative: "In March 2003 the war began. Baghdad fell on 9 April"."""
     latest = next(context.recent(start), None)
     if not latest or abs((usual - context.published).days) <= _CURRENT_DAYS:
