@@ -12,7 +12,6 @@ from mtls_spark.text.dates.languages import Language, Meaning
 from mtls_spark.text.dates.languages.passage import ANCHOR_CHARS, FUTURE, PAST, UNSURE, Passage
 from mtls_spark.text.dates.years import year_of_retrospective
 
-
 # How many days after publication a day without a year may lie, by the direction of its clause.
 _DAYS_AHEAD = {PAST: 7, UNSURE: 150, FUTURE: 330}
 # After a past verb, a day that is up to this far ahead is as often planned as nearly a year old.
