@@ -12,7 +12,8 @@ class EncoderConfig:
     model: str = setting(
         "Xenova/all-MiniLM-L6-v2",
         "A model's name on huggingface.co, or a folder. The default is int8 ONNX, and needs no torch."
-        " Any sentence-transformers model works too, with mtls-spark[transformers] installed.",
+        " Any sentence-transformers model works too, with mtls-spark[transformers] installed."
+        " A BERT among them needs no torch either if you add :int8 to its name.",
     )
     max_tokens: int = setting(
         64,

@@ -4,10 +4,13 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import socket
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +19,14 @@ from mtls_spark.errors import MtlsError, UsageError
 ARCHIVE = "model"  # the folder that `--archives model.tgz#model` unpacks into
 NAME_FILE = "mtls-model-name.txt"  # in an archive: the value of encoder.model that it was packed for
 GRAPH = "onnx/model_quantized.onnx"
+INT8 = ":int8"  # after a sentence-transformers model's name or folder: run it as an int8 ONNX graph
 
+# A download takes these commits, so that a change on the hub cannot change anyone's vectors.
+_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+_EXPORT_VERSION = 1  # names the converted models; raise it with any change to what export.py writes
 _ONNX_FILES = ("config.json", "tokenizer.json", GRAPH)
 _TORCH_FILE = re.compile(
     r"(\d+_\w+/)?((\w*_)?config(_sentence_transformers)?\.json|modules\.json|tokenizer\.json|added_tokens\.json"
@@ -44,7 +54,7 @@ class Model:
 
 def find_model(name: str, shipped: Path | None = None) -> Model:
     """Find a model by its folder or its name on the hub. One that is already on this machine needs no network."""
-    folder = next(_folders(name, shipped), None) or _download(name)
+    folder = next(_folders(name, shipped), None) or _fetch(name, shipped)
     files = _needed(_listing(folder))
     if not files:
         raise UsageError(
@@ -64,7 +74,7 @@ def find_again(model: Model) -> Path:
         yield Path(ARCHIVE).absolute()
         yield model.folder
         yield from _folders(model.name, None)
-        yield _download(model.name)
+        yield _fetch(model.name, None)
 
     with suppress(MtlsError):
         for folder in candidates():
@@ -97,9 +107,10 @@ def _folders(name: str, shipped: Path | None) -> Iterator[Path]:
         from huggingface_hub import constants, try_to_load_from_cache
 
         for repository in _repositories(name):
-            for file in ("config.json", "modules.json"):
+            # A copy of another commit serves too: output folders hold its vectors, and the hub may be out of reach.
+            for revision, file in product((_REVISIONS.get(repository), "main"), ("config.json", "modules.json")):
                 with suppress(OSError, ValueError):
-                    found = try_to_load_from_cache(repository, file, cache_dir=constants.HF_HUB_CACHE)
+                    found = try_to_load_from_cache(repository, file, constants.HF_HUB_CACHE, revision)
                     if isinstance(found, str) and _needed(_listing(Path(found).parent)):
                         yield Path(found).parent
 
@@ -109,29 +120,84 @@ def _repositories(name: str) -> list[str]:
     return [name] if "/" in name else [f"sentence-transformers/{name}", name]
 
 
+def _fetch(name: str, shipped: Path | None) -> Path:
+    return _convert(find_model(name.removesuffix(INT8), shipped)) if name.endswith(INT8) else _download(name)
+
+
+def _convert(source: Model) -> Path:
+    """Return the folder of a model's int8 form, which is made once and kept beside the hub's cache."""
+    from huggingface_hub import constants
+
+    if source.onnx:
+        return source.folder
+    folder = Path(constants.HF_ASSETS_CACHE) / "mtls-spark" / f"int8-{_EXPORT_VERSION}-{source.digest[:32]}"
+    if folder.is_dir():
+        return folder
+    from mtls_spark.text.encoder.export import export_graph
+
+    try:
+        graph = export_graph(source.folder, read_config(source.folder))
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as temporary:
+            draft = Path(temporary) / "model"
+            (draft / GRAPH).parent.mkdir(parents=True)
+            (draft / GRAPH).write_bytes(graph.SerializeToString())
+            for file in ("config.json", "tokenizer.json"):
+                shutil.copyfile(source.folder / file, draft / file)
+            draft.rename(folder)
+    except ValueError as error:
+        raise UsageError(
+            f"The model {source.name} cannot be converted to int8, as {error}. Take {INT8} off encoder.model to run it"
+            " on sentence-transformers."
+        ) from error
+    except OSError as error:
+        if not folder.is_dir():  # else another process has just made it
+            raise MtlsError(
+                f"The int8 form of {source.name} cannot be written ({error}). Set HF_HOME to a writable folder."
+            ) from error
+    return folder
+
+
 def _download(name: str) -> Path:
     if not _HUB_NAME.fullmatch(name):
         raise UsageError(f"There is no folder {name!r}. Set encoder.model to a model's folder or its name on the hub.")
     from huggingface_hub import hf_hub_download, model_info
 
     for repository in _repositories(name):
+        revision = _REVISIONS.get(repository)
         try:
             # Unlike the client's other listings, this one does not retry for half a minute where there is no network.
-            listing = [file.rfilename for file in model_info(repository, timeout=20).siblings or ()]
+            listing = [file.rfilename for file in model_info(repository, revision=revision, timeout=20).siblings or ()]
             # The weights come last, so that a download that was cut short is not taken for a model.
             files = sorted(_needed(listing), key=lambda f: (f.endswith(_WEIGHTS), "/" not in f))
-            if paths := [Path(hf_hub_download(repository, file)) for file in files]:
+            if paths := [Path(hf_hub_download(repository, file, revision=revision)) for file in files]:
                 return paths[0].parents[files[0].count("/")]
         except Exception as error:  # the client's HTTP library, and with it these classes, changes between versions
-            if getattr(getattr(error, "response", None), "status_code", None) not in (401, 403, 404):
+            status = _status(error)
+            if revision or status not in (401, 403, 404):
                 raise MtlsError(
-                    f"The model {name} is not on this machine, and cannot be downloaded ({type(error).__name__})."
-                    " Connect to huggingface.co once, with a writable HF_HOME, or set encoder.model to a folder."
+                    f"The model {name} is not on this machine, and cannot be downloaded"
+                    f" ({f'the hub answered {status}' if status else type(error).__name__}). {_advice(status)},"
+                    " or set encoder.model to a folder."
                 ) from error
     raise UsageError(
         f"{name} is neither a folder nor a sentence encoder that huggingface.co offers you."
         " Check encoder.model; a private model needs HF_TOKEN."
     )
+
+
+def _status(error: BaseException) -> int | None:
+    """The HTTP status behind an error, which the client sometimes wraps in one of its own."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return status or (_status(error.__cause__) if error.__cause__ else None)
+
+
+def _advice(status: int | None) -> str:
+    if status == 429:
+        return "The hub limits anonymous downloads: set HF_TOKEN, try again later"
+    if status and status >= 500:
+        return "Try again later"
+    return "Connect to huggingface.co once, with a writable HF_HOME"
 
 
 def _listing(folder: Path) -> list[str]:
