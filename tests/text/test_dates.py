@@ -113,7 +113,7 @@ def test_written_dates(text, expected):
     The ship sank on 1 March last year. => 2023-03-01
     The ship sank on 29 February. => 2024-02-29
     Ministers missed the April 12 deadline. => 2024-04-12
-    Crowds will mark the April 12 uprising. => 2023-04-12
+    Crowds will mark the December 12 uprising. => 2023-12-12
     The war began on 20 March 2003. The capital fell on 9 April. => 2003-03-20 2003-04-09
     In 2003 the war began. The capital fell on 9 April. => 2003 2003-04-09
     The siege began on 20 December 2003. The city fell on 9 January. => 2003-12-20 2004-01-09
@@ -282,6 +282,8 @@ def test_the_year_of_a_clause_is_its_days_year(text, expected):
     The agents went to his office to interview him on April 24.
     The minister threatened more tariffs on 2 April.
     A place in Sunday's final.
+    Crowds will mark the April 12 uprising.
+    Few here celebrate Thanksgiving.
     She told the court on Tuesday that she had drunk wine that night. => 2024-03-05
     Orr was charged on Friday. He had left the bar early that night. => 2024-03-08
     He landed on 3 May 2020. Weeks later he fell ill, and the next day he died. => 2020-05-03

@@ -74,6 +74,7 @@ def test_written_dates(language, text, expected):
     de: Er kam gestern Morgen und will morgen gehen. => 2024-03-07 2024-03-09
     de: Er kam vor drei Tagen. => 2024-03-05
     de: Das Werk brannte am Dienstag. Gegen 14.30 Uhr kam Hilfe. => 2024-03-05 2024-03-05
+    de: Der Rat tagt am Montag, Beginn 20 Uhr. => 2024-03-11 2024-03-11
     fr: Le ministre a démissionné lundi. => 2024-03-04
     fr: Le procès reprendra lundi. => 2024-03-11
     fr: Il est parti vendredi dernier et il a parlé avant-hier. => 2024-03-01 2024-03-06

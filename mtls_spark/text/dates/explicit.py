@@ -40,6 +40,7 @@ _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,?
 _WEEKDAY_BEFORE = ending(
     rf"({WEEKDAY_OR_SHORT})(?:(?<!day)\.)?(?: (?:morning|afternoon|evening|night))? ?(?:, ?|\( ?)?(?:the )?"
 )
+_AT_A_TIME = ending(r"(?:on|before|after|since|by|until|last|this|next) ")
 _ON, _IN = ending("on "), ending("in ")
 _COUNTED = ending(r"(?:aged?|page|no\.|number|chapter|section|article|room|flight|top|about|some|least|than) ")
 # Dates that have become names, of a year that the text does not give.
@@ -229,6 +230,8 @@ def holiday(context: Context, start: int, end: int) -> list[Mention]:
     if not match:
         return []
     name = match[0].replace("’", "'")
+    if name == "Thanksgiving" and not context.before(_AT_A_TIME, start):
+        return []  # the custom, as in "how to celebrate Thanksgiving"
     on = _HOLIDAYS.get(name) or _HOLIDAYS[name.removesuffix(" Day")]
     if year := context.after(_YEAR_AFTER, match.end()):
         return [Mention(start, year.end(), on(int(year[1])), "day")]

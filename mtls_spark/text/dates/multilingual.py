@@ -297,6 +297,7 @@ def _times_of_day(passage: Passage) -> Iterator[Mention]:
         start, end = time.span()
         has_unit = passage.cue_after("clock", (passage.context.after(passage.language.clock_range, end) or time).end())
         signs = bool(time[1]) + bool(has_unit) + bool(passage.cue_before("before_clock", start))
+        signs += bool(passage.cue_after("only_clock", end))
         if signs < 2 or passage.cue_after("quantity", end) or _INSIDE_NUMBER.search(text, max(start - 2, 0), start):
             continue
         index = bisect_right(starts, start)

@@ -39,7 +39,7 @@ _PLANS = (
 )
 _DEFERRALS = "postponed adjourned delayed rescheduled extended deferred remanded"
 # These look ahead when "to", "for" or "until" brings in the new date.
-_MOVES = "moved pushed put brought switched shifted rearranged reset bumped"
+_MOVES = "move moved pushed put brought switched shifted rearranged reset bumped"
 _NOT_VERBS = "need indeed speed hundred united red bed feed seed proceed exceed succeed sacred armed alleged"
 
 _WORDS = {
@@ -61,8 +61,11 @@ _NEGATIONS = frozenset(["not", "nor", "no", "never"])
 _ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
 
 _TOKEN = re.compile(r"won['’]t|['’]ll|[A-Za-z]+")
-_SENTENCE_END = re.compile(
-    r"""\n|[;|] |, but |(?:[a-z]{4}|\b[a-z]{2,3}|[\d)"”’]) ?[.!?]["”’']{0,2} +(?=["“`]{0,2}[A-Z])"""
+# The end of a sentence or of a main clause. It opens with one set of characters, which `re` finds soonest.
+_CLAUSE_END = re.compile(
+    r"[\n;|,.!?](?:(?<=\n)|(?<=[;|]) |(?<=,) but "
+    r"""|(?<=[.!?])(?:(?<=[a-z]{4}.)|(?<=\b[a-z]{2}.)|(?<=\b[a-z]{3}.)|(?<=[\d)"”’ ].))"""
+    r"""["”’']{0,2} +(?=["“`]{0,2}[A-Z]))"""
 )
 _BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
 _FORWARD = ending(
@@ -113,7 +116,7 @@ def _tense_of_clause(context: Context, start: int, end: int) -> Tense:
         return Tense.FUTURE
     if context.before(_REPORTED_IN, start):
         return Tense.PAST
-    left = _TOKEN.findall(_SENTENCE_END.split(context.text[max(start - _REACH, 0) : start + 1])[-1][:-1])
+    left = _TOKEN.findall(_CLAUSE_END.split(context.text[max(start - _REACH, 0) : start + 1])[-1][:-1])
     if _is_moved_to(left) or _is_timetable(left):
         return Tense.FUTURE
     tense = _looking_left(left)
@@ -127,7 +130,7 @@ def _tense_of_clause(context: Context, start: int, end: int) -> Tense:
     if tense is Tense.UNKNOWN and "that" not in left and any(_UNFORESEEN.fullmatch(f" {word}") for word in left[-12:]):
         return Tense.PAST  # "The killing of two guards on Monday is ..."
     if tense is Tense.UNKNOWN:
-        right = _TOKEN.findall(_SENTENCE_END.split(context.text[end - 4 if end > 4 else 0 : end + _REACH], 1)[0])
+        right = _TOKEN.findall(_CLAUSE_END.split(context.text[end - 4 if end > 4 else 0 : end + _REACH], 1)[0])
         tense = _looking_right(right)
     return tense
 

@@ -24,9 +24,11 @@ _DAYS_AHEAD = {
 _MONTH_DAYS_AHEAD = {Tense.SETTLED: 0, Tense.PAST: 0, Tense.DISTANT: 0, Tense.OPEN: 120}
 # After a past verb, a day that is up to this far ahead is as often planned as nearly a year old, and gets no year.
 _DOUBTFUL_DAYS_AHEAD = {Tense.PAST: 60, Tense.DISTANT: 60, Tense.OPEN: 150}
+_NAMED_AFTER_DAYS = 120
 # A date this close to publication is news, whatever years the text has just named.
 _CURRENT_DAYS = 45
 
+_THE = ending("(?:the|s) ")
 _MODIFIER = ending(r"(last|past|next|coming|this|that|following|previous) ")
 WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
 _SETS_SCENE = re.compile(r"(?:\bIn|\bOn|\bBy|\bon) (?:early |late )?\Z")
@@ -101,6 +103,13 @@ def infer_year(
         return usual.year
     if year := year_of_retrospective(context, start, on, usual):
         return year
+    if (
+        tense is Tense.SETTLED
+        and (today - usual).days > _NAMED_AFTER_DAYS
+        and context.before(_THE, start)
+        and not whole_month
+    ):
+        return None  # "the 7 May attack" keeps that name for years
     if looks_back and usual != latest_until(on, today, _DOUBTFUL_DAYS_AHEAD[tense]):
         return usual.year if tense is Tense.PAST and context.before(_VERB_ON, start) else None
     return usual.year

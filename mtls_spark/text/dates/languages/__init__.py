@@ -20,7 +20,7 @@ _UNIT_DAYS: dict[Precision, int] = {"day": 1, "month": 30, "year": 365}
 _CUES = (
     "last_before last_after next_before next_after last_week next_week last_year this_year next_year before_month"
     " before_year before_weekday before_day_number habit other_week since past future quantity before_clock clock"
-    " day_word own_anchor offset not_a_date before_ordinal not_verbs participles present"
+    " day_word own_anchor offset not_a_date before_ordinal not_verbs participles present only_clock"
 )
 
 
