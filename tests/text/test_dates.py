@@ -200,6 +200,9 @@ def test_lookalikes_are_not_dates(text, expected):
     The barge capsized the day after Thanksgiving. => 2023-11-24
     The barge capsized on the Friday before Christmas Day. => 2023-12-22
     The barge capsized on the Monday after 4 July 2023. => 2023-07-10
+    The barge capsized on the eve of Christmas Day. => 2023-12-24
+    The inquest begins Monday week.
+    The inquest begins two weeks from March 11.
     The barge capsized a week ago on Monday.
     The barge capsized a week last Monday.
     The barge capsized ten years ago on Tuesday. => 2014
@@ -217,6 +220,8 @@ def test_a_day_counted_from_another_is_right_or_absent(text, expected):
 
 @cases("""
     The line will shut for a week from Monday. => 2024-03-11
+    The works will run from Thursday to Monday. => 2024-03-14 2024-03-18
+    Nine died a day from 3 February. => 2024-02-03
     Pay will rise by £20 a week from Monday. => 2024-03-11
     Shares rose for the first time in a week on Monday. => 2024-03-04
     She resigned two days after Monday's vote. => 2024-03-04
@@ -232,6 +237,8 @@ def test_what_only_looks_like_an_offset_keeps_its_day(text, expected):
     The barge capsized on Tuesday (Feb 27). => 2024-02-27
     The barge capsized on Tuesday night (27 February). => 2024-02-27
     The barge capsized on Tuesday - February 27. => 2024-02-27
+    The barge capsized on Tuesday, 27.02.2024. => 2024-02-27
+    The barge capsized on Tuesday (2/27).
     The barge capsized on Tuesday the 20th. => 2024-02-20
     It opened on 3 May 2020. The next day, May 4, it shut. => 2020-05-03 2020-05-04
 """)
@@ -247,6 +254,10 @@ def test_a_day_that_is_named_twice_is_the_written_one(text, expected):
     The ballot was put off until 20 April. => 2024-04-20
     The ballot was postponed on Wednesday. => 2024-03-06
     The prisoner was moved to Velby on Wednesday. => 2024-03-06
+    The ballot was postponed from Saturday to Wednesday. => 2024-03-09 2024-03-13
+    The ballot is now on Wednesday. => 2024-03-13
+    Islanders head to the polls Wednesday. => 2024-03-13
+    Orr, who appears in court on Wednesday, would not comment. => 2024-03-13
     Polling stations open on Sunday. => 2024-03-10
     Schools reopen on Wednesday. => 2024-03-13
     Ministers meet in Velby on Tuesday. => 2024-03-12
@@ -269,6 +280,11 @@ def test_what_is_planned_lies_ahead(text, expected):
     The barge capsized in 2019, on March 3. => 2019 2019-03-03
     The barge capsized on March 3 in 2019. => 2019-03-03
     Last year, the fair opened on Tuesday. => 2023
+    During 2019 the barge, a rusty hulk, capsized on March 3. => 2019 2019-03-03
+    The fair opened last year on February 20. => 2023 2023-02-20
+    A year earlier, the fair opened on February 20.
+    Last week, the barge capsized on Tuesday. => 2024-02-27
+    Next week, the court sits on Tuesday. => 2024-03-12
     Last year's winner withdrew on February 20. => 2023 2024-02-20
     In 2019, the firm lost money, it said on Tuesday. => 2019 2024-03-05
     In 2019 he was jailed, and on March 3 he was freed. => 2019 2024-03-03
@@ -280,6 +296,8 @@ def test_the_year_of_a_clause_is_its_days_year(text, expected):
 @cases("""
     Orr lied to the agents in an interview at his office on April 24.
     The agents went to his office to interview him on April 24.
+    The charge relates to his interview with agents on April 30.
+    Orr is accused of lying to the agents on April 30.
     The minister threatened more tariffs on 2 April.
     A place in Sunday's final.
     Crowds will mark the April 12 uprising.

@@ -14,6 +14,7 @@ _COUNTED = ending(
     rf"(?:(?<![.,–-])({COUNT}|the) )?(?<!-)(day|night|week|fortnight|month|year)s? "
     r"(?:(from|on|before|after|prior to|ahead of|ago(?: on| this)?) )?"
 )
+_EVE = ending(r"the eve of ")
 _WEEKDAY_AROUND = ending(rf"the (?:last |first )?({'|'.join(WEEKDAY_NAMES)}) (before|preceding|after|following) ")
 # "shut for a week from Monday", "its third fall in a week on Monday", "£90 a week from Monday": the day is Monday.
 _LENGTH_OR_RATE = ending(
@@ -34,6 +35,8 @@ def shift_by_offset(context: Context, mention: Mention) -> Mention | None:
         ahead = 7 if around[2].lower() in ("after", "following") else -1
         value = weekday_until(mention.value, weekday_number(around[1]), ahead)
         return replace(mention, start=around.start(), value=value)
+    if eve := context.before(_EVE, mention.start):
+        return replace(mention, start=eve.start(), value=mention.value - timedelta(1))
     counted = context.before(_COUNTED, mention.start)
     if not counted:
         return mention
@@ -42,11 +45,11 @@ def shift_by_offset(context: Context, mention: Mention) -> Mention | None:
     if link.startswith("ago"):  # "ten years ago on Tuesday" is the anniversary's weekday
         return None if by_name and unit not in ("day", "night") else mention
     if link in ("", "on", "from"):
-        if not by_name or count in ("", "the") or (unit not in ("week", "fortnight") and link != "from"):
+        if count in ("", "the") or (link != "from" and not (by_name and unit in ("week", "fortnight"))):
             return mention
-        if context.before(_LENGTH_OR_RATE, counted.start()):
+        if (count, unit) == ("a", "day") or context.before(_LENGTH_OR_RATE, counted.start()):
             return mention
-        if by_name[0].startswith(("last", "yesterday")):  # "a week last Monday" may count either way
+        if not by_name or by_name[0].startswith(("last", "yesterday")):  # "it runs two weeks from 3 May"
             return None
         if not link and by_name[0][0].isupper():  # "stocks ended a week Friday"
             return mention

@@ -7,7 +7,7 @@ from mtls_spark.text.dates.arithmetic import shift, weekday_until
 from mtls_spark.text.dates.context import Context, Mention, Precision, ending
 from mtls_spark.text.dates.tense import Tense, tense_at
 from mtls_spark.text.dates.words import COUNT, MONTH, count_number, day_number, weekday_number
-from mtls_spark.text.dates.years import STEPS, year_of_clause
+from mtls_spark.text.dates.years import CLAUSE_CHARS, STEPS, is_one_clause, year_of_clause
 
 # How many days after publication a weekday may lie before it is read as the one just gone.
 _DAYS_AHEAD = {Tense.OPEN: 1, Tense.UNKNOWN: 1, Tense.PRESENT: 3, Tense.FUTURE: 6}
@@ -22,13 +22,15 @@ _ANCHOR_CHARS = 400
 _PART = r"(?:morning|afternoon|evening|night)"
 _DATE_FOLLOWS = re.compile(
     rf"(?: {_PART})? ?[,(–—-]? ?(?:on )?(?:the )?(?:{MONTH}\.? ?\d\d?\b|{MONTH}\.? \d\d?[a-z]{{2}}"
-    rf"|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b)",
+    rf"|\d\d?(?:[a-z]{{2}})?(?: of)? {MONTH}\b|\d\d?/\d\d?\b(?!/)(?=\))|\d{{1,4}}[-/.]\d\d?[-/.]\d\d)",
     re.IGNORECASE,
 )
 _DAY_NUMBER_FOLLOWS = re.compile(r",? \(?(?:the )?(\d\d?)(?:st|nd|rd|th)\b(?![ -](?!(?:and|at|in|when)\b)\w)")
 # "the Friday before the vote", "the last Sunday of January": a weekday of some other week.
 _THE_WEEKDAY = ending(r"the (?:(?:very )?(?:last|final|penultimate|fifth|same) )?")
-_OTHER_WEEK = re.compile(rf" (?:of|in) (?:{MONTH}|(?:the|each|every|this|next|last) month)\b")
+_OTHER_WEEK = re.compile(
+    rf" (?:(?:of|in) (?:{MONTH}|(?:the|each|every|this|next|last) month)\b|(?:week|after next|before last)(?= ?[,.;]))"
+)
 _OWN_NOUN = re.compile(
     rf"(?: {_PART})? (?!(?:in|at|when|that|of|before|after|prior|following|preceding|s?he|they|I|we|{_PART})\b)[A-Za-z]"
 )
@@ -36,6 +38,7 @@ _PART_FOLLOWS = re.compile(rf" {_PART}\b")
 _WEEKDAY_MODIFIER = ending(r"(?:(last|past|next|coming|this)|the (following|previous|next|preceding)|(that)) ")
 _WHICH_WEEK = re.compile(r",? (?:of )?(last|this|next) week\b(?!['’]s)")
 _WEEK_FIRST = ending(r"(last|next) week,? on ")
+_WEEK_OPENS = re.compile(r"(Last|Next) week(.* on )\Z")
 _NO_SINGLE_DAY = ending(
     r"(?:every|each|any|one|first|second|third|fourth"
     r"|(?-i:Good|Black|Bloody|Palm|Ash|Easter|Cyber|Super|Fox News|Bowl|(?:Mail|Independent|Scotland) on)) "
@@ -110,7 +113,12 @@ def weekday(context: Context, start: int, end: int) -> list[Mention]:
     modifier = context.before(_WEEKDAY_MODIFIER, start)
     word = modifier[modifier.lastindex or 0].lower() if modifier else ""
     trailer = context.after(_WHICH_WEEK, end)
-    if week := trailer or context.before(_WEEK_FIRST, start):
+    opening = _WEEK_OPENS.search(context.text, max(start - CLAUSE_CHARS, 0), start)
+    if (
+        week := trailer
+        or context.before(_WEEK_FIRST, start)
+        or (opening if opening and is_one_clause(opening[2]) else None)
+    ):
         value = today + timedelta(7 * STEPS[week[1].lower()] + wanted - today.weekday())
         return [Mention(start, trailer.end() if trailer else end, value, "day")]
     value: date | None
@@ -144,12 +152,11 @@ def _names_one_day(context: Context, start: int, end: int) -> bool:
 def _weekday_by_tense(context: Context, start: int, end: int, wanted: int) -> date | None:
     if wanted == context.published.weekday():
         return context.published
-    latest = next(context.recent(start), None)
+    latest, tense = next(context.recent(start), None), tense_at(context, start, end)
     if latest and latest.precision == "day" and context.text[latest.end : start] in (" and ", " to ", " through ", "-"):
         value = weekday_until(latest.value, wanted, 7)
-        if (value > context.published) == (latest.value > context.published):
+        if (value > context.published or tense is Tense.FUTURE) == (latest.value > context.published):
             return value
-    tense = tense_at(context, start, end)
     if tense in (Tense.OPEN, Tense.UNKNOWN, Tense.PRESENT):
         for mention in context.recent(start):
             near = abs((mention.value - context.published).days) < 7

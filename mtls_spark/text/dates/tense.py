@@ -57,6 +57,7 @@ _AUXILIARIES = frozenset(
 )
 _PASSIVE = frozenset(["be", "being", "is", "are"])
 _UNDERTAKINGS = frozenset(["agreed", "promised", "vowed", "pledged"])  # "agreed to meet on Monday"
+_CHARGES = frozenset([("accused", "of"), ("suspected", "of"), ("charged", "with")])
 _NEGATIONS = frozenset(["not", "nor", "no", "never"])
 _ARTICLES = frozenset(["the", "a", "an", "his", "her", "its", "their", "of"])
 
@@ -69,7 +70,7 @@ _CLAUSE_END = re.compile(
 )
 _BACK = ending(r"(?:since|back (?:on|in)|anniversary of) (?:the |early |late )?")
 _FORWARD = ending(
-    r"(?:due|deadline(?: of)?|effective|as soon as|(?<!this )(?:is|are)|(?:scheduled|set|planned|slated) for"
+    r"(?:due|deadline(?: of)?|effective|as soon as|(?<!this )(?:is|are)(?: now)?|(?:scheduled|set|planned|slated) for"
     r"|(?:takes?|(?:goes|go|comes?) into) (?:effect|force)) (?:on )?"
 )
 _LEADING_UP = ending(
@@ -78,6 +79,11 @@ _LEADING_UP = ending(
     r" (?:the |an? |at least )?"
 )
 _AFTER = ending(r"(?:after|following|at|during) (?:the |an? )?")
+_APPOINTMENT = ending(
+    r"(?:(?<!to )(?:go|goes|heads?|stands?) (?:to the polls|on trial|trial)"
+    r"|who (?:appears|returns|is back) (?:in|to) court)"
+    r" (?:on )?"
+)
 _STARTING = ending(r"(?:starting|beginning) (?:on |from )?")
 _REPORTED_IN = ending(r"(?:in|during) an? (?:\w+ ){0,2}(?:interview|statement|tweet|letter|email|post) (?:on )?")
 _DETERMINER = ending(r"(?:the|an?|his|her|its|their|s) ")
@@ -117,8 +123,10 @@ def _tense_of_clause(context: Context, start: int, end: int) -> Tense:
     if context.before(_REPORTED_IN, start):
         return Tense.PAST
     left = _TOKEN.findall(_CLAUSE_END.split(context.text[max(start - _REACH, 0) : start + 1])[-1][:-1])
-    if _is_moved_to(left) or _is_timetable(left):
+    if _is_moved_to(left) or _is_timetable(left) or context.before(_APPOINTMENT, start):
         return Tense.FUTURE
+    if left[-1:] == ["from"] and not _DEFERRAL_WORDS.isdisjoint(left[-6:]):
+        return Tense.OPEN  # the day that a plan had may be gone or still ahead
     tense = _looking_left(left)
     if context.before(_STARTING, start) and tense is not Tense.FUTURE:
         return Tense.OPEN if tense is Tense.PAST else Tense.PRESENT
@@ -207,6 +215,8 @@ def _tense_of(words: list[str], index: int) -> Tense:
         return Tense.FUTURE
     if word in _DEFERRAL_WORDS and "to" in words[index + 1 :][-2:]:
         return Tense.FUTURE
+    if (word, following) in _CHARGES:  # "is accused of lying on Monday"
+        return Tense.PAST
     if word in ("is", "are") and following == "to":
         return Tense.FUTURE
     tense = _WORDS.get(word, Tense.PAST if word.endswith("ed") and word.islower() else Tense.UNKNOWN)

@@ -33,11 +33,16 @@ _MODIFIER = ending(r"(last|past|next|coming|this|that|following|previous) ")
 WHICH_YEAR = re.compile(r" ?,? (?:of )?(?:(last|this|next)|(?:the )?(that|same|following|previous|next)) year\b")
 _SETS_SCENE = re.compile(r"(?:\bIn|\bOn|\bBy|\bon) (?:early |late )?\Z")
 _OPENS_CLAUSE = re.compile(
-    r"""(?:\A|[.!?:;\n"“”] ?|\b(?:[Bb]ut|[Aa]nd|that),? )(?:(?:Back )?[Ii]n (?:early |late )?|[A-Z][a-z]+er )?\Z"""
+    r"""(?:\A|[.!?:;\n"“”] ?|\b(?:[Bb]ut|[Aa]nd|that),? )"""
+    r"""(?:(?:(?:Back )?[Ii]n|During) (?:early |late )?|[A-Z][a-z]+er )?\Z"""
 )
 _SAME_CLAUSE = re.compile(
     r",? (?:(?!\b(?:and|but|until|since|said|says|told|who|which|that|when|will|now)\b)[\w '’-]){1,100}"
 )
+CLAUSE_CHARS = 100
+_ASIDE = re.compile(r"(?<=\w), [^,.]{1,60},(?= [a-z]+ )(?! (?:s?he|it|they) )")
+_SOME_YEAR = re.compile(r"(?:[Yy]ears? (?:earlier|later|before|previously)|(?:That|following|previous) year)\b(.*)")
+_PLAIN_ON = ending("on ")
 _RIGHT_BEFORE = re.compile(r",? on (?:the )?")
 _YEARS_AGO = re.compile(rf",? ({COUNT}) years? ago\b")
 _DEADLINE = ending(r"(?:through|until|till|by|to|effective) (?:at least |the end of )?")
@@ -49,15 +54,19 @@ _VERB_ON = ending(
 def year_of_clause(context: Context, position: int) -> int | None:
     """The year in which the clause at `position` is set: "In 2019, it sank on ...", "It sank last year, on ..."."""
     latest = context.mentions[-1] if context.mentions else None
-    if not latest or latest.precision != "year" or position - latest.end > 100:
+    if not latest or latest.precision == "day" or position - latest.end > CLAUSE_CHARS:
         return None
-    opens = context.before(_OPENS_CLAUSE, latest.start) and _SAME_CLAUSE.fullmatch(context.text, latest.end, position)
-    adjoins = context.text[latest.end] == "," and _RIGHT_BEFORE.fullmatch(context.text, latest.end, position)
-    return (
-        latest.value.year
-        if opens or (adjoins and not context.text.startswith(tuple(WEEKDAY_NAMES), position))
-        else None
-    )
+    if latest.precision == "month" and not context.text[latest.end - 4 : latest.end].isdigit():
+        return None
+    opens = context.before(_OPENS_CLAUSE, latest.start) and is_one_clause(context.text[latest.end : position])
+    adjoins = _RIGHT_BEFORE.fullmatch(context.text, latest.end, position)
+    is_weekday = context.text.startswith(tuple(WEEKDAY_NAMES), position)
+    return latest.value.year if opens or (adjoins and not is_weekday) else None
+
+
+def is_one_clause(words: str) -> bool:
+    """Whether the words that follow an opening phrase stay in its clause. An aside between commas does not end it."""
+    return bool(_SAME_CLAUSE.fullmatch(_ASIDE.sub("", words)))
 
 
 def infer_year(
@@ -88,31 +97,35 @@ def infer_year(
 
     if year := year_of_clause(context, start):
         return year
+    elsewhen = _SOME_YEAR.search(context.text, max(start - CLAUSE_CHARS, 0), start)
+    if elsewhen and elsewhen.end() == start and is_one_clause(elsewhen[1]) and not whole_month:
+        return None  # "A year earlier, it opened on 3 May", with no year to count from
     sample = on(today.year)
     if not whole_month and (written := context.written_years.get((sample.month, sample.day))):
         return written
     tense = tense_at(context, start, end)
-    ahead = _DAYS_AHEAD[tense]
     if whole_month:
-        ahead = _MONTH_DAYS_AHEAD.get(tense, ahead)
-    looks_back = tense in _DOUBTFUL_DAYS_AHEAD and not whole_month
-    if looks_back and context.before(_DEADLINE, start):  # "shut the schools through 30 April"
-        looks_back, ahead = False, _DAYS_AHEAD[Tense.UNKNOWN]
-    usual = latest_until(on, today, ahead)
+        usual = latest_until(on, today, _MONTH_DAYS_AHEAD.get(tense, _DAYS_AHEAD[tense]))
+    else:
+        if tense in _DOUBTFUL_DAYS_AHEAD and context.before(_DEADLINE, start):  # "shut the schools through 30 April"
+            tense = Tense.UNKNOWN
+        usual = latest_until(on, today, _DAYS_AHEAD[tense])
     if word == "this" or tense is Tense.FUTURE:
         return usual.year
     if year := year_of_retrospective(context, start, on, usual):
         return year
-    if (
-        tense is Tense.SETTLED
-        and (today - usual).days > _NAMED_AFTER_DAYS
-        and context.before(_THE, start)
-        and not whole_month
-    ):
-        return None  # "the 7 May attack" keeps that name for years
-    if looks_back and usual != latest_until(on, today, _DOUBTFUL_DAYS_AHEAD[tense]):
-        return usual.year if tense is Tense.PAST and context.before(_VERB_ON, start) else None
-    return usual.year
+    return usual.year if whole_month or not _is_in_doubt(context, start, on, usual, tense) else None
+
+
+def _is_in_doubt(context: Context, start: int, on: Callable[[int], date], usual: date, tense: Tense) -> bool:
+    """Whether the day that the tense points to is hardly likelier than the same day of another year."""
+    days_ahead = (usual - context.published).days
+    if tense is Tense.SETTLED:  # "the 7 May attack" keeps that name for years
+        return days_ahead < -_NAMED_AFTER_DAYS and bool(context.before(_THE, start))
+    if tense in _DOUBTFUL_DAYS_AHEAD:  # "threatened more tariffs on 2 April", but not "sank on 2 April"
+        governed = tense is Tense.PAST and context.before(_VERB_ON, start)
+        return not governed and usual != latest_until(on, context.published, _DOUBTFUL_DAYS_AHEAD[tense])
+    return days_ahead > _CURRENT_DAYS and bool(context.before(_PLAIN_ON, start))  # "turns on his interview on 3 May"
 
 
 def year_of_retrospective(context: Context, start: int, on: Callable[[int], date], usual: date) -> int | None:
