@@ -121,7 +121,6 @@ def weekday(context: Context, start: int, end: int) -> list[Mention]:
     ):
         value = today + timedelta(7 * STEPS[week[1].lower()] + wanted - today.weekday())
         return [Mention(start, trailer.end() if trailer else end, value, "day")]
-    value: date | None
     if context.before(_ON_THAT, start):  # "that Friday" is in the week of the day last named
         anchor = _anchor(context, start, "day")
         if not anchor or abs((anchor - today).days) > 6:
@@ -134,9 +133,11 @@ def weekday(context: Context, start: int, end: int) -> list[Mention]:
         value = weekday_until(today, wanted, -1)
     elif word in ("next", "coming"):
         value = weekday_until(today, wanted, 7)
+    elif by_tense := _weekday_by_tense(context, start, end, wanted):
+        value = by_tense
     else:
-        value = _weekday_by_tense(context, start, end, wanted)
-    return [Mention(modifier.start() if modifier and word != "that" else start, end, value, "day")] if value else []
+        return []
+    return [Mention(modifier.start() if modifier and word != "that" else start, end, value, "day")]
 
 
 def _names_one_day(context: Context, start: int, end: int) -> bool:

@@ -95,8 +95,8 @@ def infer_year(
     if word in ("next", "coming"):
         return latest_until(on, today, 0).year + 1
 
-    if year := year_of_clause(context, start):
-        return year
+    if clause_year := year_of_clause(context, start):
+        return clause_year
     elsewhen = _SOME_YEAR.search(context.text, max(start - CLAUSE_CHARS, 0), start)
     if elsewhen and elsewhen.end() == start and is_one_clause(elsewhen[1]) and not whole_month:
         return None  # "A year earlier, it opened on 3 May", with no year to count from
@@ -112,8 +112,8 @@ def infer_year(
         usual = latest_until(on, today, _DAYS_AHEAD[tense])
     if word == "this" or tense is Tense.FUTURE:
         return usual.year
-    if year := year_of_retrospective(context, start, on, usual):
-        return year
+    if carried := year_of_retrospective(context, start, on, usual):
+        return carried
     return usual.year if whole_month or not _is_in_doubt(context, start, on, usual, tense) else None
 
 

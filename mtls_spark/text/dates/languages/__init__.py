@@ -158,7 +158,8 @@ def _counted_units(code: str, number: str) -> tuple[dict[Precision, re.Pattern[s
     """CLDR's way to say "3 days ago", as a pattern for each unit, and the last word of each as its trigger."""
     from babel.dates import format_timedelta
 
-    patterns, triggers = {}, {}
+    patterns = {}
+    triggers: dict[str, Meaning] = {}
     for unit, days in _UNIT_DAYS.items():
         phrases = [
             format_timedelta(timedelta(-count * days), unit, threshold=12, add_direction=True, locale=code).lower()
