@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 from mtls_spark.text.dates.context import Precision, any_of
+from mtls_spark.text.digest import digest
 
 Kind = Literal["month", "short month", "weekday", "short weekday", "near", "anchored", "ago", "holiday", "lookalike"]
 
@@ -70,7 +71,17 @@ def language_codes() -> frozenset[str]:
 
 @cache
 def load_language(code: str) -> Language:
-    return compile_language(code, tomllib.loads((files(__name__) / f"{code}.toml").read_text(encoding="utf-8")))
+    return compile_language(code, _read_table(code))
+
+
+@cache
+def tables_digest() -> str:
+    """A digest of every table, for the version of a cache that holds sentences or their dates."""
+    return digest(*(repr((code, _read_table(code))) for code in sorted(language_codes())))
+
+
+def _read_table(code: str) -> dict[str, Any]:
+    return tomllib.loads((files(__name__) / f"{code}.toml").read_text(encoding="utf-8"))
 
 
 def compile_language(code: str, table: dict[str, Any]) -> Language:
