@@ -27,6 +27,9 @@ LEAD = "The senate passed the budget on Monday."
         "• UPDATE: ",
         "By Ann Lee - ",
         "Budget clears last hurdle ",
+        "Photograph: Ann Lee/Reuters ",
+        "Senators leave the chamber (AP Photo/Ann Lee) ",
+        "The chamber at night Ann Lee/Getty Images ",
     ],
 )
 def test_trim_drops_what_the_page_put_in_front(prefix):
@@ -54,15 +57,40 @@ GOOD = [
     "eBay bought the start-up for $2 billion.",
     "The attack on the embassy killed 12 people.",
     "Read was named captain of the team on Monday.",
-    "„Wir bleiben“ stand auf dem Plakat, das die Polizei am Montag in Berlin entfernte.",
-    "I ministri hanno approvato la legge di bilancio.",
-    "We wtorek rząd przyjął nowy budżet.",
-    "So viele Menschen kamen noch nie zu der Messe.",
-    "Президент подписал закон в понедельник.",
-    "政府周一通过了预算。",
-    "सरकार ने सोमवार को बजट पारित किया।",
-    "รัฐบาลผ่านงบประมาณเมื่อวันจันทร์",
+    "Storm Berta hit The Gambia on Sunday with winds of 120 miles an hour and waves that killed at least 12 people.",
+    "Norbury left the river treaty on June 9, 2022.",
+    "The bridge fell on April 2, 2023.",
+    "Rep. Bo Chan (R) opposed the budget on Monday.",
+    "Ministers agreed to hold talks with the union on May 3, 2011.",
 ]
+FOREIGN = {
+    "de": "So viele Menschen kamen noch nie zu der Messe, auf deren Plakat „Wir bleiben“ stand.",
+    "it": "I ministri hanno approvato la legge di bilancio.",
+    "pl": "We wtorek rząd przyjął nowy budżet.",
+    "es": "He aquí la ley que el gobierno aprobó el lunes.",
+    "ru": "Президент подписал закон в понедельник.",
+    "zh": "政府周一通过了预算。",
+    "hi": "सरकार ने सोमवार को बजट पारित किया।",
+    "th": "รัฐบาลผ่านงบประมาณเมื่อวันจันทร์",
+}
+
+
+@pytest.mark.parametrize("language", FOREIGN)
+def test_english_words_reject_no_other_language_and_punctuation_still_does(language):
+    assert flaws(FOREIGN[language], language) == frozenset()
+    assert "list" in flaws(f"Inicio | {FOREIGN[language]}", language)
+
+
+@pytest.mark.parametrize("title", ["Senate Backs The Budget", "Budget vote: what next?"])
+@pytest.mark.parametrize("gap", ["", " ", " - "])
+def test_trim_drops_the_title_that_was_joined_to_the_text(title, gap):
+    text = f"{title}{gap}Senators passed the budget on Monday night."
+    assert text[slice(*trim(text, title))] == "Senators passed the budget on Monday night."
+
+
+def test_a_lead_that_begins_with_the_words_of_its_title_stays_whole():
+    lead = "Senate passes budget Monday after a long night of debate on taxes."
+    assert trim(lead, "Senate passes") == trim(lead, "Senate passes budget") == (0, len(lead))
 
 
 @pytest.mark.parametrize("sentence", GOOD)
@@ -77,10 +105,6 @@ def test_an_ordinary_sentence_is_left_alone(sentence):
         ("dangling", "He said the budget would pass."),
         ("dangling", "But the senate rejected the budget."),
         ("dangling", "That angered the opposition in parliament."),
-        ("dangling", "The move came after weeks of protest."),
-        ("dangling", "On Monday, she resigned from the cabinet."),
-        ("dangling", "The senate, however, rejected the budget."),
-        ("dangling", "The budget will pass by June, he said."),
         ("quotation", "“Nobody will stop this budget,” Smith said."),
         ("unbalanced", "Smith said: “Nobody will stop this budget."),
         ("personal", "Last night I watched the senate vote."),

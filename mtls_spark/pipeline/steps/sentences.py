@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 import numpy as np
 import pyarrow as pa
@@ -10,27 +12,36 @@ import pyarrow as pa
 from mtls_spark.config import as_json
 from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.engine.seam import Frame
-from mtls_spark.method.reading import pick_sentences, printable
+from mtls_spark.method.entries.reading import Article, pick_sentences
+from mtls_spark.method.entries.scorer import score_article, worth_clustering
 from mtls_spark.method.vectors import pack_vectors, term_at
 from mtls_spark.pipeline.steps import profiles
-from mtls_spark.pipeline.steps.articles import TEXTS_VERSION
-from mtls_spark.pipeline.steps.caching import Job, fill, lacking, narrow, sql_digest
+from mtls_spark.pipeline.steps.articles import texts_version
+from mtls_spark.pipeline.steps.caching import Job, fill, lacking, prefilter, sql_digest
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 from mtls_spark.text.sentences import MAX_CHARS
 
-_READING_RULES = "2"  # raise it when a change to the code changes what is read from an article
 _EMBEDDED_AT_ONCE = 512
 _SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
 
-SENTENCE = schema(
-    "sentence_id article_id published:date source subject:int content text_key char_start:int char_end:int place:int"
-    " text date:date date_stated:bool flaws"
+_OF_ARTICLE = schema("article_id published:date source subject:int content")
+_OF_SENTENCE = schema(
+    "sentence_id text_key char_start:int char_end:int place:int text date:date date_stated:bool flaws"
+    " report_score:float"
 )
-# One pass writes rows of three kinds: an article, its sentences, and their mentions.
+_OF_MENTION = schema("sentence_id expression value:date precision")
+SENTENCE = pa.schema([*_OF_ARTICLE, *_OF_SENTENCE])
+ARTICLE = pa.schema([*_OF_ARTICLE, *schema("n_sentences:int n_cut:int news_score:float lead_text"), *profiles.PROFILE])
 _READINGS = pa.schema(
-    [*SENTENCE, *profiles.PROFILE, *schema("key kind n_sentences:int n_cut:int expression value:date precision")]
+    [
+        ("key", pa.string()),
+        *ARTICLE,
+        ("sentences", pa.list_(pa.struct(_OF_SENTENCE))),
+        ("mentions", pa.list_(pa.struct(_OF_MENTION))),
+    ]
 )
 _VECTORS = schema("key vector:bytes")
 
@@ -57,31 +68,42 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
             """SELECT m.*, t.text, t._language AS language, t._spans AS spans, t._lines AS lines
                FROM {missing} m JOIN {texts} t ON m.article_id = t.key""",
             missing=missing,
-            texts=narrow(job, texts, "key", missing, "article_id"),
+            texts=prefilter(job, texts, "key", missing, "article_id"),
         )
         return engine.map(joined, partial(_read, config), _READINGS, spread_by="key")
 
-    version = digest(_READING_RULES, profiles.RULES, TEXTS_VERSION, as_json(config))
+    tables = [*_tables_in(files("mtls_spark.method.entries")), *_tables_in(files("mtls_spark.text"))]
+    version = code_version(_read, texts_version(), as_json(config), *tables)
     readings = fill(job, "readings", version, _READINGS, wanted, compute)
 
-    read = engine.sql("SELECT key FROM {readings} WHERE kind = 'article'", readings=readings)
+    read = engine.sql("SELECT key FROM {readings}", readings=readings)
     stale = engine.keep(lacking(job, read, wanted))  # these are few, so Spark need not shuffle the others
     current = lacking(job, readings, stale) if engine.count(stale) else readings
 
-    def rows(kind: str, columns: str) -> Frame:
-        return engine.sql(f"SELECT {columns} FROM {{current}} WHERE kind = '{kind}'", current=current)
+    def each_of(column: str, own: pa.Schema, shared: str) -> Frame:
+        fields = ", ".join(f"item.`{name}` AS `{name}`" for name in own.names)
+        query = f"SELECT {shared}, {fields} FROM (SELECT {shared}, explode({column}) AS item FROM {{current}})"
+        return engine.sql(query, current=current)
 
-    profile = ", ".join(profiles.PROFILE.names)
     return Readings(
         version,
-        rows("article", f"article_id, published, source, subject, content, n_sentences, n_cut, {profile}"),
-        rows("sentence", ", ".join(SENTENCE.names)),
-        rows("mention", "sentence_id, article_id, published, expression, value, `precision`"),
+        engine.sql(f"SELECT {', '.join(ARTICLE.names)} FROM {{current}}", current=current),
+        each_of("sentences", _OF_SENTENCE, ", ".join(_OF_ARTICLE.names)),
+        each_of("mentions", _OF_MENTION, "article_id, published"),
     )
 
 
+def _tables_in(package: Traversable) -> Iterator[str]:
+    """Yield the text of the weights and word lists in a package, which shape a reading as its code does."""
+    for item in sorted(package.iterdir(), key=lambda item: item.name):
+        if item.is_dir():
+            yield from _tables_in(item)
+        elif item.name.endswith((".toml", ".txt")):
+            yield item.read_text(encoding="utf-8")
+
+
 def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
-    """List the used articles, each with the hashes of its boilerplate in `dropped`, and a `key` for the two."""
+    """List the used articles, each with the hashes of its boilerplate in `dropped`, and a `key` for its reading."""
     engine = job.engine
     used = engine.sql(
         "SELECT article_id, published, source, title FROM {articles} WHERE status = 'used'", articles=articles
@@ -100,13 +122,13 @@ def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
                 OR 2 * count_if(array_contains(opening, line)) < count(*))""",
         lines=lines,
     )
+    key = sql_digest("concat(u.article_id, coalesce(d.dropped, ''), '/', coalesce(u.source, ''))")
     query = f"""WITH dropped AS (
                     SELECT key, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
                     FROM (SELECT key, explode(array_distinct(_lines)) AS line FROM {{texts}}) l
                     JOIN {{boilerplate}} b ON l.line = b.line GROUP BY key
                 )
-                SELECT {sql_digest("concat(u.article_id, coalesce(d.dropped, ''))")} AS key,
-                       u.article_id, u.published, u.source, u.title, coalesce(d.dropped, '') AS dropped
+                SELECT {key} AS key, u.article_id, u.published, u.source, u.title, coalesce(d.dropped, '') AS dropped
                 FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
     return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=job.keep_if_large(boilerplate)))
 
@@ -116,7 +138,7 @@ def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:
     engine = job.engine
     wanted = engine.sql("SELECT text_key AS key, text FROM {sentences}", sentences=sentences)
     have = job.cache.read("vectors", encoder.fingerprint, _VECTORS)
-    new = lacking(job, narrow(job, wanted, "key", lacking(job, wanted, have), "key"), have)
+    new = lacking(job, prefilter(job, wanted, "key", lacking(job, wanted, have), "key"), have)
     missing = engine.keep(engine.sql("SELECT key, min(text) AS text FROM {new} GROUP BY key", new=new))
     count = job.progress.counts["sentences_embedded"] = engine.count(missing)
     slices = min(-(-count // _SLICE), 256)
@@ -133,53 +155,64 @@ def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:
 def with_vectors(job: Job, sentences: Frame, vectors: Frame) -> Frame:
     """Add its `vector` to each row that has a `text_key`."""
     query = "SELECT s.*, v.vector FROM {s} s JOIN {v} v ON s.text_key = v.key"
-    return job.engine.sql(query, s=sentences, v=narrow(job, vectors, "key", sentences, "text_key"))
+    return job.engine.sql(query, s=sentences, v=prefilter(job, vectors, "key", sentences, "text_key"))
 
 
 def _read(config: SentencesConfig, articles: pa.Table) -> pa.Table:
-    return pa.Table.from_pylist([row for article in articles.to_pylist() for row in _rows(article, config)], _READINGS)
+    return pa.Table.from_pylist([_reading(row, config) for row in articles.to_pylist()], _READINGS)
 
 
-def _rows(article: dict, config: SentencesConfig) -> Iterator[dict]:
-    text, dropped = article["text"], {int(line) for line in article["dropped"].split(",") if line}
-    all_spans = np.frombuffer(article["spans"], "<i4").reshape(-1, 2).tolist()
-    spans = [
-        (start, end) for (start, end), line in zip(all_spans, article["lines"], strict=True) if line not in dropped
-    ]
+def _reading(row: dict, config: SentencesConfig) -> dict:
+    text, dropped = row["text"], {int(line) for line in row["dropped"].split(",") if line}
+    all_spans = np.frombuffer(row["spans"], "<i4").reshape(-1, 2).tolist()
+    spans = [(start, end) for (start, end), line in zip(all_spans, row["lines"], strict=True) if line not in dropped]
     body = "\n".join(text[start:end] for start, end in spans)
-    profile = profiles.describe(article["title"] or "", body, article["language"])
-    common = {name: article[name] for name in ("key", "article_id", "published")}
-    about = common | {"source": article["source"], "subject": term_at(profile["terms"], 0), "content": digest(body)}
-    # The splitter cuts an endless sentence at the last space before MAX_CHARS.
-    n_cut = int(any(end - start > 0.9 * MAX_CHARS for start, end in spans))
-    picked = pick_sentences(text, spans, article["published"], article["language"] in ("en", "und"), config)
-    clustered = printable(picked) if config.standalone else picked
-    yield about | profile | {"kind": "article", "n_sentences": len(clustered), "n_cut": n_cut}
-    ids = {sentence.start: digest(article["article_id"], sentence.start, sentence.end) for sentence in clustered}
-    for sentence in clustered:
+    profile = profiles.describe(row["title"] or "", body, row["language"])
+    article = Article(row["title"] or "", row["published"], text, spans, row["language"])
+    picked = pick_sentences(article, config)
+    news_score, scores = score_article(article, picked)
+    wanted = worth_clustering(article, picked, scores) if config.standalone else [True] * len(picked)
+    sentences, mentions = [], []
+    for sentence, score, clustered in zip(picked, scores, wanted, strict=True):
         words = text[sentence.start : sentence.end]
-        yield about | {
-            "kind": "sentence",
-            "sentence_id": ids[sentence.start],
-            "text_key": digest(words),
-            "char_start": sentence.start,
-            "char_end": sentence.end,
-            "place": sentence.place,
-            "text": words,
-            "date": sentence.date,
-            "date_stated": sentence.date_stated,
-            "flaws": " ".join(sorted(sentence.flaws)),
-        }
-    # A sentence that is not worth embedding still shows that its article points to a day.
-    for sentence in picked:
-        for mention in sentence.mentions:
-            yield common | {
-                "kind": "mention",
-                "sentence_id": ids.get(sentence.start),
-                "expression": text[mention.start : mention.end],
-                "value": mention.value,
-                "precision": mention.precision,
+        sentence_id = digest(row["article_id"], sentence.start, sentence.end) if clustered else None
+        if clustered:
+            sentences.append(
+                {
+                    "sentence_id": sentence_id,
+                    "text_key": digest(words),
+                    "char_start": sentence.start,
+                    "char_end": sentence.end,
+                    "place": sentence.place,
+                    "text": words,
+                    "date": sentence.date,
+                    "date_stated": sentence.date_stated,
+                    "flaws": " ".join(sorted(sentence.flaws)),
+                    "report_score": score,
+                }
+            )
+        # A sentence that is not worth embedding still shows that its article points to a day.
+        mentions += [
+            {
+                "sentence_id": sentence_id,
+                "expression": text[m.start : m.end],
+                "value": m.value,
+                "precision": m.precision,
             }
+            for m in sentence.mentions
+        ]
+    return profile | {
+        **{name: row[name] for name in ("key", "article_id", "published", "source")},
+        "subject": term_at(profile["terms"], 0),
+        "content": digest(body),
+        "n_sentences": len(sentences),
+        # The splitter cuts an endless sentence at the last space before MAX_CHARS.
+        "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in spans)),
+        "news_score": news_score,
+        "lead_text": sentences[0]["text"] if sentences else None,
+        "sentences": sentences,
+        "mentions": mentions,
+    }
 
 
 def _embed(encoder: Encoder, sentences: pa.Table) -> Iterator[pa.Table]:

@@ -1,27 +1,37 @@
-"""Step 5: rank each story's dates, choose its sentences, and give it a label and a headline."""
+"""Step 5: rank each story's dates, choose its sentences, count their reports, and give it a name and headlines."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from mtls_spark.config.entries import TimelinesConfig
-from mtls_spark.engine.seam import Frame, days_of
-from mtls_spark.method.labels import headline, label, story_terms
-from mtls_spark.method.summary import Candidate, by_centrality, by_exemplars, relevance
-from mtls_spark.method.vectors import UNIT, unpack_terms
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.entries.dates import RECALLED_AFTER, VOTES, activity, dates_tried, rank_dates, votes
+from mtls_spark.method.entries.evidence import is_report
+from mtls_spark.method.entries.headlines import headline, latest_headline
+from mtls_spark.method.entries.names import name_and_label
+from mtls_spark.method.entries.rows import SETTLES_AFTER, Row
+from mtls_spark.method.entries.summary import by_exemplars
+from mtls_spark.method.entries.timeline import choose_developments, choose_sentences, exemplars_of_last_days
+from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.steps.caching import Job
 from mtls_spark.pipeline.steps.events import Events
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
-_LATER_DAYS = 3
-_BACKGROUND_DAYS = 30  # a day this long before a story's first article is history that it recalls, not part of it
-_DEVELOPMENT_DAYS = 7  # a recent article's sentence about an older day is background, not a development
-_WRITTEN = pa.schema([*ENTRIES, *schema("recent:bool headline label")])
+_DAYS = schema("timeline_id date:date date_rank:int date_score:float votes:float date_articles:int activity:int")
+_CHOSEN = schema(
+    "timeline_id date:date position:int text event_id sentence_id article_id source published:date date_stated:bool"
+    " date_articles:int date_score:float score:float activity:int development:bool"
+)
+_REPORTS = schema("timeline_id sentence_id article_id source text own:bool")
+_NAMES = schema("timeline_id name label headline latest_headline")
+_CHAPTERS = schema("chapter_id headline")
+_TITLES, _LAST_TITLES = 300, 30  # articles that name a story at most, and the newest that are read beside them
 
 
 @dataclass(frozen=True)
@@ -32,164 +42,241 @@ class Written:
     chapters: Frame  # chapter_id, headline
 
 
+@dataclass(frozen=True)
+class _Strategy:
+    """Which sentences speak for a story, the column that orders those of a day, and who chooses among them."""
+
+    speaking: str
+    merit: str
+    entries: Callable[[Sequence[Row], TimelinesConfig], list[Row]]
+    developments: Callable[[Sequence[Row], Sequence[Row], TimelinesConfig, date], list[Row]]
+
+
+_STRATEGIES = {
+    # Nothing here hangs on an event's story: an old day is clustered again whenever an article recalls it.
+    "central": _Strategy(
+        f"""SELECT s.*, m.timeline_id, m.chapter_id, m.story_similarity
+            FROM {{sentences}} s JOIN {{members}} m ON s.article_id = m.article_id
+            WHERE datediff(s.published, greatest(s.date, m.began)) <= {SETTLES_AFTER}""",
+        "report_score",
+        choose_sentences,
+        choose_developments,
+    ),
+    "exemplars": _Strategy(
+        """SELECT s.*, e.timeline_id, e.timeline_id AS chapter_id, CAST(NULL AS DOUBLE) AS story_similarity
+           FROM {sentences} s JOIN {story_events} e ON s.event_id = e.event_id WHERE s.sentence_id = s.exemplar_id""",
+        "event_score",
+        by_exemplars,
+        exemplars_of_last_days,
+    ),
+}
+
+
 def write_timelines(
     job: Job, articles: Frame, readings: Readings, events: Events, stories: Stories, today: date
 ) -> Written:
     engine, config = job.engine, job.config.timelines
-    # A sentence speaks for a story if both its event and its article belong there. The paper asks only for the event.
-    exemplars = config.sentences == "exemplars"
-    telling = engine.sql(
-        f"""SELECT se.timeline_id, s.sentence_id, s.article_id, s.event_id, s.date, s.published, s.date_stated, s.place,
-                   s.text, s.text_key, s.content, s.source, s.similarity, s.flaws <> '' AS flawed,
-                   e.n_articles AS n_reports, CAST(e.n_sources AS BIGINT) AS n_sources, e.score AS event_score,
-                   datediff(DATE '{today}', s.published) < {config.recent_days}
-                       AND datediff(DATE '{today}', s.date) BETWEEN 0 AND {_DEVELOPMENT_DAYS} AS is_recent
-            FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
-            JOIN {{story_events}} se ON s.event_id = se.event_id
-            LEFT JOIN {{story_articles}} sa ON s.article_id = sa.article_id
-            WHERE {"s.sentence_id = s.exemplar_id" if exemplars else "sa.timeline_id = se.timeline_id"}""",
+    strategy = _STRATEGIES[config.sentences]
+    members = _members(job, articles, readings.articles, stories.articles)
+    ranked = engine.keep(_ranked_sentences(job, strategy, events, stories, members))
+    days = _count_days(job, ranked, members, readings.mentions, today)
+    best_days = engine.map_groups(days, ["timeline_id"], ["date"], partial(_rank_dates, config, today), _DAYS)
+    step, order = partial(_choose, strategy, config, today), ["date_rank", "sentence_rank"]
+    chosen = engine.keep(engine.map_groups(_shortlist(job, ranked, best_days), ["timeline_id"], order, step, _CHOSEN))
+    written = engine.keep(_with_reports(job, chosen, events.sentences, members, articles))
+    columns = ", ".join(ENTRIES.names)
+    return Written(
+        engine.sql(f"SELECT {columns} FROM {{w}} WHERE NOT development", w=written),
+        engine.sql(f"SELECT {columns} FROM {{w}} WHERE development", w=written),
+        _names(job, members, written),
+        engine.map_groups(_titles(job, members, "chapter_id"), ["chapter_id"], ["age"], _head_chapter, _CHAPTERS),
+    )
+
+
+def _members(job: Job, articles: Frame, read: Frame, placed: Frame) -> Frame:
+    """Describe the articles of the stories. `began` is the day of a story's first."""
+    query = f"""SELECT p.article_id, p.timeline_id, p.chapter_id, a.published, a.source, a.title, a.language,
+                       r.content, r.lead_text, r.news_score, CAST(p.similarity AS DOUBLE) / {UNIT} AS story_similarity,
+                       min(a.published) OVER (PARTITION BY p.timeline_id) AS began
+                FROM {{placed}} p JOIN {{articles}} a ON p.article_id = a.article_id
+                JOIN {{read}} r ON p.article_id = r.article_id WHERE p.timeline_id IS NOT NULL"""
+    return job.engine.keep(job.engine.sql(query, placed=placed, articles=articles, read=read))
+
+
+def _ranked_sentences(job: Job, strategy: _Strategy, events: Events, stories: Stories, members: Frame) -> Frame:
+    """Number the sentences of each story's day, best first. Ties break by content."""
+    return job.engine.sql(
+        f"""WITH scored AS (
+                SELECT s.*, CAST(e.score AS DOUBLE) / {UNIT} AS event_score
+                FROM ({strategy.speaking}) s JOIN {{events}} e ON s.event_id = e.event_id
+            )
+            SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
+                   date_stated, published, source, report_score, event_score,
+                   row_number() OVER (PARTITION BY timeline_id, date
+                                      ORDER BY {strategy.merit} DESC, text_key, published, content, sentence_id)
+                       AS sentence_rank
+            FROM scored""",
         sentences=events.sentences,
         events=events.events,
         story_events=stories.events,
-        story_articles=stories.articles,
-    )
-    days = _best_days(job, telling, count_votes(job, articles, readings.mentions, stories.articles))
-    candidates = _shortlist(job, telling, days, articles, readings.articles)
-    step = partial(_write_timeline, config, stories.term_weights)
-    order = ["date_rank", "sentence_rank"]
-    written = engine.keep(engine.map_groups(candidates, ["timeline_id", "recent"], order, step, _WRITTEN))
-    return Written(
-        engine.sql(f"SELECT {', '.join(ENTRIES.names)} FROM {{w}} WHERE NOT recent", w=written),
-        engine.sql(f"SELECT {', '.join(ENTRIES.names)} FROM {{w}} WHERE recent", w=written),
-        engine.sql(
-            """SELECT timeline_id, max(headline) AS headline, max(label) AS label, min(date) AS first_date,
-                      max(label) AS name, max(headline) AS latest_headline, 0 AS activity,
-                      max(date) AS last_date, count_if(position = 1) AS n_dates
-               FROM {w} WHERE NOT recent GROUP BY timeline_id""",
-            w=written,
-        ),
-        engine.sql("SELECT timeline_id AS chapter_id, max(headline) AS headline FROM {w} GROUP BY 1", w=written),
-    )
-
-
-def count_votes(job: Job, articles: Frame, mentions: Frame, members: Frame) -> Frame:
-    """Score each story's days. An article gives a vote to each day that it names, to the day of its publication, and
-    another to a day that it looks back at: what is still recalled days later mattered. Counting sentences would let
-    one live blog outvote the rest."""
-    return job.engine.sql(
-        f"""WITH pointers AS (
-                SELECT article_id, published, value AS date, 1 AS named FROM {{mentions}} WHERE `precision` = 'day'
-                UNION ALL SELECT article_id, published, published, 0 FROM {{articles}} WHERE status = 'used'
-            ), votes AS (
-                SELECT m.timeline_id, p.date, p.published, max(named) AS named
-                FROM pointers p JOIN {{members}} m ON p.article_id = m.article_id
-                GROUP BY m.timeline_id, p.article_id, p.date, p.published
-            ), days AS (
-                SELECT timeline_id, date, count(*) AS date_articles, min(published) AS first_published,
-                       sum(named) + count_if(datediff(published, date) >= {_LATER_DAYS} OR published = date) AS votes
-                FROM votes GROUP BY timeline_id, date
-            )
-            SELECT timeline_id, date, date_articles, votes,
-                   datediff(min(first_published) OVER (PARTITION BY timeline_id), date) > {_BACKGROUND_DAYS}
-                       AS background
-            FROM days""",
-        articles=articles,
-        mentions=mentions,
         members=members,
     )
 
 
-def _dates_tried(config: TimelinesConfig) -> int:
-    return 3 * config.max_dates // 2 + 1  # some dates turn out to have nothing new to tell
-
-
-def _best_days(job: Job, telling: Frame, votes: Frame) -> Frame:
-    """Rank each story's days, and apart from them, as `recent`, the days that its last few days' articles tell of."""
+def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today: date) -> Frame:
+    """Count the articles behind each story's days. Of more than a block holds, keep the last and the busiest."""
     config = job.config.timelines
-    # The reports of the day's largest event count too: one thing that everyone reported beats many small ones.
-    score = "CAST(IF(v.background, 0, coalesce(v.votes, 0) + t.n_reports) AS DOUBLE)"
-    if config.dates == "events":
-        score = f"CAST(t.event_score AS DOUBLE) / {UNIT}"
+    counts = ", ".join(f"coalesce({count}, 0) AS {count}" for count in (*VOTES, "date_articles"))
     return job.engine.sql(
-        f"""WITH told AS (
-                SELECT timeline_id, date, max(n_reports) AS n_reports, max(event_score) AS event_score,
-                       max(is_recent) AS is_recent
-                FROM {{telling}} GROUP BY timeline_id, date
-            ), scored AS (
-                SELECT t.timeline_id, t.date, coalesce(v.date_articles, 0) AS date_articles, {score} AS date_score,
-                       explode(IF(t.is_recent, array(false, true), array(false))) AS recent
-                FROM told t LEFT JOIN {{votes}} v ON t.timeline_id = v.timeline_id AND t.date = v.date
-            ), ranked AS (
-                SELECT *,
-                       row_number() OVER (PARTITION BY timeline_id, recent ORDER BY date_score DESC, date) AS date_rank
-                FROM scored
+        f"""WITH pointers AS (
+                SELECT article_id, value AS date, true AS named FROM {{mentions}} WHERE `precision` = 'day'
+                UNION ALL SELECT article_id, published, false FROM {{members}}
+            ), once AS (
+                SELECT m.timeline_id, p.date, m.began, datediff(m.published, p.date) AS lag, max(named) AS named
+                FROM pointers p JOIN {{members}} m ON p.article_id = m.article_id
+                WHERE datediff(m.published, greatest(p.date, m.began)) <= {SETTLES_AFTER}
+                GROUP BY m.timeline_id, p.article_id, p.date, m.published, m.began
+            ), pointed AS (
+                SELECT timeline_id, date, count(*) AS date_articles, count_if(lag = 0) AS n_published,
+                       count_if(lag < 0) AS n_announcing, count_if(lag >= {RECALLED_AFTER}) AS n_recalling,
+                       count_if(named AND lag BETWEEN 0 AND {RECALLED_AFTER - 1}) AS n_naming,
+                       datediff(min(began), date) > {SETTLES_AFTER} AS background
+                FROM once GROUP BY timeline_id, date
+            ), told AS (
+                SELECT timeline_id, date, max(report_score) AS report_score, max(event_score) AS event_score,
+                       max(IF(sentence_rank = 1, chapter_id, NULL)) AS chapter_id,
+                       count(DISTINCT IF(published >= date, article_id, NULL)) AS n_reporting
+                FROM {{ranked}} GROUP BY timeline_id, date
+            ), days AS (
+                SELECT timeline_id, date, {counts}, coalesce(background, false) AS background,
+                       report_score, event_score, chapter_id
+                FROM pointed FULL JOIN told USING (timeline_id, date)
+            ), numbered AS (
+                SELECT *, row_number() OVER (PARTITION BY timeline_id ORDER BY
+                    datediff(DATE '{today}', date) BETWEEN 0 AND {config.recent_days} DESC,
+                    date_articles DESC, date) AS n
+                FROM days WHERE report_score IS NOT NULL OR n_published > 0
             )
-            SELECT * FROM ranked WHERE date_rank <= {_dates_tried(config)}""",
-        telling=telling,
-        votes=votes,
+            SELECT * FROM numbered WHERE n <= {max(job.config.clustering.block_size, dates_tried(config))}""",
+        ranked=ranked,
+        members=members,
+        mentions=mentions,
     )
 
 
-def _shortlist(job: Job, telling: Frame, days: Frame, articles: Frame, terms: Frame) -> Frame:
+def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     """Keep the best sentences of these days, so that a task holds about one block of them however large the story."""
-    config = job.config.timelines
-    per_date = max(config.sentences_per_date, job.config.clustering.block_size // _dates_tried(config))
-    best = "event_score DESC" if config.sentences == "exemplars" else "flawed, n_reports DESC, similarity DESC"
+    config, block = job.config.timelines, job.config.clustering.block_size
+    per_date = max(config.sentences_per_date, block // dates_tried(config))
     return job.engine.sql(
-        f"""WITH ranked AS (
-                SELECT /*+ BROADCAST(d) */ t.*, d.recent, d.date_articles, d.date_score, d.date_rank,
-                       row_number() OVER (PARTITION BY t.timeline_id, d.recent, t.date
-                                          ORDER BY {best}, text_key, published, content, sentence_id) AS sentence_rank
-                FROM {{telling}} t JOIN {{days}} d ON t.timeline_id = d.timeline_id AND t.date = d.date
-                WHERE t.is_recent OR NOT d.recent
-            )
-            SELECT r.*, a.url, a.title, t.terms
-            FROM ranked r JOIN {{articles}} a ON r.article_id = a.article_id
-            JOIN {{terms}} t ON r.article_id = t.article_id
-            WHERE sentence_rank <= {per_date}""",
-        telling=telling,
-        days=job.keep_if_large(days),
-        terms=terms,
+        f"""SELECT * FROM (
+                SELECT r.*, d.date_rank, d.date_score, d.votes, d.date_articles, d.activity,
+                       row_number() OVER (PARTITION BY r.timeline_id ORDER BY sentence_rank, date_rank) AS n
+                FROM {{ranked}} r JOIN {{days}} d ON r.timeline_id = d.timeline_id AND r.date = d.date
+                WHERE sentence_rank <= {per_date})
+            WHERE n <= {max(block, config.max_dates * config.sentences_per_date)}""",
+        ranked=ranked,
+        days=days,
+    )
+
+
+def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, articles: Frame) -> Frame:
+    """Add `n_reports` and `n_sources`, as `evidence.reports_of` counts them, a pair of sentences at a time."""
+    pairs = job.engine.sql(
+        """SELECT c.timeline_id, c.sentence_id, c.text AS entry_text, c.date AS entry_date,
+                  c.published AS entry_published, s.article_id, s.source, s.text, s.date, s.date_stated, s.published,
+                  s.text = c.text AS own
+           FROM (SELECT DISTINCT timeline_id, sentence_id, event_id, text, date, published FROM {chosen}) c
+           JOIN {sentences} s ON c.event_id = s.event_id LEFT JOIN {members} m ON s.article_id = m.article_id
+           WHERE m.timeline_id = c.timeline_id OR s.sentence_id = c.sentence_id""",
+        chosen=chosen,
+        sentences=sentences,
+        members=members,
+    )
+    return job.engine.sql(
+        """WITH by_article AS (
+               SELECT timeline_id, sentence_id, source, min(IF(own, '', text)) AS words
+               FROM {reports} GROUP BY timeline_id, sentence_id, article_id, source
+           ), counted AS (
+               SELECT timeline_id, sentence_id, count(*) AS n_reports, count(DISTINCT source) AS n_sources
+               FROM (SELECT DISTINCT * FROM by_article) GROUP BY timeline_id, sentence_id
+           )
+           SELECT c.*, c.date > c.published AS scheduled, a.url, n.n_reports, n.n_sources
+           FROM {chosen} c JOIN counted n ON c.timeline_id = n.timeline_id AND c.sentence_id = n.sentence_id
+           JOIN {articles} a ON c.article_id = a.article_id""",
+        chosen=chosen,
+        reports=job.engine.map(pairs, _keep_reports, _REPORTS),
         articles=articles,
     )
 
 
-def _candidates(shortlist: pa.Table, weights: np.ndarray) -> list[Candidate]:
-    terms = dict(zip(shortlist["article_id"].to_pylist(), shortlist["terms"].to_pylist(), strict=True))
-    relevant = dict(zip(terms, relevance(unpack_terms(list(terms.values())), weights), strict=True))
-    as_they_are = ["text", "date_stated", "place", "flawed", "event_id", "n_reports", "date_articles"]
-    columns = shortlist.select(as_they_are).to_pydict() | {
-        "day": days_of(shortlist["date"]).tolist(),
-        "published": days_of(shortlist["published"]).tolist(),
-        "event_score": (shortlist["event_score"].to_numpy() / UNIT).tolist(),
-        "relevance": [relevant[article_id] for article_id in shortlist["article_id"].to_pylist()],
-    }
-    return list(map(Candidate, *(columns[name] for name in Candidate._fields)))
+def _names(job: Job, members: Frame, written: Frame) -> Frame:
+    """Describe each story that has an entry. The paper's may have events and no article: its entries then name it."""
+    engine = job.engine
+    columns = "timeline_id, article_id, published, source"
+    naming = engine.sql(
+        f"""SELECT {columns}, title, language, content, lead_text, news_score, story_similarity FROM {{members}}
+            UNION ALL
+            SELECT {columns}, NULL, 'und', text, text, 1.0, NULL FROM {{written}} w
+            LEFT ANTI JOIN {{members}} m USING (timeline_id)""",
+        members=members,
+        written=written,
+    )
+    return engine.sql(
+        """SELECT n.*, e.first_date, e.last_date, e.n_dates, e.activity
+           FROM {named} n JOIN (
+               SELECT timeline_id, min(date) AS first_date, max(date) AS last_date, count_if(position = 1) AS n_dates,
+                      max(activity) AS activity
+               FROM {written} WHERE NOT development GROUP BY timeline_id) e ON n.timeline_id = e.timeline_id""",
+        named=engine.map_groups(_titles(job, naming, "timeline_id"), ["timeline_id"], ["age"], _name_story, _NAMES),
+        written=written,
+    )
 
 
-def _write_timeline(config: TimelinesConfig, weights: np.ndarray, shortlist: pa.Table) -> pa.Table:
-    candidates, recent = _candidates(shortlist, weights), shortlist["recent"][0].as_py()
-    if config.sentences == "exemplars":
-        choices = by_exemplars(candidates, config.max_dates, config.sentences_per_date)
-    else:
-        choices = by_centrality(candidates, weights, config.max_dates, config.sentences_per_date, recent)
-    chosen = shortlist.take([choice.index for choice in choices])
-    names: dict[str, str | None] = {"headline": None, "label": None}
-    if not recent:
-        texts = [candidate.text for candidate in candidates]
-        terms = story_terms(texts, None if config.sentences == "exemplars" else weights)
-        # A story is known by its biggest day.
-        biggest = candidates[choices[0].index].day
-        titles = shortlist["title"].filter(pa.array([one.day == biggest for one in candidates])).to_pylist()
-        entries = [candidates[choice.index].text for choice in choices[: config.sentences_per_date]]
-        names = {
-            "headline": headline([title for title in titles if title], entries, terms),
-            "label": label(texts, terms),
-        }
-    added = {
-        "position": [choice.position for choice in choices],
-        "score": [round(choice.score, 6) for choice in choices],
-        "scheduled": days_of(chosen["date"]) > days_of(chosen["published"]),
-        **{name: [text] * len(choices) for name, text in names.items()},
-    }
-    return pa.table({name: chosen[name] for name in chosen.column_names} | added)
+def _titles(job: Job, members: Frame, group: str) -> Frame:
+    """Take each group's newest articles, and a sample by digest, which changes little as the group grows."""
+    last = min(_LAST_TITLES, job.config.clustering.block_size // 4)
+    sampled = min(_TITLES, job.config.clustering.block_size - last)
+    return job.engine.sql(
+        f"""SELECT * FROM (
+                SELECT {group}, published, source, title, language, lead_text, news_score, story_similarity,
+                       row_number() OVER (PARTITION BY {group} ORDER BY published DESC, content, article_id) AS age,
+                       row_number() OVER (PARTITION BY {group} ORDER BY content, article_id) <= {sampled} AS sampled
+                FROM {{members}} WHERE {group} IS NOT NULL)
+            WHERE sampled OR age <= {last}""",
+        members=members,
+    )
+
+
+def _rank_dates(config: TimelinesConfig, today: date, counted: pa.Table) -> pa.Table:
+    days = counted.to_pylist()
+    story = {"activity": activity(days, config, today)}
+    return pa.Table.from_pylist([day | story | {"votes": votes(day)} for day in rank_dates(days, config, today)], _DAYS)
+
+
+def _choose(strategy: _Strategy, config: TimelinesConfig, today: date, shortlist: pa.Table) -> pa.Table:
+    candidates = shortlist.to_pylist()
+    entries = strategy.entries(candidates, config)
+    developments = strategy.developments(candidates, entries, config, today) if candidates[0]["activity"] else []
+    rows = [row | {"development": False} for row in entries] + [row | {"development": True} for row in developments]
+    return pa.Table.from_pylist(rows, _CHOSEN)
+
+
+def _keep_reports(pairs: pa.Table) -> pa.Table:
+    def entry(row: Row) -> Row:
+        return {name: row[f"entry_{name}"] for name in ("text", "date", "published")}
+
+    return pairs.filter(pa.array([is_report(entry(row), row) for row in pairs.to_pylist()], pa.bool_()))
+
+
+def _name_story(titles: pa.Table) -> pa.Table:
+    articles = titles.to_pylist()[::-1]
+    sample = [article for article in articles if article["sampled"]]
+    name, label = name_and_label(sample)
+    row = {"name": name, "label": label, "headline": headline(sample), "latest_headline": latest_headline(articles)}
+    return pa.Table.from_pylist([articles[0] | row], _NAMES)
+
+
+def _head_chapter(titles: pa.Table) -> pa.Table:
+    articles = titles.to_pylist()
+    return pa.table({"chapter_id": [articles[0]["chapter_id"]], "headline": [headline(articles)]})

@@ -1,0 +1,1 @@
+"""Fitting the scorers of entries and headlines, and drawing samples to judge them by."""

@@ -1,0 +1,54 @@
+"""The headline of a story or a chapter, and a story's latest.
+
+An article is a row with `title`, `lead_text`, `source`, `published`, `language`, `news_score` and `story_similarity`.
+"""
+
+import math
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+
+from mtls_spark.method.entries.rows import Row, terms_of
+from mtls_spark.text.terms import count_words
+from mtls_spark.text.titles import bare_title
+
+_MAX_CHARS = 120
+_LATEST_DAYS = 2
+_IS_NEWS = 0.5
+# A question, a quotation or a label before a colon tells less than a plain statement.
+_NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] """)
+
+
+def headline(articles: Sequence[Row]) -> str:
+    """Take the news title that says most of what all the articles say. Without titles, take the start of a lead."""
+    return _best(articles, articles)
+
+
+def latest_headline(articles: Sequence[Row]) -> str:
+    """The same among the story's last news reports."""
+    news = [article for article in articles if article["news_score"] >= _IS_NEWS] or articles
+    last = max(article["published"] for article in news)
+    return _best([article for article in news if (last - article["published"]).days < _LATEST_DAYS], articles)
+
+
+def _best(among: Sequence[Row], articles: Sequence[Row]) -> str:
+    counts = Counter(term for one in articles for term in terms_of(f"{one['title'] or ''} {one['lead_text'] or ''}"))
+    busy = Counter(article["published"] for article in articles)
+
+    def merit(choice: tuple[str, Row]) -> tuple[float, str]:
+        text, article = choice
+        terms = terms_of(text)
+        # The root keeps the story's one name from outweighing what happened. Its own article does not count.
+        said = math.fsum(math.sqrt(max(counts[term] - 0.9, 0)) for term in terms) / math.sqrt(max(len(terms), 6))
+        plain = 0.75 if _NOT_PLAIN.search(text) else 1
+        return said * plain * (0.2 + article["news_score"]) * busy[article["published"]] ** 0.1, text
+
+    titles = [(bare_title(one["title"] or "", one["source"]), one) for one in among]
+    usable = [(title, one) for title, one in titles if count_words(title) >= 3 and len(title) <= _MAX_CHARS]
+    others = ((_shortened(one["lead_text"] or title), one) for title, one in titles)
+    return max(usable or others, key=merit)[0]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_CHARS else textwrap.wrap(text, _MAX_CHARS - 1)[0].rstrip(",;:") + "…"

@@ -1,0 +1,175 @@
+"""The fitted scorer: how likely a sentence is to be a report, fit to print, of an event of its date.
+
+    report_score = P(an event) * P(stands alone | an event) * P(the right day | both)
+
+Each factor is a logistic regression, with its weights in `weights.toml`. English has one set; any other language has
+another, over the features that read no words. `python -m benchmarks.entries.fit` writes them.
+"""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from statistics import fmean
+
+from mtls_spark.method.entries.reading import Article, Sentence
+from mtls_spark.method.entries.rows import likeness, terms_of
+from mtls_spark.method.entries.wording import Lexicon, features, log_odds, shipped_lexicon, title_features
+from mtls_spark.text.terms import count_words, sentence_terms
+
+Features = dict[str, float]
+QUESTIONS = ("event", "alone", "day")
+_WORTH_EMBEDDING = 0.1
+_OPENING = 5  # sentences
+_QUOTED = re.compile(r"""["“«„][^"“”«»]*["”»“]""")
+_CAPITALIZED = re.compile(r" [A-ZÀ-ÞА-Я]")
+# "The inmates were freed": a definite noun that nothing after it identifies.
+_DEFINITE = re.compile(r"\b[Tt]he (?:[a-z\d-]+ )?([a-z-]{3,})(?=[,.]|['’]s| (?!of\b|that\b|who\b|[A-Z]))")
+_DEFINITE_SUBJECT = re.compile(r"(?:(?:On|In|At|Last|Earlier|Speaking) [^,]{1,40}, t|T)he (?:[a-z\d-]+,? ){2}")
+_PRONOUN_FIRST = re.compile(r"(?:[A-Z]\w+ )(?:(?:[a-z\d]+|\w+day),? ){0,8}(?:he|she|they|it|his|her|their|them|him)\b")
+_POINTS_BACK = re.compile(
+    r"\b(?:also|however|meanwhile|too|added|another|other|such|these|those|(?:came|comes?) a\w+)\b"
+)
+_PERFECT = re.compile(r" ha(?:s|ve) (?:been )?\w+(?:ed|en|id|wn|ld|on|ght|de|t)\b")
+_ATTRIBUTED = re.compile(r"\b(?:said|says?|told|announced|according to|warned|heard|found|confirmed|reported)\b")
+_STATE = re.compile(r"\b(?:is|are|was|could|may|might|would|appears?|seems?|remains?|had)\b")
+_DAY = r"(?:(?:on |late |early )?\w+day|today|yesterday)\b(?!['’])"
+_DATED_ACT = re.compile(rf"(?:ed|said|told \w+) (?:in a \w+ )?{_DAY}|{_DAY} (?:\w+ed|said|told)\b")
+_OPENS_WITH_DAY = re.compile(r"(?:(?:Late|Early) on |On )(?:\w+day|\d|[A-Z]\w+\.? \d)")
+_OPENS_WITH_PHRASE = re.compile(
+    r"(?:[A-Z][a-z]+ing|In|At|As|With|While|Despite|Although|After|During|Earlier|If|When) "
+)
+_BARE_SURNAME = re.compile(r"(?:[^,]{1,60}, )?(?:M[rs]s?\.? )?(?!The|An? |On |In )[A-Z][\w’'-]+,? [a-z]")
+_JOINED_LINE = re.compile(r"[a-z] (?:The|An?|It|There) [A-Za-z]")
+_PLANNED = re.compile(r"\b(?:will|(?:is|are|set|due|expected|poised|scheduled|plans?|planning|preparing) to)\b")
+_TIME_AGO = re.compile(
+    r"\b(?:last (?:week|month|year|\w+end)|this (?:week|month|year)|weekend|ago|recently|overnight)\b"
+)
+
+
+def score_article(article: Article, sentences: Sequence[Sentence]) -> tuple[float, list[float]]:
+    """Return the article's `news_score`, and each sentence's `report_score`. That of a flawed sentence is 0."""
+    english = article.language == "en"
+    weights = shipped_weights()["english" if english else "any_language"]
+    whole, each = describe(article, sentences, shipped_lexicon() if english else None)
+    scores = [
+        0.0 if sentence.flaws else math.prod(chance(weights[question], own) for question in QUESTIONS)
+        for sentence, own in zip(sentences, each, strict=True)
+    ]
+    return round(chance(weights["news"], whole), 4), [round(score, 4) for score in scores]
+
+
+def worth_clustering(article: Article, sentences: Sequence[Sentence], scores: Sequence[float]) -> list[bool]:
+    """Mark the sentences that may be printed or counted as a report. An article's first sentence always stays, and so
+    does its first without a flaw: stories are made of the events that lead articles."""
+    openers = {0, next((row for row, sentence in enumerate(sentences) if not sentence.flaws), 0)}
+    return [row in openers or score >= _WORTH_EMBEDDING for row, score in enumerate(scores)]
+
+
+def chance(weights: Mapping[str, float], values: Features) -> float:
+    return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in weights.items())))
+
+
+def describe(
+    article: Article, sentences: Sequence[Sentence], lexicon: Lexicon | None
+) -> tuple[Features, list[Features]]:
+    """Return the features of the article, and those of each sentence. Without a lexicon, no word is read."""
+    texts = [article.text[sentence.start : sentence.end] for sentence in sentences]
+    opening = sentences[:_OPENING]
+    lags = [(article.published - day.value).days for one in opening for day in one.mentions if day.precision == "day"]
+    whole: Features = {
+        "bias": 1,
+        "opening_names_today": 0 in lags,
+        "opening_names_days_before": 0 not in lags and any(0 < lag <= 6 for lag in lags),
+        "opening_names_days_ahead": any(lag < 0 for lag in lags),
+        "title_asks": "?" in article.title,
+        "title_has_colon": ":" in article.title,
+    }
+    subject = set(sentence_terms(article.title or (texts[0] if texts else "")))
+    each = [_of_form(article, *pair, subject) for pair in zip(sentences, texts, strict=True)]
+    for own, days in zip(each, _days_told(article, sentences, texts), strict=True):
+        own |= days
+    if lexicon:
+        for sentence, text, own in zip(sentences, texts, each, strict=True):
+            own |= _of_wording(article, sentence, text, lexicon)
+        title = log_odds(title_features(article.title, lexicon.noun_share), lexicon)["title"] if article.title else 0
+        whole |= {
+            "title_is_news": title,
+            "opening_is_news": fmean([own["words_of_news"] for own in each[:_OPENING]] or [0]),
+            "opening_is_personal": any("personal" in one.flaws for one in opening),
+        }
+    return whole, [whole | own for own in each]
+
+
+def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int]) -> Features:
+    n_words, lag, undated = count_words(text), (article.published - sentence.date).days, not sentence.date_stated
+    days = {mention.value for mention in sentence.mentions if mention.precision == "day"}
+    shared = len(subject.intersection(sentence_terms(text))) / max(len(subject), 1)
+    return {
+        "lead": sentence.place == 0,
+        "second": sentence.place == 1,
+        "depth": math.log1p(min(sentence.place, 30)),
+        "shares_title": shared if article.title else 0.5 if sentence.place == 0 else shared,
+        "short": max(0, 18 - n_words) / 10,
+        "lead_with_day": sentence.place == 0 and not undated,
+        "long": min(max(0, n_words - 38) / 10, 3),
+        "quoted": sum(map(len, _QUOTED.findall(text))) / len(text),
+        "colon": ": " in text or ";" in text,
+        "capitals": min(len(_CAPITALIZED.findall(text)), 6) / 6,
+        "undated": undated,
+        "undated_below_lead": undated and sentence.place > 0,
+        "day_before": lag == 1,
+        "days_before": 1 < lag <= 6,
+        "weeks_before": lag > 6,
+        "scheduled": lag < 0,
+        "several_days": len(days) > 1,
+        "names_month_or_year": any(mention.precision != "day" for mention in sentence.mentions),
+    }
+
+
+def _days_told(article: Article, sentences: Sequence[Sentence], texts: Sequence[str]) -> Iterator[Features]:
+    """For a sentence that names no day: how nearly another tells the same of today, or of the days before."""
+    terms = [terms_of(text) for text in texts]
+    lags = [(article.published - one.date).days if one.date_stated else -1 for one in sentences]
+    for sentence, own in zip(sentences, terms, strict=True):
+        pairs = () if sentence.date_stated else zip(lags, terms, strict=True)
+        near = [(lag, min(3 * likeness(own, other), 1)) for lag, other in pairs if 0 <= lag <= 6]
+        yield {
+            "told_of_today": max((like for lag, like in near if lag == 0), default=0),
+            "told_of_days_before": max((like for lag, like in near if lag > 0), default=0),
+        }
+
+
+def _of_wording(article: Article, sentence: Sentence, text: str, lexicon: Lexicon) -> Features:
+    odds = log_odds(features(text, lexicon.noun_share), lexicon)
+    before = article.text[max(sentence.start - 2000, 0) : sentence.start] if sentence.place else ""
+    inside, undated = sentence.place > 0, not sentence.date_stated
+    return {
+        "words_of_lead": odds["opens"],
+        "words_of_lead_below_lead": odds["opens"] * inside,
+        "words_of_event": odds["event"],
+        "words_of_news": odds["news"],
+        "known_nouns": min(sum(noun in before for noun in _DEFINITE.findall(text)), 2),
+        "definite_subject": inside and bool(_DEFINITE_SUBJECT.match(text)),
+        "pronoun_first": inside and bool(_PRONOUN_FIRST.match(text)),
+        "points_back": inside and bool(_POINTS_BACK.search(text)),
+        "day_is_aside": sentence.day_is_aside and not undated,
+        "undated_with_aside": sentence.day_is_aside and undated,
+        "undated_perfect": undated and bool(_PERFECT.search(text)),
+        "undated_time_ago": undated and bool(_TIME_AGO.search(text)),
+        "undated_attributed": undated and bool(_ATTRIBUTED.search(text)),
+        "undated_state": undated and bool(_STATE.search(text, 0, 120)),
+        "dated_act": not undated and bool(_DATED_ACT.search(text, 0, 160)),
+        "opens_with_day": bool(_OPENS_WITH_DAY.match(text)),
+        "opens_with_phrase": bool(_OPENS_WITH_PHRASE.match(text)),
+        "bare_surname": inside and bool(_BARE_SURNAME.match(text)),
+        "joined_line": bool(_JOINED_LINE.search(text)),
+        "planned": bool(_PLANNED.search(text, 0, 100)),
+    }
+
+
+@cache
+def shipped_weights() -> dict[str, dict[str, dict[str, float]]]:
+    return tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,83 @@
+"""What its English words say about a sentence or a title: linear models over common words, from `words.txt`.
+
+No name is a feature, and only words that news of every kind and decade uses, so the table knows no story.
+"""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+
+# Log-odds that a sentence opens a news report, tells an event, or comes from news; and that a title is that of news.
+MODELS = ("opens", "event", "news", "title")
+BIAS = "<bias>"
+_TOKEN = re.compile(r"[^\W\d]+|\d+|['’]s\b|[,:;?!(\"“‘—–]")
+_MARKS = {"“": '"', "‘": '"', "–": "—", "’s": "'s"}
+_DAYS = dict.fromkeys(("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"), "<Day>")
+_MONTHS = "January February March April May June July August September October November December"
+_CLASSES = _MARKS | _DAYS | dict.fromkeys(_MONTHS.split(), "<Month>") | {"I": "i"}
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    rows: dict[str, int]  # of each feature in `weights`
+    weights: np.ndarray  # (features, MODELS) int, in hundredths, so that a sum is the same in any order
+    noun_share: dict[str, float]  # of each common word's uses, those that look like a noun's
+    use: dict[str, float]  # the share of articles that have it in their title or lead
+
+
+def tokens(text: str, common: Container[str]) -> list[str]:
+    """List the `common` words and the marks as they are, and the others by their kind. A whole name is one token."""
+    found: list[str] = []
+    for word in _TOKEN.findall(text):
+        if word in common:
+            found.append(word)
+        elif word in _CLASSES:
+            found.append(_CLASSES[word])
+        elif word[0].isupper():
+            if (not found or found[-1] == '"') and word.lower() in common:
+                found.append(word.lower())
+            elif not found or found[-1] != "<Name>":
+                found.append("<Name>")
+        elif word[0].isalpha():
+            found.append("<ed>" if word.endswith("ed") else "<ing>" if word.endswith("ing") else "<word>")
+        else:
+            found.append("<0>" if word[0].isdigit() else word)
+    return found
+
+
+def features(text: str, common: Container[str]) -> set[str]:
+    """Return a text's tokens and pairs of neighbours. The first two tokens also count as such."""
+    found = tokens(text, common)
+    return {BIAS, *found, *map(" ".join, pairwise(["^", *found, "$"])), " ".join(["^", *found[:2]])}
+
+
+def title_features(title: str, common: Container[str]) -> set[str]:
+    """The same for a title, whose capitals may be those of a house style."""
+    return features(" ".join(low if (low := word.lower()) in common else word for word in title.split()), common)
+
+
+def log_odds(found: Iterable[str], lexicon: Lexicon) -> dict[str, float]:
+    """Score some features by each of the `MODELS`."""
+    rows = [row for row in map(lexicon.rows.get, found) if row is not None]
+    return dict(zip(MODELS, (lexicon.weights[rows].sum(axis=0) / 100).tolist(), strict=True))
+
+
+def parse_lexicon(text: str) -> Lexicon:
+    """Read lines of a feature, its weights, and for a common word its `noun_share` and `use` in thousandths."""
+    lines = [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
+    return Lexicon(
+        {line[0]: row for row, line in enumerate(lines)},
+        np.array([line[1 : len(MODELS) + 1] for line in lines], np.int32),
+        {line[0]: int(line[-2]) / 1000 for line in lines if len(line) > len(MODELS) + 1},
+        {line[0]: int(line[-1]) / 1000 for line in lines if len(line) > len(MODELS) + 1},
+    )
+
+
+@cache
+def shipped_lexicon() -> Lexicon:
+    return parse_lexicon(files(__package__).joinpath("words.txt").read_text(encoding="utf-8"))
