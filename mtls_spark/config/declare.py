@@ -35,6 +35,8 @@ def checked(name: str, spec: Field, value: Any) -> Any:
     if kind is float and type(value) is int:
         value = float(value)
     low, high, choices = (spec.metadata[key] for key in ("low", "high", "choices"))
+    if isinstance(value, str):
+        value = next((choice for choice in choices if choice.lower() == value.strip().lower()), value)
     if (
         type(value) is not kind
         or (isinstance(value, float) and not math.isfinite(value))

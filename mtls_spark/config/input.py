@@ -14,7 +14,8 @@ class InputConfig:
     text_field: str = setting(
         "",
         "The field with the article's text, where it has an unusual name: `story`, `doc.body` (nested), `title`"
-        " (headlines only), or `story,body` (the first that has a value). A record without it gets the usual names.",
+        " (headlines only), `story,body` (the first that has a value) or `lead+body` (both, joined). A record without"
+        " it gets the usual names.",
     )
     date_field: str = setting("", "The field with the publication date, written as text_field is.")
     title_field: str = setting("", "The field with the headline, written as text_field is.")
@@ -31,7 +32,7 @@ class InputConfig:
         True, "Date a record that has no publication date by its crawl. Turn this off for a crawl of old pages."
     )
     encoding: str = setting(
-        "", "The encoding of files that are neither Unicode nor windows-1252, such as cp1251 or shift_jis."
+        "", "The encoding of files that are not Unicode, such as cp1250 or shift_jis. Without it, it is guessed."
     )
     max_record_mb: int = setting(
         32, "A larger record is rejected. A long live blog with its HTML is under 10 MB.", low=1, high=1000
@@ -49,6 +50,8 @@ class InputConfig:
     max_malformed: int = setting(100, "This many malformed records never fail a run, whatever their share.", low=0)
 
     def __post_init__(self) -> None:
+        if isinstance(self.date_order, str):  # for a section that is made without `load_config`
+            object.__setattr__(self, "date_order", self.date_order.strip().lower())
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, TypeError, ValueError):

@@ -1,12 +1,16 @@
 """Read a date field. The day is the one written, in the writer's zone; the machine's clock and zone play no part."""
 
+import functools
 import numbers
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
+
+from babel import Locale
 
 from mtls_spark.formats.record import Unreadable
 
@@ -18,32 +22,20 @@ _PLACEHOLDERS = {date(1969, 12, 31), date(1970, 1, 1), date(1899, 12, 30), date(
 _FIRST_YEAR, _LAST_YEAR = 1800, 2098
 _ENOUGH_EVIDENCE = 1000
 
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        [
-            "jan january janv janvier januar jänner januari ene enero janeiro gen gennaio",
-            "feb february févr février februar februari febrero fev fevereiro febbraio",
-            "mar march mars mär märz mrz maart mrt marzo março",
-            "apr april avr avril abr abril aprile",
-            "may mai mei mayo maio mag maggio",
-            "jun june juin juni junio junho giu giugno",
-            "jul july juil juillet juli julio julho lug luglio",
-            "aug august août augustus agosto",
-            "sep sept september septembre septiembre set setembro settembre",
-            "oct october octobre okt oktober octubre outubro ott ottobre",
-            "nov november novembre noviembre novembro",
-            "dec december déc décembre dez dezember dic diciembre dezembro dicembre",
-        ],
-        1,
-    )
-    for name in names.split()
-}
+_MONTH_LANGUAGES = ("en", "en_GB", "fr", "de", "de_AT", "es", "pt", "it", "nl", "sv", "pl", "ru", "tr", "id")
 _ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONE_HOURS |= {"bst": 1, "cet": 1, "cest": 2}
 
-_NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?|\d\.\d{6,}e\+?\d\d?")
-_COMPACT = re.compile(r"((?:1[89]|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:([01]\d|2[0-3])([0-5]\d)([0-5]\d)?)?(?:\.0+)?")
+_NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?")
+_SCIENTIFIC = re.compile(r"(?:\d\.\d{7,}|1\.\d{6})e\+?[01]?\d")  # with fewer digits, a spreadsheet has lost the day
+_COMPACT = re.compile(
+    r"((?:1[89]|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:([01]\d|2[0-3])([0-5]\d)(?:([0-5]\d)(?:\d{3})?)?)?(?:\.0+)?"
+)
+# In /2024/04/12-hurt-in-crash, 12 is no day.
+_URL_DATE = re.compile(
+    r"/((?:19|20)\d\d)[/-](\d\d?|[a-z]{3})[/-](\d\d?)(?=[/?#]|\.[a-z]|$)"
+    r"|[/_-]((?:19|20)\d\d)[_-](\d\d)[_-](\d\d)(?=[/_.?#-]|$)|/(20\d\d)/?(\d\d)(\d\d)/"
+)
 _TIME = re.compile(
     r"(?<![\d:+])(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r"|(?<!\.\d\d)(?<!\.\d)\.\d\d(?= ?(?:[ap]\.?m|gmt|utc|bst|e[sd]t|uhr)\b)|(?= ?[ap]\.?m\b))"
@@ -91,6 +83,24 @@ def settle_order(values: Iterable[Any]) -> str:
     return orders[0] if len(set(orders)) == 1 else "auto"
 
 
+def url_date(url: str | None) -> date | None:
+    for match in _URL_DATE.finditer(url or ""):
+        with suppress(Unreadable):
+            return read_moment("-".join(filter(None, match.groups()))).day
+    return None
+
+
+@functools.cache
+def _months() -> dict[str, int]:
+    return {"mrz": 3} | {
+        name.lower().rstrip("."): number
+        for language in _MONTH_LANGUAGES
+        for context in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for number, name in Locale.parse(language).months[context][width].items()
+    }
+
+
 def _shown(value: Any) -> str:
     return str(value)[:60] if isinstance(value, str | date | numbers.Number) else f"a {type(value).__name__}"
 
@@ -109,22 +119,22 @@ def _as_datetime(value: Any, order: str) -> datetime:
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise ValueError
     text = _tidy(str(value))
+    if _SCIENTIFIC.fullmatch(text):
+        text = f"{Decimal(text):f}"
     if match := _COMPACT.fullmatch(text):
         year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
         return datetime(year, month, day, hour, minute, second)
     if _NUMBER.fullmatch(text):
         return _from_number(float(text))
-    try:
-        if re.match(r"\d{4}(?:-\d\d-\d\d|\d{4}t)", text):
+    if re.match(r"\d{4}(?:-\d\d-\d\d|\d{4}t)", text):
+        with suppress(ValueError):
             return datetime.fromisoformat(text.upper())
-    except ValueError:
-        pass
     time = _TIME.search(text)
     if time is None:
         return _day(text, order)
     zone = time["zone"] or ""
     # What follows a time is its zone, unless it is the month, as in "10:30 May 5, 2024".
-    return _at(_day(f"{text[: time.start()]} {zone if zone in _MONTHS else ''} {text[time.end() :]}", order), time)
+    return _at(_day(f"{text[: time.start()]} {zone if zone in _months() else ''} {text[time.end() :]}", order), time)
 
 
 def _from_number(number: float) -> datetime:
@@ -132,15 +142,17 @@ def _from_number(number: float) -> datetime:
         return _SPREADSHEET_EPOCH + timedelta(days=number)
     if abs(number) <= 1:
         return _EPOCH
-    if abs(number) < 365 * _DAY_SECONDS:  # a year, an id or a mistyped 20240230, rather than a second of 1970
-        raise ValueError
     while abs(number) >= 1e10:  # milliseconds, microseconds or nanoseconds
         number /= 1000
+    if abs(number) < 365 * _DAY_SECONDS:  # a year, an id or a mistyped 20240230, rather than a second of 1970
+        raise ValueError
     return _EPOCH + timedelta(seconds=number)
 
 
 def _day(text: str, order: str) -> datetime:
-    months = {_MONTHS[word] for word in re.findall(r"[^\W\d_]+", text) if word in _MONTHS}
+    words = [word for word in re.findall(r"[^\W\d_]+", text.removesuffix(" ago")) if word in _months()]
+    # In French, Spanish and Italian, a leading "mar" is Tuesday. An Italian "ago" is August, but never the last word.
+    months = {_months()[word] for word in words[len(words) > 1 and bool(re.match(r"mar\b", text)) :]}
     digits = re.findall(r"\d+", text)
     if len(months) == 1 and len(digits) == 2:
         day, year = digits[::-1] if len(digits[0]) == 4 else digits

@@ -5,16 +5,18 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names, streams
+from mtls_spark.formats.dates import read_moment
 from mtls_spark.formats.record import Row, Unreadable, rejected
 
 _HEADER_LINES = 50
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+_DELIMITERS = ",;\t|"
 # Quotes doubled, as the standard has it; escaped with a backslash, as Spark does; and, in TSV, not special at all.
 _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
 
@@ -31,11 +33,13 @@ class Header:
 
 def find_header(head: str, config: InputConfig) -> Header | None:
     """Find the first row that names the most roles, or else one with rows of its own width below it."""
-    lines = [match[0] for match in islice(_LINE.finditer(head), _HEADER_LINES)]
+    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
     best, best_score = None, (0, 0)
-    for delimiter in ",;\t|":
+    for delimiter in _DELIMITERS:
         for index, line in enumerate(lines):
-            cells = [cell.strip() for cell in _cells([line], delimiter)]
+            cells = (
+                [cell.strip() for cell in next(_rows([line], delimiter), [])] if delimiter in line or not index else []
+            )
             if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
                 continue
             if line.startswith("|") and not cells[-1]:  # a table in Markdown
@@ -50,11 +54,22 @@ def find_header(head: str, config: InputConfig) -> Header | None:
     return best
 
 
-def _cells(lines: list[str], delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:
-        return []
+def lacks_header(head: str, header: Header | None) -> bool:
+    """Tell whether the row that would be taken for the header holds an address or a date, as only data does."""
+    if header and {"text", "date"} <= header.roles:
+        return False
+    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
+    rows = [header.columns] if header else [next(_rows(lines, delimiter), []) for delimiter in _DELIMITERS]
+    for cell in (cell for row in rows if len(row) > 1 for cell in row):
+        with suppress(Unreadable):
+            if re.fullmatch(r"https?://\S+", cell) or (len(cell) < 40 and read_moment(cell, "dmy")):
+                return True
+    return False
+
+
+def _rows(lines: list[str], delimiter: str) -> Iterator[list[str]]:
+    with suppress(csv.Error):
+        yield from filter(None, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 def _is_prose(cells: list[str]) -> bool:
@@ -64,10 +79,7 @@ def _is_prose(cells: list[str]) -> bool:
 def _heads_rows(cells: list[str], below: list[str], delimiter: str) -> bool:
     if sum(map(bool, cells)) < 2 or _is_prose(cells):
         return False
-    try:
-        rows = list(islice(filter(None, csv.reader(below, delimiter=delimiter, skipinitialspace=True)), 3))
-    except csv.Error:
-        return False
+    rows = list(islice(_rows(below, delimiter), 3))
     return bool(rows) and all(len(row) == len(cells) for row in rows[:-1] or rows)
 
 
@@ -75,7 +87,7 @@ class _Lines:
     """Lines of text, which remember those of the current record so that it can be parsed again."""
 
     def __init__(self, stream: io.BufferedReader, config: InputConfig) -> None:
-        self._config, self._source = config, _split(streams.text_chunks(stream, config), config)
+        self._config, self._source = config, streams.text_lines(stream, config)
         self._ahead: deque[str | None] = deque()
         self._size, self._allowance = 0, 4 * streams.record_limit(config)
         self.taken: list[str | None] = []
@@ -106,22 +118,6 @@ class _Lines:
     def advance(self) -> None:
         self.number += len(self.taken)
         self.taken, self._size = [], 0
-
-
-def _split(chunks: Iterator[str], config: InputConfig) -> Iterator[str | None]:
-    """Split at any kind of line end. A line over the limit comes as None."""
-    held: list[str] = []
-    size, limit = 0, streams.record_limit(config)
-    for chunk in chunks:
-        for piece in _LINE.findall(chunk):
-            size += len(piece)
-            if size <= limit:
-                held.append(piece)
-            if piece[-1] in "\r\n":
-                yield "".join(held) if size <= limit else None
-                held, size = [], 0
-    if size:
-        yield "".join(held) if size <= limit else None
 
 
 def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfig) -> Iterator[Row]:

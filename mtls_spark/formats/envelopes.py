@@ -8,12 +8,15 @@ from mtls_spark.formats import names
 
 # An envelope may have a `content` or `body` of its own, but not one this long.
 _LONGEST_CAPTION = 200
+_BULK_ACTIONS = ("index", "create", "update", "delete")
 
 
 def articles_in(value: Any, config: InputConfig) -> list[Any]:
     """Return what stands in an article's place, object or not. An envelope with an empty list gives nothing."""
     if found := _search(value, config):
         return found
+    if _is_bulk_action(value):
+        return []
     lists = list(_lists(value))
     tables = [items for items in lists if items and all(isinstance(item, dict) for item in items)]
     if isinstance(value, dict) and any(isinstance(v, str) and len(v) > _LONGEST_CAPTION for v in value.values()):
@@ -44,6 +47,11 @@ def is_deeper(value: Any, depth: int) -> bool:
     return bool(level)
 
 
+def _is_bulk_action(value: Any) -> bool:
+    """Tell the line that stands before each article in Elasticsearch's bulk format."""
+    return isinstance(value, dict) and len(value) == 1 and any(isinstance(value.get(a), dict) for a in _BULK_ACTIONS)
+
+
 def _search(value: Any, config: InputConfig) -> list[Any]:
     if isinstance(value, list):
         groups = [_search(item, config) for item in value]
@@ -53,22 +61,30 @@ def _search(value: Any, config: InputConfig) -> list[Any]:
         return [a for item, group in zip(value, groups, strict=True) for a in group or articles_in(item, config)]
     if not isinstance(value, dict):
         return []
-    texts = [text for text in names.values(value, "text", config) if not _holds_objects(text)]
-    dates = names.values(value, "date", config)
-    if any(isinstance(text, str) and (dates or len(text) > _LONGEST_CAPTION) for text in texts):
+    texts = names.values(value, "text", config)
+    if any(isinstance(text, str) and len(text) > _LONGEST_CAPTION for text in texts):
+        return [value]
+    texts, dates = [text for text in texts if not _holds_objects(text)], names.values(value, "date", config)
+    if dates and any(isinstance(text, str) for text in texts):
         return [value]
     if rows := _data_frame_rows(value, config):
         return rows
-    nested = [article for child in value.values() for article in _search(child, config)]
-    if any(_is_complete(article, config) for article in nested):
+    groups = [(isinstance(child, list), _search(child, config)) for child in value.values()]
+    if any(listed and found for listed, found in groups):  # beside its entries, a feed describes itself
+        groups = [
+            (True, found if listed or len(found) > 1 or _has(found and found[0], config, "text") else [])
+            for listed, found in groups
+        ]
+    nested = [article for _, found in groups for article in found]
+    if any(_has(article, config, "text", "date") for article in nested):
         return [value] if texts and dates else nested
     # A feed has a title and a link too, and an article's fields may lie one level down.
     wraps = len(nested) > 1 and not texts and not dates
     return [value] if not wraps and (resembles_article(value, config) or (nested and dates)) else nested
 
 
-def _is_complete(value: Any, config: InputConfig) -> bool:
-    return isinstance(value, dict) and all(names.values(value, role, config) for role in ("text", "date"))
+def _has(value: Any, config: InputConfig, *roles: str) -> bool:
+    return isinstance(value, dict) and all(names.values(value, role, config) for role in roles)
 
 
 def _holds_objects(value: Any) -> bool:
@@ -89,7 +105,7 @@ def _data_frame_rows(value: dict[str, Any], config: InputConfig) -> list[Any]:
         rows = [dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True)]
     else:
         return []
-    return rows if rows and _is_complete(rows[0], config) else []
+    return rows if rows and _has(rows[0], config, "text", "date") else []
 
 
 def _lists(value: Any) -> Iterator[list[Any]]:

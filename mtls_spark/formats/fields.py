@@ -1,5 +1,6 @@
 """Turn a row of named fields into a Record."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -9,15 +10,19 @@ from urllib.parse import urlsplit
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names
-from mtls_spark.formats.dates import AmbiguousDate, Moment, read_moment
+from mtls_spark.formats.dates import AmbiguousDate, Moment, read_moment, url_date
 from mtls_spark.formats.record import Record, Row, Unreadable, printable
-from mtls_spark.formats.streams import decode, record_limit, too_large
+from mtls_spark.formats.streams import record_limit, too_large
+from mtls_spark.formats.values import as_label, as_text, first_value, is_missing
+from mtls_spark.text.cleaning import clean_line
 
 # Print editions and time zones put a page's date a little ahead of its crawl.
 _MAX_AHEAD_OF_CRAWL = timedelta(days=7)
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.) ?\[\+?\d+ chars\]\s*$")
 _WHOLE_SENTENCES = re.compile(r".*(?:\s[a-z]{3}|[^\W\d]{5}|[a-z]{4}|\d|\))[.!?][\"”’']?(?=\s+[\"“‘…A-Z])", re.S)
-_URL_DATE = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?|[a-z]{3})[/-](\d\d?)(?=[/-]|$)")
+# A field called `published` may only say whether the article is.
+_FLAGS = frozenset({"true", "false", "t", "f", "yes", "no", "y", "n", "0", "1", "0.0", "1.0", "published", "draft"})
+_clean_source = functools.lru_cache(maxsize=256)(clean_line)
 
 
 def record_from_mapping(row: Mapping[str, Any], config: InputConfig, position: str) -> Record:
@@ -31,18 +36,20 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
         role: names.values(row.fields, role, config) or (names.values(from_path, role, config) if from_path else [])
         for role in names.ROLES
     }
-    url, title, input_id, source = (_label(names.first_value(found[r])) for r in ("url", "title", "id", "source"))
+    url, title, input_id, source = (as_label(first_value(found[r]), config) for r in ("url", "title", "id", "source"))
+    title, source = (title and clean_line(title)) or None, (source and _clean_source(source)) or None
     if source and "://" in source:  # trafilatura's `source` is the page's address
         url, source = url or (source if source.rstrip("/").count("/") > 2 else None), _host(source)
 
     def moment(value: Any) -> Moment:
+        value = as_label(value, config) if isinstance(value, list | bytes) or str(value)[-1:] in "']" else value
         try:
             return read_moment(value, config.date_order)
         except AmbiguousDate:
             return read_moment(value, file_order())
 
-    text, published, crawl, faults, notes = None, None, None, [], []
-    if (fetched := names.first_value(found["fetched"])) is not None:
+    text, published, crawl, faults, notes = None, None, None, [], [row.reason]
+    if (fetched := first_value(found["fetched"])) is not None:
         with suppress(Unreadable):
             crawl = moment(fetched)
     try:
@@ -51,7 +58,8 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
     except Unreadable as fault:
         faults.append(str(fault))
     try:
-        if (value := names.first_value(found["date"])) is not None:
+        dates = found["date"][1:] and sorted(found["date"], key=lambda value: str(value)[:10].lower() in _FLAGS)
+        if (value := first_value(dates or found["date"])) is not None:
             published = moment(value).day
         elif not (found["date"] or crawl):
             raise Unreadable(_no_field("date", row.fields))
@@ -62,7 +70,7 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
             raise Unreadable(f"implausible date: published on {published}, but crawled on {crawl.day}")
     except Unreadable as fault:
         faults.append(str(fault))
-    reason = row.reason or next(filter(None, faults + notes), None)
+    reason = row.reason if row.status else next(filter(None, faults + notes), None)
     return Record(
         input_id=input_id,
         url=url,
@@ -85,29 +93,25 @@ def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tupl
     """Return the text, if any of it can be used, and a note on it."""
     if not found:
         raise Unreadable(_no_field("text", row))
-    value = names.first_value(found)
-    if isinstance(value, bytes | bytearray):
-        value = decode(bytes(value), config)
-    if isinstance(value, list | tuple) and all(isinstance(item, str | None) for item in value):
-        value = "\n\n".join(filter(None, value))
-    if names.is_missing(value):
-        raise Unreadable("no text")
-    if not isinstance(value, str):
-        raise Unreadable(f"no text: the field holds a value of type {type(value).__name__}")
-    if len(value) > record_limit(config):
+    value = first_value(found)
+    if isinstance(value, str) and len(value) > record_limit(config):
         raise Unreadable(too_large(config))
-    if not _CUT_SHORT.search(value[-40:]):
-        return _encodable(value), None
-    whole = _encodable(_whole_part(value, row))
-    return whole or None, "text cut short by the export" + ("" if whole else ": not one sentence is whole")
+    if (text := as_text(value, config)) is None:
+        raise Unreadable(f"no text: the field holds a value of type {type(value).__name__}")
+    if is_missing(text):
+        raise Unreadable("no text")
+    if len(text) > record_limit(config):
+        raise Unreadable(too_large(config))
+    if _CUT_SHORT.search(text[-40:]):
+        whole = _whole_part(text, as_text(row.get("description"), config) or "")
+        return whole or None, "text cut short by the export" + ("" if whole else ": not one sentence is whole")
+    return text, "only the feed's summary" if "summary_detail" in row and text == row.get("summary") else None
 
 
-def _whole_part(snippet: str, row: Mapping[str, Any]) -> str:
+def _whole_part(snippet: str, description: str) -> str:
     """Save what is whole of the 200 characters that news APIs give, and of the description beside them."""
-    description = row.get("description")
-    pieces = [description if isinstance(description, str) else "", _CUT_SHORT.sub("…", snippet)]
     whole = []
-    for piece in map(str.strip, pieces):
+    for piece in (description.strip(), _CUT_SHORT.sub("…", snippet).strip()):
         if not piece.endswith(("…", "...", "…]", "...]")):
             whole.append(piece)
         elif match := _WHOLE_SENTENCES.match(piece):
@@ -119,32 +123,11 @@ def _whole_part(snippet: str, row: Mapping[str, Any]) -> str:
 
 
 def _stand_in_date(url: str | None, crawl: Moment | None, config: InputConfig) -> tuple[date, str]:
-    if match := _URL_DATE.search(url or ""):
-        with suppress(Unreadable):
-            return read_moment("-".join(match.groups())).day, "dated by its URL"
+    if day := url_date(url):
+        return day, "dated by its URL"
     if crawl and config.date_from_crawl:
         return crawl.day, "dated by its crawl"
     raise Unreadable("no date")
-
-
-def _label(value: Any) -> str | None:
-    """Spell an id, a title, a source or a URL."""
-    if isinstance(value, list | tuple):  # Scrapy's item loaders wrap every value in a list
-        value = value[0]
-    if isinstance(value, bytes | bytearray):
-        value = value.decode("utf-8", "replace")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return None if value is None or isinstance(value, Mapping | list) else _encodable(str(value)).strip() or None
-
-
-def _encodable(text: str) -> str:
-    """Replace the lone surrogates that JSON can spell and Parquet cannot store."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text
 
 
 def _host(url: str | None) -> str | None:

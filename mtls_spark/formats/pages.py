@@ -1,72 +1,47 @@
-"""Get the article out of a web page: from its HTML, or from all of its text, as a WET file has it."""
+"""A web page as a row."""
 
-import functools
-import logging
 import re
-import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
-# htmldate refuses dates after today by default, which would make the result depend on the clock.
-_DATE_SEARCH = {"original_date": True, "extensive_search": False, "min_date": "1900-01-02", "max_date": "2098-12-31"}
-_DECLARED_CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]{1,30})""", re.I)
-_SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’)]*$""")
+from mtls_spark.config.input import InputConfig
+from mtls_spark.formats.dates import AmbiguousDate, read_moment, url_date
+from mtls_spark.formats.decoding import decode_page
+from mtls_spark.formats.record import DATED_BY_PAGE, Row, Unreadable
+from mtls_spark.text.pages.article import Page, from_html
+from mtls_spark.text.pages.dating import edit_dates, publication_dates
 
 
-def from_html(html: bytes, url: str | None, content_type: str = "") -> dict[str, Any]:
-    """Return a page's text, title, date and address. The text is None where the page holds no article."""
-    extract = _extractor()
-    try:
-        page = extract(
-            _decoded(html, content_type),
-            url=url,
-            with_metadata=True,
-            include_comments=False,
-            include_tables=False,
-            prune_xpath=["//nav", "//footer"],  # else kept where the article is short
-            date_extraction_params=dict(_DATE_SEARCH),
-        )
-    except Exception:  # whatever one page does to the parser, the next is still read
-        page = None
+def page_row(html: bytes, content_type: str, known: dict[str, Any], position: str, config: InputConfig) -> Row:
+    """Read a page. `known` holds what its WARC record or its folder says: `url`, `fetched` and `published`."""
+    markup = decode_page(html, content_type)
+    page = from_html(markup, known.get("url"))
+    text = page.text if page else markup[:4096]
+    if len(re.findall("[\0-\x08\ufffd]", text)) > 2 + len(text) / 50:
+        return Row(known, position, "rejected", "undecodable body: it is not text in the encoding that it declares")
     if page is None:
-        return {"text": None, "url": url}
-    headline, _, body = (page.text or "").partition("\n")
-    text = body if body and headline.strip() == page.title and re.search(rb"<[hH][12]", html) else page.text
-    return {"text": text, "title": page.title, "published": page.date, "url": url or page.url}
+        return Row(known, position, "excluded", "no article in the page")
+    published, note = _settled(_statements(page, known["published"]), config)
+    fields = known | {"text": page.text, "title": page.title, "url": page.url, "published": published}
+    return Row(fields, position, None, note)
 
 
-@functools.cache
-def _extractor() -> Callable[..., Any]:
-    with warnings.catch_warnings(action="ignore"):  # about proxies, for downloads that are never made
-        import trafilatura
-
-    for library in ("trafilatura", "htmldate"):  # they log each page that they cannot use
-        logging.getLogger(library).setLevel(logging.CRITICAL)
-    return trafilatura.bare_extraction
+def _statements(page: Page, folder_day: str | None) -> Iterator[tuple[Any, str, str | None]]:
+    yield from ((s.value, s.order, f"{DATED_BY_PAGE} {s.place}") for s in publication_dates(page.tree, page.heading))
+    yield from ((url_date(page.url), "auto", "dated by its URL"), (folder_day, "auto", None))
+    yield from ((s.value, s.order, f"{DATED_BY_PAGE} {s.place}") for s in edit_dates(page.tree, page.heading))
 
 
-def _decoded(html: bytes, content_type: str) -> str | bytes:
-    """Try UTF-8, then what the server and the page declare. trafilatura guesses at what stays bytes."""
-    declared = _DECLARED_CHARSET.findall(content_type.encode("ascii", "ignore") + b" " + html[:4096])
-    for charset in (b"utf-8", *declared):
-        with suppress(LookupError, ValueError):
-            # Browsers read Latin-1 as windows-1252, so pages rely on it.
-            return html.decode("cp1252" if charset.lower() == b"iso-8859-1" else charset.decode())
-    return html
-
-
-def from_page_text(text: str) -> dict[str, Any]:
-    """Drop the menus above and below the prose. A page that has menus has its title on the first line."""
-    lines = text.strip().split("\n")
-    prose = [i for i, line in enumerate(lines) if len(line) >= 120 or (len(line) >= 30 and _SENTENCE_END.search(line))]
-    if not prose:
-        return {"text": None if _is_menu(lines) else text}
-    start = next((i for i in prose if i), 0)
-    start = start if _is_menu(lines[:start]) and (prose[0] or not _SENTENCE_END.search(lines[0])) else 0
-    end = prose[-1] + 1 if _is_menu(lines[prose[-1] + 1 :]) else len(lines)
-    return {"text": "\n".join(lines[start:end]), "title": lines[0] if start else None}
-
-
-def _is_menu(lines: list[str]) -> bool:
-    return sum(0 < len(line.strip()) < 30 and not _SENTENCE_END.search(line) for line in lines) >= 3
+def _settled(statements: Iterator[tuple[Any, str, str | None]], config: InputConfig) -> tuple[Any, str | None]:
+    """Take the first statement that names a day. If it may mean two, a later one can settle which."""
+    doubt, days = None, set()
+    for value, order, note in statements:
+        try:
+            day = read_moment(value, order if config.date_order == "auto" else config.date_order).day
+            if not doubt or day in days:
+                return day, doubt[1] if doubt else note
+        except AmbiguousDate:
+            doubt, days = doubt or (value, note), days or {read_moment(value, way).day for way in ("dmy", "mdy")}
+        except Unreadable:
+            continue
+    return doubt or (None, None)

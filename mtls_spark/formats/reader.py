@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from mtls_spark.config.input import InputConfig
-from mtls_spark.formats import delimited, json_files, names, pages, paths, streams
+from mtls_spark.formats import delimited, json_files, names, paths, streams
 from mtls_spark.formats.dates import settle_order
+from mtls_spark.formats.decoding import decode
 from mtls_spark.formats.fields import to_record
 from mtls_spark.formats.record import Record, Row, Unreadable, printable
+from mtls_spark.formats.values import first_value
 
 _OTHER_FORMATS = {
     rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",
@@ -25,6 +27,7 @@ _OTHER_FORMATS = {
     rb"SQLite format 3\0": "a SQLite database; export the table as CSV",
     rb"ORC[\0-\x1f]|Obj\x01|ARROW1\0": "ORC, Avro or Arrow; save it as Parquet",
 }
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A)])
 _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\[\]]|$|(?:null|-?[\d.]+|"[^"\n]*")\s*(?:,|\]\s*$)))')
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head)\b", re.I | re.S)
 _REFERENCE_TIMELINE = re.compile(r"\s*\d{4}-\d\d-\d\d\s*\n.*\n-{5,}\s*(?:\n|$)", re.S)
@@ -46,10 +49,10 @@ def read_records(
 
     try:
         with open_file() as file:
-            for row in _rows(streams.guarded(file), path, config, part):
+            for row in _rows(file, path, config, part):
                 yield to_record(row, config, from_path, file_order)
     except streams.StorageFailure as failure:
-        raise failure.error from None
+        raise cast(OSError, failure.__cause__) from None
     except Unreadable as fault:
         if part[0] == 0:
             yield Record(status="rejected", reason=printable(str(fault)), position="file")
@@ -57,14 +60,12 @@ def read_records(
 
 def _date_values(open_file: Callable[[], BinaryIO], path: str, config: InputConfig) -> Iterator[Any]:
     with open_file() as file, suppress(Unreadable):
-        for row in _rows(streams.guarded(file), path, config, (0, 1)):
-            yield names.first_value(names.values(row.fields, "date", config))
+        for row in _rows(file, path, config, (0, 1)):
+            yield first_value(names.values(row.fields, "date", config))
 
 
 def _rows(file: BinaryIO, path: str, config: InputConfig, part: tuple[int, int]) -> Iterator[Row]:
-    def content() -> io.BufferedReader:
-        return streams.content(file, config)[0]
-
+    file = cast(BinaryIO, streams.Guarded(file))
     share, shares = part
     stream, plain = streams.content(file, config)
     if share and not plain:
@@ -78,12 +79,12 @@ def _rows(file: BinaryIO, path: str, config: InputConfig, part: tuple[int, int])
         yield from () if share else read_warc(stream, config)
     elif other := next((name for magic, name in _OTHER_FORMATS.items() if re.match(magic, head, re.S)), None):
         raise Unreadable(f"unsupported format: {other}")
-    elif _is_json_lines(head, stream, config):
+    elif (probed := json_files.may_be_json_lines(head)) and json_files.is_json_lines(stream, config):
         size = file.seek(0, io.SEEK_END)
         span = (size * share // shares, size * (share + 1) // shares)
         yield from json_files.read_json_lines(file, config, span if plain else None)
     elif not share:
-        yield from _unsplit_rows(head, content(), path, config)
+        yield from _unsplit_rows(head, streams.content(file, config)[0] if probed else stream, path, config)
 
 
 def _parquet_rows(file: Any, plain: bool, config: InputConfig, part: tuple[int, int]) -> Iterator[Row]:
@@ -97,38 +98,30 @@ def _parquet_rows(file: Any, plain: bool, config: InputConfig, part: tuple[int, 
         yield from read_parquet(cast(BinaryIO, copy), config, (0, 1))
 
 
-def _is_json_lines(head: bytes, stream: io.BufferedReader, config: InputConfig) -> bool:
-    start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not re.search(rb"(?:^|\n)\{", start) or re.match(rb"\[\s*\{|\{[ \t\r]*\n", start):
-        return False
-    try:
-        return json_files.is_json_lines(stream, config)
-    except Unreadable:  # so little is left that it can be read as a document, which reports the fault
-        return False
-
-
 def _unsplit_rows(head: bytes, stream: io.BufferedReader, path: str, config: InputConfig) -> Iterator[Row]:
     """Read the text formats that one task must read whole."""
-    if len(re.findall(rb"[\0-\x08\x0e-\x19]", head[:4096])) > max(2, len(head[:4096]) / 50):
+    if len(sample := head[:4096]) - len(sample.translate(None, _CONTROLS)) > max(2, len(sample) / 50):
         raise Unreadable("unsupported format: binary data")
     name, day = paths.file_name(path), paths.folder_date(path)
     may_be_article = name.lower().endswith((".txt", ".text")) or "." not in name
     is_text_file = may_be_article or name.lower().endswith((".md", ".log", ".rst"))
     if _HTML.match(head.decode("utf-8-sig", "replace")):
-        fields = pages.from_html(_whole(stream, config), None)
-        fields["published"] = fields.get("published") or day
-        yield Row(fields, "file") if fields["text"] else Row(fields, "file", "excluded", "no article in the page")
+        from mtls_spark.formats.pages import page_row
+
+        yield page_row(_whole(stream, config), "", {"published": day}, "file", config)
         return
-    text = streams.decode(head[: head.rfind(b"\n") + 1] or head if len(head) >= streams.CHUNK else head, config)
+    text = decode(head[: head.rfind(b"\n") + 1] or head if len(head) >= streams.CHUNK else head, config)
     if _JSON.match(text):
         yield from json_files.read_json(stream, config)
         return
     header = delimited.find_header(text, config)
     # Prose can pass for a table, so a text file must name its columns to be one.
+    if not is_text_file and delimited.lacks_header(text, header):
+        raise Unreadable("no header row: add a first line that names the columns, such as url, date and text")
     if header and (not is_text_file or ({"text"} < header.roles if day else header.roles)):
         yield from delimited.read_delimited(stream, header, config)
     elif day and may_be_article and not name.startswith((".", "_")):
-        yield Row({"id": name, "published": day, "text": streams.decode(_whole(stream, config), config)}, "file")
+        yield Row({"id": name, "published": day, "text": decode(_whole(stream, config), config)}, "file")
     elif not text.strip():
         if _whole(stream, config).removeprefix(b"\xef\xbb\xbf").strip():
             raise Unreadable("unsupported format: it starts with a long run of blank space")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+DATED_BY_PAGE = "dated by the page:"
 _MAX_REASON_CHARS = 600
 
 
@@ -30,7 +31,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Row:
-    """A record's fields under the file's own names. A reader that knows it to be unusable gives the status."""
+    """A record's fields under the file's own names. With a status it is unusable; without, `reason` is a note."""
 
     fields: Mapping[str, Any]
     position: str

@@ -1,30 +1,28 @@
-"""Get at a file's content: decompress within limits, and decode."""
+"""Get at a file's content: decompress it within limits, and stream it."""
 
 import bz2
 import codecs
 import gzip
 import io
 import lzma
-import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, cast
+from typing import IO, Any, AnyStr, BinaryIO
 
 from mtls_spark.config.input import InputConfig
+from mtls_spark.formats.decoding import decode, wide_encoding
 from mtls_spark.formats.record import Unreadable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 CHUNK = 1 << 16
 _ALWAYS_ALLOWED_BYTES = 64 << 20
 _MAX_LAYERS = 3
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_OTHER_ALPHABET = re.compile(rb"[\x80-\xff]{5,}")
+_MAX_DICTIONARY_BYTES = 16 << 20
 
 
 def record_limit(config: InputConfig) -> int:
@@ -38,24 +36,18 @@ def too_large(config: InputConfig) -> str:
 class StorageFailure(Exception):
     """Carries a disk's or a network's OSError past the parsers, which raise OSError for bad content too."""
 
-    def __init__(self, error: OSError) -> None:
-        self.error = error
 
+class Guarded:
+    """A file whose failures are StorageFailures."""
 
-class _Guarded:
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self.closed = file, False
-        self.seek, self.tell = file.seek, file.tell
+        self._file, self.closed, self.seek, self.tell = file, False, file.seek, file.tell
 
     def read(self, size: int = -1) -> bytes:
         try:
             return self._file.read(size)
         except OSError as error:
-            raise StorageFailure(error) from error
-
-
-def guarded(file: BinaryIO) -> BinaryIO:
-    return cast(BinaryIO, _Guarded(file))
+            raise StorageFailure from error
 
 
 class _Chunks(io.RawIOBase):
@@ -85,60 +77,59 @@ def _stream(chunks: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Chunks(chunks), CHUNK)
 
 
-def content(file: BinaryIO, config: InputConfig, start: int = 0) -> tuple[io.BufferedReader, bool]:
-    """Return the content as a stream, in UTF-8 if it was UTF-16 or 32, and whether it is the file's own bytes.
-
-    `start` is an offset, for a file that is known to be its own content.
-    """
-    file.seek(start)
-    stream, plain = _stream(iter(lambda: file.read(CHUNK), b"")), True
-    if start:
-        return stream, plain
-    for _ in range(_MAX_LAYERS):
-        if (opener := _decompressor(stream.peek(16))) is None:
-            break
-        stream, plain = _stream(_decompressed(opener(stream), file, config)), False
-    if encoding := _wide_encoding(stream.peek(256)[:256]):
-        stream, plain = _stream(_transcoded(stream, encoding)), False
-    return stream, plain
-
-
-def _decompressor(head: bytes) -> Callable[[Any], Iterator[bytes]] | None:
-    if head.startswith(b"\x1f\x8b"):
-        return lambda stream: _pieces(gzip.GzipFile(fileobj=stream))
-    if re.match(rb"BZh[1-9](?:1AY&SY|\x17rE8P)", head):
-        return lambda stream: _pieces(bz2.BZ2File(stream))
-    if head.startswith(b"\xfd7zXZ\0"):
-        return lambda stream: _pieces(lzma.LZMAFile(stream))
-    return _zstd_pieces if re.match(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", head) else None
-
-
 def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
     # Unlike `read`, `read1` hands over all that lies before a fault.
     return iter(lambda: stream.read1(CHUNK), b"")
 
 
-def _zstd_pieces(stream: BinaryIO) -> Iterator[bytes]:
-    """Decompress frame by frame, because the library's stream reader takes a cut-off file for a whole one."""
-    import zstandard
-
-    decompressor, frame = zstandard.ZstdDecompressor(max_window_size=1 << 31), None
-    try:
-        while data := stream.read(512):  # which can hold 16 MB at most
-            while data:
-                frame = frame or decompressor.decompressobj()
-                yield frame.decompress(data)
-                data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-    except zstandard.ZstdError as error:
-        raise zlib.error(error) from None
-    if frame:
-        raise EOFError
+def raw(file: BinaryIO, start: int = 0) -> io.BufferedReader:
+    """Return the file's own bytes, from an offset."""
+    file.seek(start)
+    return _stream(iter(lambda: file.read(CHUNK), b""))
 
 
-def _decompressed(pieces: Iterator[bytes], file: BinaryIO, config: InputConfig) -> Iterator[bytes]:
+def unpacked(file: BinaryIO, config: InputConfig) -> tuple[io.BufferedReader, bool]:
+    """Return the content without its compression, and whether it had none."""
+    stream, plain = raw(file), True
+    for _ in range(_MAX_LAYERS):
+        head = stream.peek(16)
+        if not (opener := next((opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic)), None)):
+            break
+        stream, plain = _stream(_decompressed(opener, stream, file, config)), False
+    return stream, plain
+
+
+def content(file: BinaryIO, config: InputConfig) -> tuple[io.BufferedReader, bool]:
+    """Return the content, in UTF-8 if it was UTF-16 or 32, and whether it is the file's own bytes."""
+    stream, plain = unpacked(file, config)
+    head = stream.peek(1024)[:1024]
+    if not head.startswith((b"PAR1", b"WARC/")) and (encoding := wide_encoding(head)):  # those two are not text
+        return _stream(map(str.encode, codecs.iterdecode(_pieces(stream), encoding, "replace"))), False
+    return stream, plain
+
+
+def _open_zstd(stream: io.BufferedReader) -> io.BufferedIOBase:
+    dictionary = None
+    if stream.peek(4).startswith(b"\x5d\x2a\x4d\x18"):  # a .warc.zst opens with its dictionary, perhaps compressed
+        data = stream.read(min(int.from_bytes(stream.read(8)[4:], "little"), _MAX_DICTIONARY_BYTES))
+        if data.startswith(b"\x28\xb5\x2f\xfd"):
+            data = zstd.ZstdDecompressor().decompress(data, _MAX_DICTIONARY_BYTES)
+        dictionary = zstd.ZstdDict(data) if data.startswith(b"\x37\xa4\x30\xec") else None
+    return zstd.ZstdFile(stream, zstd_dict=dictionary, options={zstd.DecompressionParameter.window_log_max: 31})
+
+
+_DECOMPRESSORS: dict[bytes | tuple[bytes, ...], Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    tuple(b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")): bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+    (b"\x28\xb5\x2f\xfd", *(b"%c\x2a\x4d\x18" % first for first in range(0x50, 0x60))): _open_zstd,
+}
+
+
+def _decompressed(opener: Callable[..., Any], stream: BinaryIO, file: BinaryIO, config: InputConfig) -> Iterator[bytes]:
     size, held = 0, b""
     try:
-        for piece in pieces:
+        for piece in _pieces(opener(stream)):
             size += len(piece)
             if size > config.max_decompressed_gb * 2**30:
                 raise Unreadable(f"file too large: over {config.max_decompressed_gb:g} GB (input.max_decompressed_gb)")
@@ -148,44 +139,26 @@ def _decompressed(pieces: Iterator[bytes], file: BinaryIO, config: InputConfig) 
             if size >= CHUNK:  # the first piece must be long enough to tell the format by
                 yield held
                 held = b""
-    except EOFError:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         yield held
-        raise Unreadable("truncated file: the compressed data ends early") from None
-    except (OSError, zlib.error, lzma.LZMAError) as error:
-        yield held
-        raise Unreadable(f"damaged file: {error}") from None
+        cut = isinstance(error, EOFError)
+        raise Unreadable(
+            "truncated file: the compressed data ends early" if cut else f"damaged file: {error}"
+        ) from None
     yield held
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(2, 0.3 * len(head)) and min(even, odd) < 0.02 * len(head):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _transcoded(stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:
-    for text in codecs.iterdecode(_pieces(stream), encoding, "replace"):
-        yield text.encode()
-
-
-def lines(stream: io.BufferedReader, limit: int) -> Iterator[tuple[bytes | None, int]]:
+def lines(stream: IO[AnyStr], limit: int) -> Iterator[tuple[AnyStr | None, int]]:
     """Yield each line with its length. One over the limit is passed over, and comes as None."""
     while line := stream.readline(limit + 1):
         size = len(line)
-        if size <= limit:
-            yield line, size
-            continue
-        while not line.endswith(b"\n") and (line := stream.readline(CHUNK)):
+        while size > limit and line[-1] not in (10, "\n", "\r") and (line := stream.readline(CHUNK)):
             size += len(line)
-        yield None, size
+        yield line if size <= limit else None, size
 
 
 def text_chunks(stream: io.BufferedReader, config: InputConfig) -> Iterator[str]:
-    """Decode a stream piece by piece. No cut falls inside a character or a CRLF."""
+    """Decode a stream piece by piece. No cut falls inside a character."""
     held = b""
     for piece in _pieces(stream):
         held += piece
@@ -196,23 +169,10 @@ def text_chunks(stream: io.BufferedReader, config: InputConfig) -> Iterator[str]
         if cut:
             yield decode(held[:cut], config)
             held = held[cut:]
-    yield decode(held, config)
+    yield decode(held, config) if held else ""
 
 
-def decode(data: bytes, config: InputConfig) -> str:
-    """Decode as UTF-8, or else as the setting says, or else as windows-1252."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        if config.encoding:
-            return data.decode(config.encoding, "replace")
-    text = data.decode("utf-8", "surrogateescape")
-    stray = len(_STRAY_BYTE.findall(text))
-    if len(text) - len(text.encode("ascii", "ignore")) >= 3 * stray:  # UTF-8 with a few bytes pasted in
-        return _STRAY_BYTE.sub(lambda match: _WINDOWS_1252[ord(match[0]) - 0xDC00], text)
-    if len(_OTHER_ALPHABET.findall(data)) >= 2:
-        raise Unreadable("unknown encoding: neither Unicode nor windows-1252; set input.encoding")
-    if b"\n" in data[:-1]:  # files that were joined may differ line by line
-        return "".join(decode(line, config) for line in data.splitlines(keepends=True))
-    return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]  # type: ignore[arg-type]
+def text_lines(stream: io.BufferedReader, config: InputConfig) -> Iterator[str | None]:
+    """Decode a stream, and split it at any kind of line end. A line over the limit comes as None."""
+    text = io.TextIOWrapper(_stream(map(str.encode, text_chunks(stream, config))), "utf-8", newline="")
+    return (line for line, _ in lines(text, record_limit(config)))

@@ -2,21 +2,27 @@
 
 import io
 import logging
+import re
 from collections.abc import Iterator
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 from typing import Any
 
+import urllib3
 from warcio.archiveiterator import WARCIterator
+from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from mtls_spark.config.input import InputConfig
-from mtls_spark.formats import pages, streams
+from mtls_spark.formats import streams
+from mtls_spark.formats.pages import page_row
 from mtls_spark.formats.record import Row, Unreadable, rejected
+from mtls_spark.text.pages.article import from_page_text
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # it warns of each URL with a space in it
 
 _MAX_HEADER_BYTES = 1 << 20
 _PAGE_RECORDS = ("response", "resource", "conversion")
+_PLAIN_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z][ -~\s]{4}")
 
 
 class _Metered:
@@ -48,7 +54,10 @@ def read_warc(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
             if not (record.rec_headers.get_header("Content-Length") or "").isdecimal():
                 raise Unreadable(f"truncated file: WARC record {number} has no length")
             metered.allowance = float("inf")
-            body = _body(record, config) if record.rec_type in _PAGE_RECORDS else None
+            is_page = record.rec_type in _PAGE_RECORDS
+            body = (
+                (_why_no_page(record) or record.raw_stream.read(streams.record_limit(config) + 1)) if is_page else None
+            )
             while record.raw_stream.read(streams.CHUNK):
                 pass
             if record.raw_stream.limit > 0:
@@ -83,26 +92,51 @@ def _content_type(record: Any) -> str:
     return ((record.http_headers or record.rec_headers).get_header("Content-Type") or "").lower()
 
 
-def _body(record: Any, config: InputConfig) -> bytes | str:
-    """Return the page's bytes, or the reason why the record is not a page."""
+def _url(record: Any) -> str | None:
+    return (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>") or None
+
+
+def _why_no_page(record: Any) -> str | None:
+    # wget stores its log and its command line, cookies and all, under metadata://.
+    if scheme := re.match(r"(?!https?:)[a-z][a-z+-]*:", (_url(record) or "").lower()):
+        return f"not a page: its address starts with {scheme[0]}"
     status = record.http_headers.get_statuscode() if record.http_headers else "200"
     if not status.startswith("2"):
         return f"not a page: HTTP status {status}"
     kind = _content_type(record).partition(";")[0].strip()
     if kind and "html" not in kind and (kind != "text/plain" or record.rec_type == "response"):
         return f"not a page: {kind}"
-    return record.content_stream().read(streams.record_limit(config) + 1)
+    return None
+
+
+def _sent_page(record: Any, body: bytes, config: InputConfig) -> bytes:
+    """Undo the server's chunks and compression. Some crawlers have done so already, and keep the headers."""
+    limit = streams.record_limit(config)
+    if record.http_headers and 0 < len(body) <= limit:
+        body = ChunkedDataReader(io.BytesIO(body)).read()
+        coding = (record.http_headers.get_header("Content-Encoding") or "").strip()
+        coding = "gzip" if body.startswith(b"\x1f\x8b") else coding
+        if coding and not _PLAIN_MARKUP.match(body):
+            sent = urllib3.HTTPResponse(io.BytesIO(body), {"Content-Encoding": coding}, preload_content=False)
+            body = b""
+            with suppress(urllib3.exceptions.HTTPError):
+                body = sent.read(limit + 1, decode_content=True)
+            if not body:
+                raise Unreadable(f"undecodable body: its Content-Encoding is {coding}, but it is damaged or cut off")
+    if len(body) > limit:
+        raise Unreadable(streams.too_large(config))
+    return body
 
 
 def _row(record: Any, body: bytes | str, position: str, config: InputConfig) -> Row:
-    url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>") or None
-    fields = {"url": url, "published": None, "fetched": record.rec_headers.get_header("WARC-Date")}
+    fields = {"url": _url(record), "published": None, "fetched": record.rec_headers.get_header("WARC-Date")}
     if isinstance(body, str):
         return Row(fields, position, "excluded", body)
-    if len(body) > streams.record_limit(config):
-        return Row(fields, position, "rejected", streams.too_large(config))
-    if record.rec_type == "conversion" or _content_type(record).startswith("text/plain"):
-        fields |= pages.from_page_text(body.decode("utf-8", "replace"))
-    else:
-        fields |= pages.from_html(body, url, _content_type(record))
+    try:
+        body = _sent_page(record, body, config)
+    except Unreadable as fault:
+        return Row(fields, position, "rejected", str(fault))
+    if record.rec_type != "conversion" and not _content_type(record).startswith("text/plain"):
+        return page_row(body, _content_type(record), fields, position, config)
+    fields |= from_page_text(body.decode("utf-8", "replace"))  # the WET format's one encoding
     return Row(fields, position) if fields["text"] else Row(fields, position, "excluded", "no article in the page")

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from mtls_spark.text import remnants
+
 # Undoing one fault can uncover another, as in `&lt;p&gt;`. Real text settles in two or three passes.
 _MAX_PASSES = 8
 
@@ -14,12 +16,25 @@ def clean_text(raw: str) -> str:
     """Return plain text with one paragraph a line. Cleaning it again changes nothing."""
     text = raw
     for _ in range(_MAX_PASSES):
-        lines = _lines(_without_markup(text))
+        restored = remnants.split_at_comma_joins(remnants.markdown_as_html(remnants.unescaped(text)))
+        lines = _lines(_without_markup(restored))
         cleaned = _detokenized("\n".join(_unwrapped(lines)))
-        if cleaned == text or cleaned == text.replace("\n\n", "\n"):
+        if cleaned == text or cleaned == "\n".join(filter(None, text.split("\n"))):
             return cleaned
         text = cleaned
     return text
+
+
+def clean_line(raw: str) -> str:
+    """Clean a title or a name as a text is, and keep it on one line."""
+    if raw.isprintable() and not _WORTH_CLEANING.search(raw):
+        return raw.strip()
+    guarded = raw if "</" in raw else _TICKER.sub(_STAND_IN, raw)
+    return clean_text(guarded).replace("\n", " ").replace(_STAND_IN, "<")
+
+
+_TICKER, _STAND_IN = re.compile(r"<(?!BR>)(?=[A-Z]{1,5}>)"), "\U0010fffd"  # wires name shares so: SEARS <S>
+_WORTH_CLEANING = re.compile(r"[^\w ‘’“”–—£$%.,:;!?'\"()/|-]|[_ª-\u036f]| [ ,.]")
 
 
 # Only HTML's own tags are dropped, and only with attributes of the form name=value, so that `3 < 5`, `a<b and c>d`
@@ -84,42 +99,25 @@ _ODD_CHARACTER = re.compile("[" + "".join(map(chr, _CHARACTERS)) + "]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHORT_RUN = re.compile(r"\S{1,200}")
+_MAY_COMPOSE = re.compile("[^\0-\u02ff\u2010-\u2027€]")
 _SPACES = re.compile("  +")
-
-# UTF-8 that was taken for windows-1252 or Latin-1, for the characters that news text is full of.
-_GARBLED = {
-    "".join(bytes([byte]).decode(codec, "ignore") or chr(byte) for byte in character.encode()): character
-    for character in "‘’“”–—…•€£©®°·½\xa0áâãäåçèéêëíîïñóôõöøúüß"
-    for codec in ("cp1252", "latin-1")
-}
-_GARBLE = re.compile("|".join(map(re.escape, _GARBLED)))
-# The same after a tokenizer has pulled it apart, and where a closing quote's last byte was lost.
-_GARBLE_SPACED = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"â€\s?™ (?=(?:s|t|d|m|ve|ll|re)\b)", "’"),
-        (r" ?â€\s?[\ufffd\x9d]", "”"),
-        (r"â€\s(?=[™˜“”¦])", "â€"),
-        (r"Ã (?=[©¡´³§£ª¨±¼¶])", "Ã"),
-    ]
-]
 
 
 def _lines(text: str) -> list[str]:
     """Split into stripped lines of printable characters and single spaces."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
-    if "â" in text or "Ã" in text or "Â" in text:
-        for pattern, replacement in _GARBLE_SPACED:
-            text = pattern.sub(replacement, text)
-        text = _GARBLE.sub(lambda match: _GARBLED[match[0]], text)
-    if not text.replace("\n", "").isprintable():
+    unusual = remnants.unusual_characters(text)
+    if remnants.may_be_mojibake(text, unusual):
+        text = remnants.without_mojibake(text)
+        unusual = remnants.unusual_characters(text)
+    if not unusual.isprintable():
         text = _ODD_CHARACTER.sub(lambda match: _CHARACTERS[ord(match[0])], _COLOUR_CODE.sub("", text))
         if _SURROGATE.search(text):
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "  " in text:
         text = _SPACES.sub(" ", text)
-    if not unicodedata.is_normalized("NFC", text):
+    if _MAY_COMPOSE.search(unusual) and not unicodedata.is_normalized("NFC", text):
         # Word by word, because normalizing takes quadratic time on a long run of accents.
         text = _SHORT_RUN.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
     return [line.strip() for line in text.split("\n")]

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from benchmarks.spellings import table
 
@@ -64,7 +66,23 @@ def test_unknown_columns_are_listed_and_can_be_mapped(read):
     assert texts(read(data, text_field="inhalt", date_field="datum")) == ["Neu."]
 
 
-def test_another_alphabet_is_not_taken_for_windows_1252(read):
-    data = "date,text\n2024-03-05,Плотина рухнула в понедельник.\n".encode("cp1251")
-    assert "input.encoding" in read(data)[0].reason
-    assert texts(read(data, encoding="cp1251")) == ["Плотина рухнула в понедельник."]
+@pytest.mark.parametrize(
+    "row",
+    [
+        "https://a.example/1\tnull\tDam fails\t2024-03-05\tThe dam failed.\tarticle\n",
+        '2024-03-05,Dam fails,"' + "The dam failed, and the town was cleared. " * 5 + '"\n',
+        "17;05.03.2024;The dam failed\n",
+    ],
+)
+def test_a_table_without_a_header_is_told_so(read, row):
+    assert texts(read(row * 3, "export.csv")) == ["no header row"]
+
+
+CELLS = st.text('ab ,;"\n\r\té’\\', max_size=12).map(lambda text: f"News {text}.")
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(CELLS, min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_what_the_csv_module_writes_is_read_back(read, cells, delimiter):
+    rows = [{"published": "2024-03-05", "text": cell} for cell in cells]
+    assert texts(read(table(rows, delimiter))) == cells

@@ -3,6 +3,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from mtls_spark.config import load_config
 from mtls_spark.config.input import InputConfig
 from mtls_spark.errors import UsageError
 from mtls_spark.formats import record_from_mapping
@@ -75,6 +76,10 @@ def test_the_url_and_then_the_crawl_stand_in_for_a_date_and_say_so():
         ({"source": {"id": None, "name": "Gazette"}}, "Gazette"),
         ({"url": "https://WWW.gazette.example:8080/a"}, "gazette.example"),
         ({"source": "https://www.gazette.example/a/b"}, "gazette.example"),
+        ({"source": "{'id': None, 'name': 'Gazette'}"}, "Gazette"),
+        ({"source": '{"id": null, "name": "Gazette"}'}, "Gazette"),
+        ({"source": "{'href': 'https://g.example', 'title': 'Gazette'}"}, "Gazette"),
+        ({"source": "{'id': 3}", "url": "https://gazette.example/a"}, "gazette.example"),
         ({"url": "http://[broken"}, None),
     ],
 )
@@ -92,6 +97,63 @@ def test_text_that_an_api_cut_short_keeps_only_whole_sentences():
 def test_lone_surrogates_are_made_storable():
     result = record({"text": "a\ud83d b", "title": "\udc00!", "date": DAY, "id": 95.0})
     assert (result.text, result.title, result.input_id) == ("a\ufffd b", "\ufffd!", "95")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"plaintext": "Lead.\n\nAftermath\n\nMore."},
+        {"body": {"summary": ["Lead."], "sections": [{"headline": ["Aftermath"], "paragraphs": ["More."]}]}},
+        {"body": {"summary": [], "sections": [{"paragraphs": ["Lead."]}, {"paragraphs": ["Aftermath", "More."]}]}},
+        {"body": "{'summary': ['Lead.'], 'sections': [{'headline': ['Aftermath'], 'paragraphs': ['More.']}]}"},
+    ],
+)
+def test_fundus_exports(fields):
+    result = record(fields | {"publishing_date": "2024-03-05 09:00:00+01:00"})
+    assert (result.text, result.published, result.reason) == ("Lead.\n\nAftermath\n\nMore.", DAY, None)
+
+
+@pytest.mark.parametrize(
+    ("row", "setting", "text"),
+    [
+        ({"LP": "Lead.", "TD": "Body."}, "LP+TD", "Lead.\n\nBody."),
+        ({"LP": "Lead.", "TD": None}, "lp + td", "Lead."),
+        ({"doc": {"intro": "Lead.", "rest": ["A.", "B."]}}, "story,doc.intro+doc.rest", "Lead.\n\nA.\n\nB."),
+        ({"a+b": "Whole.", "a": "Part."}, "a+b", "Whole."),
+    ],
+)
+def test_a_setting_joins_fields(row, setting, text):
+    assert record(row | {"date": DAY}, text_field=setting).text == text
+
+
+def test_a_setting_joins_a_day_and_a_time():
+    row = {"text": "News.", "PD": "5 March 2024", "ET": "06:00"}
+    assert record(row, date_field="PD", fetched_field="PD+ET").fetched == 1709618400
+
+
+@pytest.mark.parametrize("flag", [True, False, 1, "TRUE", "yes", "draft"])
+def test_a_flag_called_published_does_not_hide_the_date(flag):
+    assert record({"text": "News.", "published": flag, "created_at": "2024-03-05"}).published == DAY
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Mayor&#8217;s plan &amp; more",
+        "Mayorâ€™s plan & more",
+        "<b>Mayor’s</b>\n  plan & more",
+        "['Mayor’s plan & more']",
+    ],
+)
+def test_titles_and_sources_are_cleaned(title):
+    result = record({"text": "News.", "date": DAY, "title": {"rendered": title}, "source": title})
+    assert result.title == result.source == "Mayor’s plan & more"
+
+
+@pytest.mark.parametrize("spelling", ["DMY", "Dmy", " dmy"])
+def test_a_choice_is_taken_in_any_case(spelling):
+    assert load_config(None, {"input.date_order": spelling}).input == InputConfig(date_order=spelling)
+    assert InputConfig(date_order=spelling).date_order == "dmy"
 
 
 @pytest.mark.parametrize("name", ["klingon", "base64"])

@@ -3,9 +3,11 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from benchmarks.spellings import json_lines
-from mtls_spark.formats import json_files
+from mtls_spark.formats import json_files, streams
 
 
 def causes(records):
@@ -105,6 +107,44 @@ def test_limits_cost_one_record_each(read, articles, save):
 def test_an_envelope_may_be_larger_than_a_record(read, articles):
     records = read(json.dumps({"meta": {"n": 1}, "articles": articles * 2000}, ensure_ascii=False), max_record_mb=1)
     assert [record.text for record in records] == [article["text"] for article in articles] * 2000
+
+
+@pytest.mark.parametrize("action", [{"index": {"_id": "1"}}, {"create": {}}, {"update": {"_index": "news", "_id": 7}}])
+def test_the_actions_of_a_bulk_file_are_no_records(read, articles, action):
+    bodies = [{"doc": article} if "update" in action else article for article in articles]
+    lines = [line for body in bodies for line in (action, body)] + [{"delete": {"_id": "9"}}]
+    assert [(r.text, r.status) for r in read(json_lines(lines))] == [(a["text"], None) for a in articles]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_feed_as_feedparser_gives_it(read, count):
+    entry = {"title": "Dam fails", "link": "https://a.example/1", "published": "Tue, 05 Mar 2024 09:00:00 GMT"}
+    entry |= {"summary": "It fell.", "summary_detail": {"type": "text/html", "value": "It fell."}}
+    whole = entry | {"content": [{"type": "text/html", "value": "<p>It fell at dawn.</p>"}]}
+    feed = {"title": "Gazette", "link": "https://a.example", "image": {"title": "Logo", "href": "https://a.example/l"}}
+    records = read(json.dumps({"bozo": False, "entries": [whole, entry][:count], "feed": feed}))
+    expected = [("<p>It fell at dawn.</p>", None), ("It fell.", "only the feed's summary")]
+    assert [(record.text, record.reason) for record in records] == expected[:count]
+
+
+EXTRAS = st.recursive(
+    st.none() | st.floats() | st.text('{}[]"\\,: é\n', max_size=6),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("xyz"), inner),
+    max_leaves=5,
+)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(EXTRAS, min_size=1, max_size=4), st.integers(30, 90), st.floats(0, 1))
+def test_a_document_cut_anywhere_keeps_its_whole_articles(read, extras, chunk, share):
+    rows = [json.dumps({"text": f"News {n}.", "date": "2024-03-05", "x": extra}) for n, extra in enumerate(extras)]
+    document = '{"n": 12.5, "articles": [' + ", ".join(rows) + "]}"
+    kept = document[: 30 + int(share * (len(document) - 31))]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "CHUNK", chunk)
+        *whole, last = read(kept)
+    assert [record.text for record in whole] == [f"News {n}." for n, row in enumerate(rows) if row in kept]
+    assert last.position == "file"
 
 
 @pytest.mark.parametrize("opening", ["[", '{"a":'])

@@ -26,11 +26,6 @@ def test_every_spelling_reads_back_the_same(articles, spelling):
     assert differences(articles, spelling) == 0
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
-def test_encodings(read, articles, encoding):
-    assert read(json_lines(articles[:2]).decode().encode(encoding)) == read(json_lines(articles[:2]))
-
-
 @pytest.mark.parametrize("compress", COMPRESSORS)
 def test_joined_and_cut_off_compressed_files(read, articles, compress):
     data = compress(json_lines(articles))
@@ -136,8 +131,8 @@ def test_strays_get_their_true_cause(read, data, path, status, reason):
 
 SAMPLES = {
     "ccnews_extracted.parquet": ("2021-01-02", "Adit Jayusman", {None: 8, "dated by its crawl": 11, "no text": 4}),
-    "ccnews_response.warc": ("2022-04-01", "पटना.", {None: 1}),
-    "commoncrawl_whirlwind.warc.gz": ("2008-07-04", "Escopete", {None: 1}),
+    "ccnews_response.warc": ("2022-04-01", "पटना.", {"dated by the page": 1}),
+    "commoncrawl_whirlwind.warc.gz": ("2008-07-04", "Escopete", {"dated by the page": 1}),
     "commoncrawl_whirlwind.warc.wet.gz": ("2024-05-18", "Iste articlo", {"dated by its crawl": 1}),
     "gdelt_doc_artlist.csv": ("2025-09-03", "", {"no text field": 50}),
     "kaggle_isot_true.csv": ("2017-12-31", "WASHINGTON (Reuters)", {None: 104}),

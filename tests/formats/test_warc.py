@@ -1,7 +1,11 @@
 import gzip
+import random
+import zlib
 from datetime import UTC, date, datetime
 
+import brotli
 import pytest
+import zstandard
 
 from benchmarks.spellings import archive, page, response, warc_record
 
@@ -20,7 +24,7 @@ def test_only_pages_become_records(read, articles):
         ("excluded", "not a page: image/jpeg"),
         ("excluded", "not a page: HTTP status 404"),
         ("excluded", "no article in the page"),
-        (None, None),
+        (None, "dated by the page: its publication tag"),
     ]
     last = records[-1]
     assert (last.text, last.title, last.source) == (articles[0]["text"], "Flood, part 0", "news.example")
@@ -31,6 +35,57 @@ def test_a_page_in_its_servers_encoding_and_compression(read, articles):
     body = gzip.compress(page(articles[1]).decode().replace('<meta charset="utf-8">', "").encode("cp1252"))
     (record,) = read(response(URL, FETCHED, body, "text/html; charset=ISO-8859-1\r\nContent-Encoding: gzip"))
     assert record.text == articles[1]["text"]
+
+
+def chunked(body):
+    pieces = [body[at : at + 90] for at in range(0, len(body), 90)]
+    return b"".join(b"%x\r\n%b\r\n" % (len(piece), piece) for piece in [*pieces, b""])
+
+
+@pytest.mark.parametrize(
+    ("headers", "send"),
+    [
+        ("Content-Encoding: br", brotli.compress),
+        ("Content-Encoding: zstd", zstandard.compress),
+        ("Content-Encoding: Deflate", zlib.compress),
+        ("Content-Encoding: deflate", lambda body: zlib.compress(body, wbits=-15)),
+        ("Content-Encoding: gzip, br", lambda body: brotli.compress(gzip.compress(body))),
+        ("Transfer-Encoding: Chunked", chunked),
+        ("Transfer-Encoding: gzip, chunked", lambda body: chunked(gzip.compress(body))),
+        ("transfer-encoding: CHUNKED\r\ncontent-encoding: BR", lambda body: chunked(brotli.compress(body))),
+        ("Content-Encoding: br\r\nTransfer-Encoding: chunked", bytes),  # the crawler has undone both
+        ("Content-Encoding: utf-8", bytes),
+    ],
+)
+def test_a_page_is_read_however_it_was_sent(read, articles, headers, send):
+    (record,) = read(response(URL, FETCHED, send(page(articles[0])), f"text/html\r\n{headers}"))
+    assert (record.status, record.text) == (None, articles[0]["text"])
+
+
+@pytest.mark.parametrize("coding", ["br", "zstd", "gzip", "compress", "identity"])
+def test_a_body_that_cannot_be_decoded_is_rejected_with_that_cause(read, articles, coding):
+    noise = response(URL, FETCHED, random.Random(0).randbytes(900), f"text/html\r\nContent-Encoding: {coding}")
+    first, second = read(noise + response(URL, FETCHED, page(articles[0])))
+    assert (first.status, first.reason.partition(":")[0], first.url) == ("rejected", "undecodable body", URL)
+    assert second.status is None
+
+
+@pytest.mark.parametrize("address", ["metadata://gnu.org/software/wget/warc/wget.log", "<urn:text:a>", "file:///a.txt"])
+def test_only_web_addresses_are_pages(read, address):
+    log = b'"wget" "--header" "Cookie: session=hush" was run by the night desk, and it saved the whole of the site.'
+    (record,) = read(warc_record("resource", address, FETCHED, "text/plain", log))
+    assert (record.status, record.reason.partition(":")[0]) == ("excluded", "not a page")
+    assert "hush" not in repr(record)
+
+
+@pytest.mark.parametrize("pack", [bytes, zstandard.compress])
+def test_a_zstd_archive_with_a_dictionary(read, articles, pack):
+    records = archive(articles, wet=True)
+    dictionary = zstandard.train_dictionary(2000, records * 20)
+    stored = pack(dictionary.as_bytes())
+    frames = map(zstandard.ZstdCompressor(dict_data=dictionary).compress, records)
+    data = b"\x5d\x2a\x4d\x18" + len(stored).to_bytes(4, "little") + stored + b"".join(frames)
+    assert [record.text for record in read(data)] == [article["text"] for article in articles]
 
 
 def test_a_pages_date_is_judged_by_its_crawl_and_not_by_the_clock(read, articles):
@@ -54,9 +109,14 @@ def test_a_record_of_the_wrong_length_is_rejected(read, articles, capsys):
     assert not capsys.readouterr().err
 
 
-def test_limits(read, articles):
-    bomb = response(URL, FETCHED, gzip.compress(b" " * 3_000_000), "text/html\r\nContent-Encoding: gzip")
-    assert [r.status for r in read(bomb + archive(articles, wet=True)[0], max_record_mb=1)] == ["rejected", None]
+@pytest.mark.parametrize(("coding", "pack"), [("gzip", gzip), ("br", brotli), ("zstd", zstandard)])
+def test_a_page_that_expands_too_far_costs_one_record(read, articles, coding, pack):
+    bomb = response(URL, FETCHED, pack.compress(b" " * 3_000_000), f"text/html\r\nContent-Encoding: {coding}")
+    first, second = read(bomb + archive(articles, wet=True)[0], max_record_mb=1)
+    assert (first.reason.partition(":")[0], second.status) == ("record too large", None)
+
+
+def test_an_endless_header(read):
     assert "header is over 1 MB" in read(b"WARC/1.0\r\nX: " + b"x" * 2_000_000)[0].reason
 
 
