@@ -21,6 +21,7 @@ from mtls_spark.config.method import (
     StoriesConfig,
 )
 from mtls_spark.config.run import RunConfig
+from mtls_spark.config.sources import SourcesConfig
 from mtls_spark.errors import UsageError
 
 
@@ -29,6 +30,7 @@ class Config:
     """Every setting, by section. Make one with `load_config`."""
 
     input: InputConfig = field(default_factory=InputConfig)
+    sources: SourcesConfig = field(default_factory=SourcesConfig)
     scope: ScopeConfig = field(default_factory=ScopeConfig)
     encoder: EncoderConfig = field(default_factory=EncoderConfig)
     sentences: SentencesConfig = field(default_factory=SentencesConfig)
