@@ -44,7 +44,8 @@ def finish(crawl: Path, output: Path) -> None:
 
 def tables(output: Path) -> Tables:
     run = open_run(str(output))
-    return {name: sorted(map(repr, run.read(name).to_pylist())) for name in run.schemas if name != "run"}
+    names = run.schemas.keys() - {"run", "inputs"}
+    return {name: sorted(map(repr, run.read(name).to_pylist())) for name in names}
 
 
 def wait(job: subprocess.Popen[str], output: Path, moment: float | str) -> None:

@@ -94,9 +94,8 @@ def tables(output, ignore=("file",), skip=("run", "evaluation")):
     def spelled(row):  # Spark's logarithm and DuckDB's differ in the last bit
         return repr([round(v, 12) if isinstance(v, float) else v for k, v in row.items() if k not in ignore])
 
-    return {
-        name: sorted(map(spelled, published.read(name).to_pylist())) for name in published.schemas if name not in skip
-    }
+    names = [name for name in published.schemas if name not in (*skip, "inputs")]
+    return {name: sorted(map(spelled, published.read(name).to_pylist())) for name in names}
 
 
 def files(folder):

@@ -13,6 +13,7 @@ class RunConfig:
     keep_runs: int = setting(
         7, "Published runs to keep. A week lets a slow reader finish, and an editor look back.", low=1
     )
+    strict: bool = setting(False, "Fail, and publish nothing, if any input file cannot be stored in full.")
     memory_limit_mb: int = setting(
         0,
         "With --engine duckdb, queries spill to disk past this many megabytes. 0 takes 768 MB and 256 MB for each core,"

@@ -16,21 +16,21 @@ from mtls_spark.engine.session import tuned
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.formats import record_from_mapping
-from mtls_spark.pipeline.ingest.delivery import Delivery
 from mtls_spark.pipeline.ingest.parse import Intake, as_row
-from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.run import Night, close_night, open_base, publish_night
+from mtls_spark.pipeline.ingest.plan import InputPlan
+from mtls_spark.pipeline.opening import open_base
+from mtls_spark.pipeline.run import RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.tables import PUBLIC, STORED_RECORDS
+from mtls_spark.store.transaction import mark_finished
 
 _COLUMNS = ("text", "published", "id", "title", "url", "source", "fetched")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A DataFrame for each table. They read from `folder`, which `mtls show` and `mtls report` open too."""
+    """A DataFrame for each table but `inputs`. They read from `folder`, which `mtls show` opens too."""
 
     timelines: DataFrame
     entries: DataFrame
@@ -67,15 +67,15 @@ def build_timelines(
         raise UsageError("work_dir is empty. Give a folder that the driver and all executors share.")
     spark = articles.sparkSession
     folder = Folder.at(f"{os.fspath(work_dir).rstrip('/')}/mtls-spark")
-    base = open_base(folder, config, remembers=False)
-    delivery = Delivery(partial(_records, rows), uuid.uuid4().hex, remembers=False)
+    base = open_base(folder, config, incremental=False)
+    plan = InputPlan(partial(_records, rows), uuid.uuid4().hex, incremental=False)
     with tuned(spark, config), Runtime(config, spark=spark) as runtime:
         runtime.encoder()
         folder.claim()
-        run = publish_night(Night(Attempt(folder, base), config, runtime, None, Progress(), delivery, started)).run
-    close_night(run)
+        run = publish_run(RunContext(config, runtime, started=started), folder, base, plan).run
+    mark_finished(run)
     reader = SparkEngine(spark, "", 1)
-    tables = {name: reader.read(run.folders[name], schema) for name, schema in PUBLIC.items()}
+    tables = {name: reader.read(run.folders[name], schema) for name, schema in PUBLIC.items() if name != "inputs"}
     # The cache of texts also holds those of earlier calls.
     tables["texts"] = tables["texts"].join(tables["articles"].select("article_id"), "article_id", "left_semi")
     return Result(**tables, folder=folder.root)
@@ -104,7 +104,10 @@ def _selected(articles: DataFrame, config: Config) -> DataFrame:
     for column in chosen:
         value = functions.col("`" + column.name.replace("`", "``") + "`")
         if isinstance(column.dataType, types.StringType):
-            value = functions.make_valid_utf8(value)  # or the Python worker would crash
+            if hasattr(functions, "make_valid_utf8"):  # from Spark 4. Invalid bytes would crash the Python worker.
+                value = functions.make_valid_utf8(value)
+            else:
+                value = functions.decode(value.cast("binary"), "UTF-8")
         elif isinstance(column.dataType, types.TimestampType):
             value = functions.date_format(value, "yyyy-MM-dd'T'HH:mm:ssxxx")  # the day that the session shows
         elif isinstance(column.dataType, types.DateType | types.TimestampNTZType | types.NullType):

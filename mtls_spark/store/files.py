@@ -148,7 +148,7 @@ class LocalFiles:
     def flush(self, folder: str) -> None:
         for entry in self.children(folder):
             if entry.name == "_SUCCESS" or entry.name.endswith(".crc"):
-                self.delete(entry.path)  # they would triple the number of files, and Parquet has its own checksums
+                self.delete(entry.path)  # they would triple the number of files, and the commit has the checksums
             else:
                 _sync(entry.path)
         _sync(folder)

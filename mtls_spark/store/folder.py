@@ -3,30 +3,49 @@
 import contextlib
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import InitVar, asdict, dataclass, field, fields
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mtls_spark.errors import MtlsError, UsageError
+from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.locate import locate
 
 FORMAT_VERSION = 2
 MARKER = "mtls-spark.json"
+IRREPLACEABLE = ("records", "retired")  # the kinds of segment that nothing can rebuild
+MANIFEST_KIND = "files"
+# Folders of small JSON files that are written once and that nothing can rebuild. Each file has a copy under SPARES.
+SEALED_AREAS = ("commits", "takedowns")
+SPARES = "spares"
+_FORMAT_1_KEYS = {"recipe": "config_digest", "remembers": "incremental"}
 _HARMLESS = ("lost+found", ".DS_Store", ".gitkeep", ".keep")
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    size: int
+    crc32: str
 
 
 @dataclass(frozen=True)
 class Segment:
     """A folder of Parquet files that is written once. `path` is relative to the output folder."""
 
-    kind: str  # "records", "retired", "files", or a cache's name
+    kind: str  # "records", "retired", "files", or the name of a cache or of a run's table
     version: str
     path: str
-    size: int
+    size: int = 0
+    files: tuple[StoredFile, ...] = ()  # format 1 lists none
+
+    @staticmethod
+    def from_json(record: Mapping[str, Any]) -> "Segment":
+        return Segment(**{**record, "files": tuple(StoredFile(**file) for file in record.get("files", ()))})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +57,15 @@ class Commit:
     run_id: str
     texts: list[str]  # the folders of the `texts` table, spelled out for the SQL recipe
     segments: list[Segment]
+    tables: list[Segment] = field(default_factory=list)  # those in the run's own folder
     settings: str
-    recipe: str = ""  # a digest of all but the records that shapes the tables
+    config_digest: str = ""  # of all but the records that shapes the tables
+    recipe: InitVar[str] = ""  # ignored: the name that `config_digest` had in format 1
+    story_ids: list[tuple[str, str]] = field(default_factory=list)  # provisional and lasting, where they differ
     ancestors: list[str] = field(default_factory=list)  # the ids of the last few runs that it builds on
     arrivals: int = 0  # the highest `run_number` of a record
     parsed_with: list[str] = field(default_factory=list)
-    remembers: bool = True  # false where each run stands alone, as with `build_timelines`
+    incremental: bool = True  # false where each run stands alone, as with `build_timelines`
 
 
 @dataclass(frozen=True)
@@ -80,34 +102,66 @@ class Folder:
         with self.files.writing(self.path(relative), exclusive=exclusive) as stream:
             stream.write(json.dumps(value).encode() + b"\n")  # on one line, as Spark's JSON reader expects
 
+    def write_sealed(self, relative: str, record: Mapping[str, Any]) -> None:
+        """Create a JSON file that holds its own checksum, or raise FileExistsError."""
+        self.write_json(relative, {**record, "checksum": _json_checksum(record)}, exclusive=True)
+
+    def read_sealed(self, relative: str) -> dict[str, Any]:
+        """Read and verify what `write_sealed` wrote. The files of format 1 have no checksum."""
+        with contextlib.suppress(ValueError):
+            record = self.read_json(relative)
+            if isinstance(record, dict):
+                written = record.pop("checksum", None)
+                if written is None or written == _json_checksum(record):
+                    return record
+        raise Damaged(self.root, relative, "has changed since it was written")
+
+    def make_spares(self) -> None:
+        """Copy each file of `SEALED_AREAS` that has no spare yet."""
+        for area in SEALED_AREAS:
+            for name in sorted(set(self.names(area)) - set(self.names(f"{SPARES}/{area}"))):
+                if name.endswith(".json") and not name.startswith("."):
+                    with contextlib.suppress(FileExistsError, FileNotFoundError):  # another run may be at work
+                        self.write_sealed(f"{SPARES}/{area}/{name}", self.read_sealed(f"{area}/{name}"))
+
     def parts(self, relative: str) -> list[Entry]:
-        """List a table's Parquet files."""
-        return [entry for entry in self.files.children(self.path(relative)) if entry.name.endswith(".parquet")]
+        """List a table's Parquet files, but for those that Spark takes for hidden."""
+        entries = self.files.children(self.path(relative))
+        return [entry for entry in entries if entry.name.endswith(".parquet") and not entry.name.startswith(("_", "."))]
 
     def read_table(self, folders: Sequence[str], schema: pa.Schema) -> pa.Table:
         """Bring tables to the driver. A column that an older release did not write is null."""
-        tables = [schema.empty_table()]
-        for relative in folders:
-            parts = self.parts(relative)
-            if not parts:
-                raise MtlsError(
-                    f"{self.path(relative)} holds no Parquet file. If retention has just removed its run, try again."
-                )
-            tables += [self.read_part(part.path, schema) for part in parts]
-        return pa.concat_tables(tables)
+        parts = [self.read_part(part.path, schema) for relative in folders for part in self.parts(relative)]
+        return pa.concat_tables([schema.empty_table(), *parts])
 
     def read_part(self, path: str, schema: pa.Schema) -> pa.Table:
-        with self.files.open(path) as stream:
-            file = pq.ParquetFile(stream)
+        with self.parquet(path) as file:
             rows = file.read([name for name in schema.names if name in file.schema_arrow.names], use_threads=False)
             size = file.metadata.num_rows
         present = set(rows.column_names)
         columns = [rows[c.name].cast(c.type) if c.name in present else pa.nulls(size, c.type) for c in schema]
         return pa.table(columns, schema=schema)
 
+    def batches(self, path: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        with self.parquet(path) as file:
+            for batch in file.iter_batches(16384, columns=columns, use_threads=False):
+                yield pa.Table.from_batches([batch])
+
+    @contextlib.contextmanager
+    def parquet(self, path: str) -> Iterator[pq.ParquetFile]:
+        """Open a file by its whole path. Its pages are verified as they are read, which Arrow does only if asked."""
+        with self.files.open(path) as stream:
+            try:
+                yield pq.ParquetFile(stream, page_checksum_verification=True)
+            except (OSError, ValueError, pa.ArrowException) as error:
+                if getattr(error, "errno", None) or isinstance(error, MemoryError):  # no fault of the content
+                    raise
+                relative = path.removeprefix(f"{self.root}/")
+                raise Damaged(self.root, relative, "is damaged: it cannot be read as Parquet") from error
+
     def write_table(self, relative: str, rows: pa.Table, name: str = "part-00000.parquet") -> None:
         with self.files.writing(self.path(f"{relative}/{name}")) as stream:
-            pq.write_table(rows, stream, compression="zstd")
+            pq.write_table(rows, stream, compression="zstd", write_page_checksum=True)
 
     def is_ours(self) -> bool:
         """Return False for a missing or empty folder. Refuse one that is somebody else's, or of a newer format."""
@@ -118,8 +172,10 @@ class Folder:
         if not names:
             return False
         try:
-            self._check_version(self.read_json(MARKER)["format_version"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            self._check_version(self.read_sealed(MARKER)["format_version"])
+        except (FileNotFoundError, Damaged, KeyError, TypeError):
+            if self.numbers() and self.exists("runs"):
+                raise Damaged(self.root, MARKER, "is missing or damaged") from None
             raise UsageError(
                 f"{self.root} is not an output folder of mtls-spark: it holds {names[0]!r}, and no valid {MARKER}."
                 " Give a folder that `mtls run` made or, for a first run, a new or empty one."
@@ -130,21 +186,23 @@ class Folder:
         """Mark a new folder as ours."""
         if not self.is_ours():
             with contextlib.suppress(FileExistsError):
-                self.write_json(MARKER, {"format_version": FORMAT_VERSION}, exclusive=True)
+                self.write_sealed(MARKER, {"format_version": FORMAT_VERSION})
 
-    def numbers(self) -> list[int]:
+    def numbers(self, area: str = "commits") -> list[int]:
         """List the numbers of the published runs that are kept, oldest first."""
-        return sorted(int(name[:-5]) for name in self.names("commits") if re.fullmatch(r"\d+\.json", name))
+        return sorted(int(name[:-5]) for name in self.names(area) if re.fullmatch(r"\d+\.json", name))
 
     def commit(self, number: int) -> Commit:
+        record = self.read_sealed(commit_path(number))
         try:
-            record = self.read_json(commit_path(number))
             self._check_version(record["format_version"])
-            record["segments"] = [Segment(**segment) for segment in record["segments"]]
+            record = {_FORMAT_1_KEYS.get(key, key): value for key, value in record.items()}
+            record["segments"] = [Segment.from_json(segment) for segment in record["segments"]]
+            record["tables"] = [Segment.from_json(table) for table in record.get("tables", ())]
+            record["story_ids"] = [tuple(pair) for pair in record.get("story_ids", ())]
             return Commit(**{spec.name: record[spec.name] for spec in fields(Commit) if spec.name in record})
-        except (ValueError, KeyError, TypeError):
-            path = self.path(commit_path(number))
-            raise MtlsError(f"The commit record {path} is damaged. Restore it from a backup.") from None
+        except (KeyError, TypeError):
+            raise Damaged(self.root, commit_path(number), "is damaged") from None
 
     def commits(self) -> list[Commit]:
         """Read the commit records, oldest first."""
@@ -165,7 +223,7 @@ class Folder:
 
     def add_commit(self, commit: Commit) -> None:
         """Publish a run, or raise FileExistsError if another has taken its number."""
-        self.write_json(commit_path(commit.number), asdict(commit), exclusive=True)
+        self.write_sealed(commit_path(commit.number), asdict(commit))
 
     def _check_version(self, version: int) -> None:
         if version > FORMAT_VERSION:
@@ -173,6 +231,10 @@ class Folder:
                 f"{self.root} has format version {version}, and this mtls-spark knows only {FORMAT_VERSION}."
                 " Upgrade mtls-spark, or give another folder."
             )
+
+
+def _json_checksum(record: Mapping[str, Any]) -> str:
+    return f"{zlib.crc32(json.dumps(record, sort_keys=True).encode()):08x}"
 
 
 def commit_path(number: int) -> str:

@@ -1,12 +1,13 @@
 """Reading a published run. On a local disk this needs no JVM."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from mtls_spark.errors import UsageError
-from mtls_spark.store.folder import Commit, Folder, table_path
+from mtls_spark.errors import Damaged, MtlsError, UsageError
+from mtls_spark.store.folder import Commit, Folder, Segment, table_path
+from mtls_spark.store.integrity import find_damage, find_lost_commits, verify
 from mtls_spark.store.tables import OF_RUN, PUBLIC, SINCE_FORMAT
 
 
@@ -16,6 +17,7 @@ class PublishedRun:
 
     folder: Folder
     commit: Commit
+    _verified: set[str] = field(default_factory=set, compare=False, repr=False)
 
     @property
     def run_id(self) -> str:
@@ -38,7 +40,45 @@ class PublishedRun:
     def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """Bring a whole table, or some of its columns, into memory."""
         schema = PUBLIC[table] if columns is None else pa.schema([PUBLIC[table].field(name) for name in columns])
-        return self.folder.read_table(self._places(table), schema)
+        self.verify(table)
+        rows = self.folder.read_table(self._places(table), schema)
+        self._check_kept()
+        return rows
+
+    def verify(self, *tables: str) -> None:
+        """Raise Damaged unless the files of these tables are as they were written. `read` does this itself."""
+        for segment in (segment for table in tables for segment in self.segments(table)):
+            if segment.path not in self._verified:
+                try:
+                    verify(self.folder, segment, read=bool(segment.files))
+                except Damaged:
+                    self._check_kept()
+                    raise
+                self._verified.add(segment.path)
+
+    def is_intact(self, *tables: str) -> bool:
+        segments = [segment for table in tables for segment in self.segments(table)]
+        unknown = (segment for segment in segments if not segment.files or segment.path not in self._verified)
+        return not any(find_damage(self.folder, segment) for segment in unknown)
+
+    def segments(self, table: str) -> list[Segment]:
+        """Return a table's folders as the commit describes them. It does not describe those of `evaluation`."""
+        listed = {segment.path: segment for segment in (*self.commit.tables, *self.commit.segments)}
+        places = self._places(table) if table != "evaluation" else []
+        return [listed.get(place) or Segment(table, "", place) for place in places]
+
+    def record_folders(self, *kinds: str) -> list[str]:
+        """Verify the segments of these kinds of record, and return their folders."""
+        segments = [segment for segment in self.commit.segments if segment.kind in kinds]
+        for segment in segments:
+            if segment.path not in self._verified:
+                verify(self.folder, segment)
+                self._verified.add(segment.path)
+        return [self.folder.path(segment.path) for segment in segments]
+
+    def _check_kept(self) -> None:
+        if self.number < min(self.folder.numbers(), default=0):
+            raise MtlsError(f"Retention has just removed run {self.run_id} from {self.folder.root}. Try again.")
 
     def _places(self, table: str) -> list[str]:
         if self.commit.format_version < SINCE_FORMAT.get(table, 1):
@@ -53,6 +93,8 @@ def open_run(folder: str, run_id: str | None = None) -> PublishedRun:
     place = Folder.at(str(folder))
     if not place.is_ours():
         raise UsageError(f"{folder} is missing or empty. Give the folder that `mtls run --output` wrote.")
+    if run_id is None and (lost := find_lost_commits(place)):
+        raise lost[-1]
     newest = place.newest()
     if newest is None:
         raise UsageError(f"No run has been published in {folder} yet. Let `mtls run` finish first.")

@@ -3,7 +3,7 @@
 Each file is replaced in one step, a batch at a time, so a run stays readable throughout and a second pass is harmless.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,10 +11,13 @@ import pyarrow.parquet as pq
 
 from mtls_spark.store.files import TEMPORARY
 from mtls_spark.store.folder import Folder, table_path
+from mtls_spark.store.integrity import revising, verify
 from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.tables import OF_RUN
 
 REASON = "taken down"
 NO_HEADLINE = "(forgotten)"
+_NAMELESS = {"headline": NO_HEADLINE, "latest_headline": NO_HEADLINE, "name": NO_HEADLINE, "label": ""}
 
 Edit = Callable[[pa.Table], pa.Table]
 
@@ -34,11 +37,14 @@ def scrub(newest: PublishedRun, gone: pa.Array) -> None:
     names = {row["timeline_id"]: row for row in newest.read("timelines").to_pylist()}
     successors = newest.read("timeline_ids").to_pylist()
     mended = {row["timeline_id"]: names[row["current_id"]] for row in successors if row["current_id"] in names}
-    commits = folder.commits()
-    for commit in commits:
-        _scrub_run(PublishedRun(folder, commit), gone, mended)
-    for texts in sorted({path for commit in commits for path in commit.texts} - set(newest.commit.texts)):
-        _drop(folder, texts, "article_id", gone)
+    runs = [PublishedRun(folder, commit) for commit in reversed(folder.commits())]
+    # A damaged file could hide a row, and rewriting it would make the damage pass for sound.
+    for texts in {segment.path: segment for run in runs for segment in run.segments("texts")}.values():
+        verify(folder, texts)
+        _drop(folder, texts.path, "article_id", gone)
+    for run in runs:
+        run.verify(*OF_RUN)
+        _scrub_run(run, gone, mended)
 
 
 def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[str, str]]) -> None:
@@ -53,26 +59,33 @@ def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[s
         *_look_up(folder, place("events"), "event_id", events, "timeline_id").to_pylist(),
         *_look_up(folder, place("articles"), "article_id", gone, "timeline_id").to_pylist(),
     }
-    # A headline or a label may quote any article of its story, so the story takes its names of today.
-    renamed = {story: mended.get(story, {"headline": NO_HEADLINE, "label": ""}) for story in stories}
-    touched = pa.array(stories, pa.string())
-    _rewrite(folder, place("timelines"), lambda rows: _renamed(rows, renamed), ("timeline_id", touched))
+    # Any name of a story or of its chapters may quote any of its articles, so the story takes its names of today.
+    renamed = {story: mended.get(story, _NAMELESS) for story in stories}
+    touched = ("timeline_id", pa.array(stories, pa.string()))
+    for table in ("timelines", "chapters"):
+        _rewrite(folder, place(table), lambda rows: _renamed(rows, renamed), touched)
     headlines = run.read("timelines", ["headline"])["headline"].combine_chunks()
     _rewrite(folder, place("changes"), lambda rows: _without_quotes(rows, gone, headlines))
+    _rewrite(folder, place("inputs"), _without_single_names)
     _drop(folder, place("mentions"), "sentence_id", sentences)
-    _drop(folder, place("entries"), "article_id", gone)
-    _drop(folder, place("developments"), "article_id", gone)
+    for table in ("entries", "developments", "entities"):
+        _drop(folder, place(table), "article_id", gone)
     # These two go last: after a crash, they are what finds the rest.
     _drop(folder, place("sentences"), "article_id", gone)
     _rewrite(folder, place("articles"), lambda r: blanked(r, pc.is_in(r["article_id"], gone)), ("article_id", gone))
 
 
-def _renamed(timelines: pa.Table, names: Mapping[str, Mapping[str, str]]) -> pa.Table:
-    rows = timelines.to_pylist()
+def _renamed(table: pa.Table, names: Mapping[str, Mapping[str, str]]) -> pa.Table:
+    rows = table.to_pylist()
     for row in rows:
         if row["timeline_id"] in names:
-            row |= {column: names[row["timeline_id"]][column] for column in ("headline", "label")}
-    return pa.Table.from_pylist(rows, timelines.schema)
+            row |= {column: names[row["timeline_id"]][column] for column in _NAMELESS}
+    return pa.Table.from_pylist(rows, table.schema)
+
+
+def _without_single_names(inputs: pa.Table) -> pa.Table:
+    """A file of one article may be named after it, and nothing says which article that was."""
+    return _put(inputs, "file", pc.equal(inputs["records"], 1), pa.scalar(None, pa.string()))
 
 
 def _without_quotes(changes: pa.Table, gone: pa.Array, headlines: pa.Array) -> pa.Table:
@@ -88,15 +101,9 @@ def _put(rows: pa.Table, name: str, where: pa.ChunkedArray | pa.Array, value: pa
     return rows.set_column(rows.column_names.index(name), name, pc.if_else(where, value, rows[name]))
 
 
-def _batches(folder: Folder, path: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
-    with folder.files.open(path) as stream:
-        for batch in pq.ParquetFile(stream).iter_batches(16384, columns=columns, use_threads=False):
-            yield pa.Table.from_batches([batch])
-
-
 def _look_up(folder: Folder, table: str, key: str, values: pa.Array, column: str) -> pa.Array:
     """Return the distinct values of `column` in the rows whose `key` is one of `values`."""
-    batches = (rows for part in folder.parts(table) for rows in _batches(folder, part.path, [key, column]))
+    batches = (rows for part in folder.parts(table) for rows in folder.batches(part.path, [key, column]))
     chunks = [chunk for rows in batches for chunk in rows[column].filter(pc.is_in(rows[key], values)).chunks]
     return pa.chunked_array(chunks, pa.string()).unique().drop_null()
 
@@ -113,10 +120,13 @@ def _rewrite(folder: Folder, table: str, edit: Edit, only_with: tuple[str, pa.Ar
     for part in folder.parts(table):
         if only_with is not None:
             key, values = only_with
-            if not any(pc.any(pc.is_in(rows[key], values)).as_py() for rows in _batches(folder, part.path, [key])):
+            if not any(pc.any(pc.is_in(rows[key], values)).as_py() for rows in folder.batches(part.path, [key])):
                 continue
-        with folder.files.open(part.path) as stream:
-            schema = pa.schema(column.with_nullable(True) for column in pq.read_schema(stream))
-        with folder.files.writing(part.path) as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
-            for rows in _batches(folder, part.path):
+        with folder.parquet(part.path) as file:
+            schema = pa.schema(column.with_nullable(True) for column in file.schema_arrow)
+        with (
+            revising(folder, table, part.name) as stream,
+            pq.ParquetWriter(stream, schema, compression="zstd", write_page_checksum=True) as writer,
+        ):
+            for rows in folder.batches(part.path):
                 writer.write_table(edit(rows.cast(schema)).cast(schema))

@@ -13,14 +13,16 @@ CHANGES = schema(
 )
 TIMELINE_IDS = schema("timeline_id current_id")
 TEXTS = schema("article_id text")
+INPUTS = schema("file size:int read_by_this_run:bool records:int rejected:int safe_to_delete:bool reason")
 EVALUATION = schema("run_id timeline_id reference view metric precision:float recall:float f1:float")
 
 # Counts of this run's own work, and then totals over all that the folder holds.
 RUN_COUNTS = (
-    *("files_read", "files_skipped", "files_faulty", "records_read", "records_repeated"),
+    *("files_read", "files_skipped", "files_faulty", "files_not_stored", "records_read", "records_repeated"),
     *(f"records_{status}" for status in STATUSES),
     *("sentences_embedded", "blocks_clustered", "ap_fallbacks"),
     *("total_records", *(f"total_{status}" for status in STATUSES), "total_timelines", "total_entries"),
+    "total_unplaced",
 )
 RUN = pa.schema(
     [
@@ -34,9 +36,10 @@ RUN = pa.schema(
 )
 
 # The tables in a run's own folder, and all that a reader sees.
-OF_RUN = {**BUILT, "changes": CHANGES, "timeline_ids": TIMELINE_IDS, "run": RUN}
-SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2}  # in a run of an earlier format, these are empty
+OF_RUN = {**BUILT, "changes": CHANGES, "timeline_ids": TIMELINE_IDS, "run": RUN, "inputs": INPUTS}
+# In a run of an earlier format, these are empty.
+SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2, "inputs": 2}
 PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}
 
-# A record as it is stored. `origin` stands for its file and `parsed_with` for the input settings, both as digests.
+# A stored record. `origin` stands for its file and `parsed_with` for the readers and their settings, both as digests.
 STORED_RECORDS = pa.schema([*RECORDS, *schema("origin parsed_with")])

@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from mtls_spark.store.folder import Folder
+from mtls_spark.errors import Damaged
+from mtls_spark.store.folder import SPARES, Folder
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,14 @@ class Ledger:
 
 
 def read_ledger(folder: Folder) -> Ledger:
+    spares = folder.names(f"{SPARES}/takedowns")  # listed first, since they are written last
     names = folder.names("takedowns")
+    if lost := [name for name in spares if name.endswith(".json") and name not in names]:
+        raise Damaged(folder.root, f"takedowns/{lost[0]}", "is missing")
 
     def read(suffix: str) -> dict[str, Takedown]:
-        chosen = [name for name in names if name.endswith(suffix)]
-        return {name.removesuffix(suffix): Takedown(**folder.read_json(f"takedowns/{name}")) for name in chosen}
+        chosen = [name for name in names if name.endswith(suffix) and not name.startswith(".")]
+        return {name.removesuffix(suffix): _read(folder, f"takedowns/{name}") for name in chosen}
 
     asked = read(".asked.json")
     return Ledger(asked, read(".found.json"), [name for name in asked if f"{name}.done.json" not in names])
@@ -69,6 +73,14 @@ def inherit(folder: Folder, other: Ledger) -> None:
         _record(folder, f"{name}.asked", vars(other.asked[name]))
 
 
-def _record(folder: Folder, name: str, content: object) -> None:
+def _record(folder: Folder, name: str, content: dict) -> None:
     with contextlib.suppress(FileExistsError):  # two runs may both be resuming it
-        folder.write_json(f"takedowns/{name}.json", content, exclusive=True)
+        folder.write_sealed(f"takedowns/{name}.json", content)
+    folder.make_spares()
+
+
+def _read(folder: Folder, path: str) -> Takedown:
+    try:
+        return Takedown(**folder.read_sealed(path))
+    except TypeError:
+        raise Damaged(folder.root, path, "is damaged") from None

@@ -3,13 +3,14 @@
 import contextlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtls_spark.store.files import TEMPORARY, LocalFiles
-from mtls_spark.store.folder import Folder, Segment, commit_path
+from mtls_spark.store.folder import SEALED_AREAS, SPARES, Folder, Segment, commit_path
+from mtls_spark.store.integrity import RUN_AREAS, find_lost_commits, written_by
 from mtls_spark.store.tables import EVALUATION
 
 _EARLIER = "earlier.parquet"
@@ -29,16 +30,17 @@ def point_latest(folder: Folder) -> None:
         pointed = newest.run_id
 
 
-def retire_runs(folder: Folder, keep: int) -> None:
-    """Unpublish all but the last runs. Their files are left for `sweep`."""
-    for number in folder.numbers()[:-keep]:
+def retire_runs(folder: Folder, numbers: Iterable[int]) -> None:
+    """Unpublish runs. Their files are left for `sweep`."""
+    for number in sorted(numbers):
+        folder.delete(f"{SPARES}/{commit_path(number)}")  # first, or it would show the record to be lost
         folder.delete(commit_path(number))
 
 
 def gather_scores(folder: Folder, oldest: int) -> None:
     """Move the scores of the runs before the oldest kept one into one file, which always exists."""
     parts = {part.name: part.path for part in folder.parts("evaluation")}
-    retired = [name for name in parts if (number := _attempt_number(name)) and number < oldest]
+    retired = [name for name in parts if (run := written_by(name.removesuffix(".parquet"))) and run[0] < oldest]
     if _EARLIER in parts and not retired:
         return
     rows = folder.read_part(parts[_EARLIER], EVALUATION) if _EARLIER in parts else EVALUATION.empty_table()
@@ -50,29 +52,27 @@ def gather_scores(folder: Folder, oldest: int) -> None:
         folder.files.delete(parts[name])
 
 
-def _attempt_number(name: str) -> int | None:
-    number = re.match(r"(\d+)-", name)
-    return int(number[1]) if number else None
-
-
 def sweep(folder: Folder) -> None:
-    """Delete what belongs to attempts that can no longer win, unless a kept run needs it.
+    """Delete what belongs to runs that can no longer win, unless a kept run needs it.
 
-    This is safe at any moment: a later commit refers only to what the newest one does, and to later attempts' files.
+    This is safe at any moment: a later commit refers only to what the newest one does, and to later runs' files.
+    While a commit record is lost or damaged, nobody knows what is needed, so nothing is deleted.
     """
     commits = folder.commits()
-    if not commits:
+    if not commits or find_lost_commits(folder):
         return
     newest = commits[-1]
     needed = {f"work/{newest.run_id}", *(segment.path for segment in newest.segments)}
     for commit in commits:
         needed |= {f"runs/{commit.run_id}", *commit.texts}
-    for area in ("runs", "texts", "store", "work"):
+    for area in RUN_AREAS:  # `work` comes last, since files without it pass for a published run's
         for name in folder.names(area):
-            number = _attempt_number(name)
-            if number and number <= newest.number and f"{area}/{name}" not in needed:
+            if (run := written_by(name)) and run[0] <= newest.number and f"{area}/{name}" not in needed:
                 folder.delete(f"{area}/{name}")
-    for area in ("", "commits/", "evaluation/", "takedowns/"):
+    for number in folder.numbers(f"{SPARES}/commits"):
+        if number < commits[0].number:
+            folder.delete(f"{SPARES}/{commit_path(number)}")
+    for area in ("", "evaluation/", *(f"{place}{area}/" for place in ("", f"{SPARES}/") for area in SEALED_AREAS)):
         for name in folder.names(area):
             begun = re.match(rf"{re.escape(TEMPORARY)}(\d+)-", name)
             if begun and int(begun[1]) < time.time() - _ABANDONED:

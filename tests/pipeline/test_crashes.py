@@ -9,9 +9,10 @@ from itertools import count
 import pytest
 
 from mtls_spark.engine.duck import DuckEngine
-from mtls_spark.store.attempt import LostRace
+from mtls_spark.errors import MtlsError
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
+from mtls_spark.store.transaction import LostRace
 from tests.nightly import (
     APRIL,
     MARCH,
@@ -104,7 +105,7 @@ def test_a_retry_after_failed_writes_reuses_their_work_and_stores_no_key_twice(t
     assert night(tonight, copy(tmp_path / "out", tmp_path / "calm")).summary["sentences_embedded"]
     before = tables(tmp_path / "out")
     for name in ("-vectors", "/sentences"):
-        with pytest.raises(OSError, match="No space"):
+        with pytest.raises(MtlsError, match="No space"):
             night(tonight, tmp_path / "out", engine=FullDisk(name))
         assert tables(tmp_path / "out") == before
     retry = night(tonight, tmp_path / "out")
@@ -115,7 +116,7 @@ def test_a_retry_after_failed_writes_reuses_their_work_and_stores_no_key_twice(t
 
 
 def test_the_texts_of_a_dead_run_are_not_adopted_by_one_with_other_input(tmp_path):
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(MtlsError, match="No space"):
         toy_night(save(tmp_path / "a.jsonl", [note("rumour", 1)]), tmp_path / "out", engine=FullDisk("/sentences"))
     toy_night(save(tmp_path / "b.jsonl", [note("flood", 1)]), tmp_path / "out")
     assert "rumour" not in everything_in(tmp_path / "out")

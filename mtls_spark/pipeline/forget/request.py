@@ -1,28 +1,26 @@
 """Taking articles down: record digests of the request, and then let a run mend the folder."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
 
-from mtls_spark.config import Config, with_settings
+from mtls_spark.config import Config
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import UsageError
 from mtls_spark.method.identity import IDENTIFYING
 from mtls_spark.pipeline.forget.takedown import all_records, resolve
 from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, source_key, url_key
-from mtls_spark.pipeline.ingest.delivery import Delivery
+from mtls_spark.pipeline.ingest.plan import InputPlan
+from mtls_spark.pipeline.opening import existing_folder, open_base, settings_of
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.run import Night, Outcome, close_night, open_base, publish_night
+from mtls_spark.pipeline.run import Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.store.attempt import Attempt, LostRace
-from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.store.schemas import schema
 from mtls_spark.store.takedowns import Takedown, read_ledger, record_asked
+from mtls_spark.store.transaction import LostRace, mark_finished
 from mtls_spark.text.encoder import Encoder
 
 _MATCHES = schema("article_id published:date source url title")
@@ -51,18 +49,16 @@ def request(
 
 
 def last_settings(output: str) -> Config:
-    """Return the settings of a folder's newest run, but for any that this release no longer has."""
-    folder = _existing(output)
-    newest = folder.newest()
-    stored, known = json.loads(newest.settings) if newest else {}, asdict(Config())
-    pairs = {f"{s}.{k}": v for s, values in stored.items() for k, v in values.items() if k in known.get(s, ())}
-    return with_settings(Config(), pairs)
+    """Return the settings of a folder's newest run."""
+    return settings_of(existing_folder(output).newest())
 
 
-def preview(output: str, asked: Takedown, config: Config, engine: Engine | None = None) -> pa.Table:
+def preview(
+    output: str, asked: Takedown, config: Config, engine: Engine | None = None, engine_name: str = "spark"
+) -> pa.Table:
     """List the stored articles that a takedown would cover, and write nothing."""
     newest = open_run(output)
-    with Runtime(config, engine) as runtime:
+    with Runtime(config, engine, engine_name=engine_name) as runtime:
         engine = runtime.engine(newest.folder, _NO_WORK)
         query = (
             f"SELECT {', '.join(IDENTIFYING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
@@ -80,15 +76,16 @@ def forget(
     *,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
+    engine_name: str = "spark",
     progress: Progress | None = None,
 ) -> Forgotten:
     """Take articles down. An empty request only finishes those that were interrupted."""
-    folder = _existing(output)
+    folder = existing_folder(output)
     first = folder.newest()
-    remembers = first is None or first.remembers
-    open_base(folder, config, remembers)
+    incremental = first is None or first.incremental
+    open_base(folder, config, incremental)
     forgotten = PublishedRun(folder, first).read("run")["total_forgotten"][0].as_py() if first else 0
-    with Runtime(config, engine, encoder) as runtime:
+    with Runtime(config, engine, encoder, engine_name=engine_name) as runtime:
         if asked.ids and not asked.keys and not read_ledger(folder).pending:
             _check_ids(runtime.engine(folder, _NO_WORK), PublishedRun(folder, first) if first else None, asked)
         if asked.keys or asked.ids:
@@ -96,17 +93,14 @@ def forget(
         for tries_left in reversed(range(_TRIES)):
             if not read_ledger(folder).pending:  # a nightly run that won the race may have done it all
                 return Forgotten(None)
-            attempt = Attempt(folder, folder.newest())
-            nothing = Delivery(None, "", remembers=remembers)
+            context = RunContext(config, runtime, progress or Progress())
             try:
-                outcome = publish_night(
-                    Night(attempt, config, runtime, None, progress or Progress(), nothing, datetime.now(UTC))
-                )
+                outcome = publish_run(context, folder, folder.newest(), InputPlan(incremental=incremental))
                 break
             except LostRace:
                 if not tries_left:
                     raise
-    close_night(outcome.run)
+    mark_finished(outcome.run)
     return Forgotten(outcome, outcome.summary["total_forgotten"] - forgotten)
 
 
@@ -114,13 +108,6 @@ def _check_ids(engine: Engine, newest: PublishedRun | None, asked: Takedown) -> 
     """An address may be taken down before it is crawled, but an id that matches nothing is a mistake."""
     if not resolve(engine, newest, replace(asked, copies=False)).keys:
         raise UsageError("No stored article has that id, unless it was forgotten before. Look it up in `articles`.")
-
-
-def _existing(output: str) -> Folder:
-    folder = Folder.at(str(output))
-    if not folder.is_ours():
-        raise UsageError(f"{output} is missing or empty. Give the folder that `mtls run --output` wrote.")
-    return folder
 
 
 def _covered(blocklist: Blocklist, records: pa.Table) -> pa.Table:

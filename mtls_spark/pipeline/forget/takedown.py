@@ -9,6 +9,7 @@ from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.identity import IDENTIFYING
 from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, identity_keys, text_signature
 from mtls_spark.pipeline.segments import Segments
+from mtls_spark.store.folder import IRREPLACEABLE
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import ARTICLES, schema
 from mtls_spark.store.tables import STORED_RECORDS
@@ -19,8 +20,7 @@ _FOUND = schema("article_id keys:text[] signature")
 
 def all_records(engine: Engine, run: PublishedRun) -> Frame:
     """Return the records whose words a folder may hold, the retired ones included."""
-    paths = [run.folder.path(one.path) for one in run.commit.segments if one.kind in ("records", "retired")]
-    return engine.read(paths, STORED_RECORDS)
+    return engine.read(run.record_folders(*IRREPLACEABLE), STORED_RECORDS)
 
 
 def resolve(engine: Engine, run: PublishedRun | None, asked: Takedown) -> Takedown:
@@ -44,30 +44,31 @@ def resolve(engine: Engine, run: PublishedRun | None, asked: Takedown) -> Takedo
     if not asked.copies or not named.num_rows:
         return Takedown(sorted(keys), copies=asked.copies)
     # The last run's groups hold copies of copies too, which a signature alone would miss.
+    groups = run.folders["articles"] if run.is_intact("articles") else []
     group = engine.sql(
         """WITH grouped AS (SELECT article_id, coalesce(duplicate_of, article_id) AS original FROM {articles}),
                  wanted AS (SELECT original FROM grouped WHERE article_id IN (SELECT article_id FROM {named}))
             SELECT article_id FROM grouped WHERE original IN (SELECT original FROM wanted)""",
-        articles=engine.read(run.folders["articles"], ARTICLES),
+        articles=engine.read(groups, ARTICLES),
         named=engine.table(named),
     )
-    members = engine.collect(group)["article_id"].to_pylist()
+    members = [*named["article_id"].to_pylist(), *engine.collect(group)["article_id"].to_pylist()]
     texts = engine.sql(f"SELECT {', '.join(IDENTIFYING)}, text FROM {{records}}", records=records)
     signatures = find(texts, [id_key(member) for member in members])["signature"].drop_null().unique()
     return Takedown(sorted(keys), signatures=sorted(signatures.to_pylist()))
 
 
-def resolve_pending(engine: Engine, base: PublishedRun | None, segments: Segments, ledger: Ledger) -> Blocklist:
+def resolve_pending(segments: Segments, ledger: Ledger) -> Blocklist:
     """Blank the stored records that the unfinished takedowns cover. Return what incoming ones are checked against."""
     if not ledger.pending:
         return Blocklist(ledger.in_force)
-    folder = segments.attempt.folder
+    engine, transaction, folder = segments.engine, segments.transaction, segments.transaction.folder
     for name in ledger.pending:
         if name not in ledger.found:
-            record_found(folder, name, resolve(engine, base, ledger.asked[name]))
+            record_found(folder, name, resolve(engine, transaction.before, ledger.asked[name]))
     blocklist = Blocklist(read_ledger(folder).in_force)
-    for kind in ("records", "retired"):
-        if stored := segments.of(kind):
+    for kind in IRREPLACEABLE:
+        if stored := transaction.segments(kind):
             segments.replace(stored, engine.map(segments.records(kind), blocklist.blank, STORED_RECORDS))
     return blocklist
 

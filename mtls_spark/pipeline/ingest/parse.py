@@ -12,11 +12,13 @@ import pyarrow as pa
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import Record, read_records
+from mtls_spark.formats.record import DATED_BY_PAGE
 from mtls_spark.pipeline.ingest.blocklist import Blocklist
 from mtls_spark.store.tables import STORED_RECORDS
 from mtls_spark.text.digest import digest
 
 WHOLE_FILE = "file"  # the position of a fault that is no one record's
+AMBIGUOUS_DATE = "ambiguous date:"  # starts the reason of a record that only lacks input.date_order
 _CONTENT = ("input_id", "url", "source", "title", "published", "fetched", "text", "status", "reason")
 _BATCH_ROWS, _BATCH_CHARS = 1000, 1 << 22
 _HEAD = 4096  # bytes that tell a file that has grown from another that has taken its name
@@ -50,7 +52,9 @@ class Intake:
 def as_row(record: Record, file: str | None = None, origin: str | None = None) -> Row:
     """A record's id depends on its content alone. Only the fault of a whole file has no content but the file."""
     row = {name: getattr(record, name) for name in _CONTENT}
-    parts = [*row.values(), file] if record.position == WHOLE_FILE and not record.text else row.values()
+    # Which of a page's statements dated it is a note, and no content.
+    content = row | {"reason": None} if (record.reason or "").startswith(DATED_BY_PAGE) else row
+    parts = [*content.values(), file] if record.position == WHOLE_FILE and not record.text else content.values()
     return row | {"article_id": digest(*parts), "file": file, "position": record.position, "origin": origin}
 
 

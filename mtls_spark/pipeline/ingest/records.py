@@ -2,85 +2,121 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
-import pyarrow as pa
-
 from mtls_spark.config.input import InputConfig
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import UsageError
-from mtls_spark.pipeline.ingest.delivery import MANIFEST, Delivery
+from mtls_spark.pipeline.ingest.manifest import (
+    FAULT_OF_FILE,
+    FileReading,
+    Manifest,
+    after_takedown,
+    assess_files,
+    inputs_table,
+    read_manifest,
+    require_all_stored,
+    write_manifest,
+)
 from mtls_spark.pipeline.ingest.parse import WHOLE_FILE, Intake
+from mtls_spark.pipeline.ingest.plan import InputPlan
+from mtls_spark.pipeline.ingest.rereading import retire_misread, settle_ambiguous_dates
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.folder import Segment
 from mtls_spark.store.tables import STORED_RECORDS
+from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.digest import LENGTH
-
-_FAULTY = f"""status = 'rejected'
-    AND (position = '{WHOLE_FILE}' OR reason LIKE 'truncated file%' OR reason LIKE 'damaged file%')"""
 
 
 @dataclass(frozen=True)
 class Ingested:
-    """The counts of tonight's input. `retired` records were stored before, and read otherwise tonight."""
+    """What came of tonight's input."""
 
     read: int = 0
     new: int = 0
-    retired: int = 0
+    retired: int = 0  # records that were stored before, and read otherwise tonight
+    redated: int = 0  # records whose ambiguous date the settings now settle
+    files: Manifest = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # the reason, by file
-    unread: list[str] = field(default_factory=list)  # files to try again
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.new or self.retired or self.redated)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: n for name, n in (("records_retired", self.retired), ("records_redated", self.redated)) if n}
 
 
-def ingest(segments: Segments, delivery: Delivery, intake: Intake) -> Ingested:
-    """Parse what tonight brings, refuse it if too much is malformed, and list what is new among the records."""
-    if delivery.records is None:
-        return Ingested()
-    engine, base = segments.engine, segments.attempt.base
-    noted = segments.finished_before("parsed")
-    parsed = Segment(**noted) if noted else segments.write("records", delivery.records(engine, intake))
-    tonight = segments.frame([parsed], STORED_RECORDS)
+def ingest(segments: Segments, plan: InputPlan, intake: Intake, new_settings: bool) -> Ingested:
+    """Add the plan's new records to the transaction, and mend the stored ones that can now be read better."""
+    result = _store_input(segments, plan, intake) if plan.records else Ingested()
+    takes_over = len(plan.states) > len(plan.to_read)
+    if intake.config.date_order != "auto" and (new_settings or takes_over):
+        result = replace(result, redated=settle_ambiguous_dates(segments, intake))
+    return result
+
+
+def account_for_files(
+    transaction: Transaction, plan: InputPlan, ingested: Ingested, strict: bool, taking_down: bool
+) -> dict[str, int]:
+    """Write the manifest and the `inputs` table. Return the input's columns of the `run` table."""
+    manifest = after_takedown(read_manifest(transaction.folder, transaction.base)) if taking_down else plan.manifest
+    manifest = {**manifest, **{path: FileReading(state) for path, state in plan.states.items()}, **ingested.files}
+    inputs = inputs_table(plan.files, manifest, ingested.files)
+    if strict:
+        require_all_stored(inputs)
+    if plan.states or taking_down:
+        write_manifest(transaction, manifest)
+    transaction.write_table("inputs", inputs)
+    return {
+        "files_read": len(plan.to_read),
+        "files_skipped": len(plan.files) - len(plan.to_read),
+        "files_faulty": len(ingested.faults),
+        "files_not_stored": inputs["safe_to_delete"].to_pylist().count(False),
+        "records_read": ingested.read,
+        "records_repeated": ingested.read - ingested.new,
+    }
+
+
+def _store_input(segments: Segments, plan: InputPlan, intake: Intake) -> Ingested:
+    """Parse what tonight brings, refuse it if too much is malformed, and keep what is new."""
+    assert plan.records is not None
+    engine, transaction = segments.engine, segments.transaction
+    stored = segments.records()
+    noted = map(Segment.from_json, transaction.noted_by_others("parsed", same_input=True))
+    parsed = next(filter(transaction.is_intact, noted), None) or segments.write("records", plan.records(engine, intake))
+    tonight = segments.frame([parsed])
 
     counts = engine.collect(
         engine.sql(
             f"""SELECT count(*) AS n_read, count(DISTINCT t.article_id) AS n_distinct, count(s.article_id) AS n_known,
                        count(IF(status = 'rejected' AND parsed, 1, NULL)) AS n_rejected,
-                       count(IF({_FAULTY} AND parsed, 1, NULL)) AS n_faulty,
-                       count(IF({_FAULTY} AND origin IS NULL, 1, NULL)) AS n_unread,
+                       count(IF({FAULT_OF_FILE} AND origin IS NULL, 1, NULL)) AS n_unread,
                        count(IF(status IS NULL OR status = 'forgotten', 1, NULL)) AS n_usable
                 FROM (SELECT *, run_number = {intake.run_number} AS parsed FROM {{tonight}}) t
                 LEFT JOIN (SELECT article_id FROM {{stored}}) s ON t.article_id = s.article_id""",
             tonight=tonight,
-            stored=segments.records(),
+            stored=stored,
         )
     ).to_pylist()[0]
     if not counts["n_unread"]:  # or a retry would not see that the file can be read now
-        segments.attempt.note("parsed", asdict(parsed))
-    first = not segments.of("records")
-    _check_usable(engine, tonight, counts, intake.config, first or not delivery.files_skipped)
+        transaction.note("parsed", asdict(parsed))
+    whole = not transaction.segments("records") or len(plan.to_read) == len(plan.files)
+    _check_usable(engine, tonight, counts, intake.config, whole)
     result = Ingested(read=counts["n_read"], new=counts["n_read"])
-    if counts["n_faulty"]:
-        result = _with_faults(result, engine, tonight, intake)
-    if base and set(base.parsed_with) - {intake.parsed_with}:
-        result = replace(result, retired=_retire_misread(segments, tonight, intake))
+    if plan.to_read:
+        own = engine.sql(f"SELECT * FROM {{tonight}} WHERE run_number = {intake.run_number}", tonight=tonight)
+        files, faults = assess_files(engine, own, plan.to_read, plan.states)
+        result = replace(result, files=files, faults=faults)
+    read_before = not plan.manifest or any(path in plan.manifest for path in plan.states)
+    if transaction.base and read_before and set(transaction.base.parsed_with) - {intake.parsed_with}:
+        result = replace(result, retired=retire_misread(segments, tonight, intake))
 
     if counts["n_known"] or counts["n_distinct"] < counts["n_read"]:
-        fresh = _first_sightings(engine, tonight, segments.records())
-        parsed = segments.write("records", fresh)
-        result = replace(result, new=engine.count(segments.frame([parsed], STORED_RECORDS)))
+        parsed = segments.write("records", _first_sightings(engine, tonight, segments.records()))
+        result = replace(result, new=engine.count(segments.frame([parsed])))
     if result.new:
-        segments.listed.append(parsed)
+        transaction.add(parsed)
     return result
-
-
-def with_manifest(attempt: Attempt, listed: list[Segment], delivery: Delivery, ingested: Ingested) -> list[Segment]:
-    """Return the segments with a manifest that knows tonight's files, but for those that could not be read."""
-    if not delivery.states:
-        return listed
-    manifest = delivery.manifest | dict(delivery.states.values())
-    for name in ingested.unread:
-        del manifest[delivery.states[name][0]]
-    path = attempt.new_path("files")
-    attempt.folder.write_table(path, pa.table([list(manifest), list(manifest.values())], schema=MANIFEST))
-    return [*(segment for segment in listed if segment.kind != "files"), attempt.seal("files", "", path)]
 
 
 def _check_usable(engine: Engine, tonight: Frame, counts: dict[str, int], config: InputConfig, whole: bool) -> None:
@@ -101,14 +137,6 @@ def _check_usable(engine: Engine, tonight: Frame, counts: dict[str, int], config
     raise UsageError(f"{problem}, so nothing was published. The commonest cause: {cause}.{remedy}")
 
 
-def _with_faults(result: Ingested, engine: Engine, tonight: Frame, intake: Intake) -> Ingested:
-    query = f"""SELECT file, max(reason) AS reason, count(origin) < count(*) AS unread FROM {{tonight}}
-                WHERE {_FAULTY} AND run_number = {intake.run_number} GROUP BY file"""
-    rows = engine.collect(engine.sql(query, tonight=tonight)).sort_by("file").to_pylist()
-    faults = {row["file"]: row["reason"] for row in rows}
-    return replace(result, faults=faults, unread=[row["file"] for row in rows if row["unread"]])
-
-
 def _first_sightings(engine: Engine, tonight: Frame, stored: Frame) -> Frame:
     """Keep one of equal records. Equal rejects are numbered instead, so that each has a row with its position."""
     others = ", ".join(STORED_RECORDS.names[1:])
@@ -125,23 +153,3 @@ def _first_sightings(engine: Engine, tonight: Frame, stored: Frame) -> Frame:
         tonight=tonight,
         stored=stored,
     )
-
-
-def _retire_misread(segments: Segments, tonight: Frame, intake: Intake) -> int:
-    """Set aside what other input settings made of the files that have just been read again.
-
-    The records are kept apart, not deleted: older runs quote them, so `forget` must still be able to find them.
-    """
-    engine, stored = segments.engine, segments.records()
-    query = f"""SELECT s.* FROM {{stored}} s LEFT ANTI JOIN {{tonight}} t ON s.article_id = t.article_id
-                WHERE s.parsed_with <> '{intake.parsed_with}'
-                  AND s.origin IN (SELECT origin FROM {{tonight}} WHERE status IS NULL AND origin <> '')"""
-    stale = engine.sql(query, stored=stored, tonight=tonight)
-    count = engine.count(stale)
-    if count:
-        retired = segments.write("retired", stale, files=1)
-        segments.listed.append(retired)
-        query = "SELECT s.* FROM {stored} s LEFT ANTI JOIN {stale} t ON s.article_id = t.article_id"
-        rest = engine.sql(query, stored=stored, stale=segments.frame([retired], STORED_RECORDS))
-        segments.replace(segments.of("records"), rest)
-    return count

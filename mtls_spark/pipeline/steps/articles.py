@@ -15,6 +15,7 @@ from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.cleaning import clean_text
 from mtls_spark.text.copies import band_keys, signature
+from mtls_spark.text.dates.languages import tables_digest
 from mtls_spark.text.digest import digest
 from mtls_spark.text.language import detect_language
 from mtls_spark.text.sentences import split_sentences
@@ -45,7 +46,7 @@ def newest_day(job: Job, records: Frame) -> date:
 
 
 def texts_version() -> str:
-    return code_version(_parse)
+    return code_version(_parse, tables_digest())
 
 
 def parse_records(job: Job, records: Frame) -> Frame:

@@ -6,10 +6,10 @@ from mtls_spark.config import Config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.forget.request import preview, request
-from mtls_spark.store.attempt import Attempt
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.schemas import schema
 from mtls_spark.store.takedowns import record_asked
+from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.sentences import split_sentences
 from tests.nightly import APRIL, MARCH, everything_in, files, night, rows, save, tables, take_down
 
@@ -108,16 +108,18 @@ def test_an_unfinished_takedown_stops_a_replay_and_is_resumed_by_an_empty_reques
 
 
 def test_a_takedown_that_loses_a_race_tries_again(base, out, monkeypatch):
-    publish = Attempt.publish
+    commit = Transaction.commit
 
-    def overtaken(attempt, commit):
+    def overtaken(transaction, **fields):
         monkeypatch.undo()
-        asked = shutil.move(out / "takedowns", out.parent / "later")  # the winner began before the request
+        places = [out / "takedowns", out / "spares/takedowns"]  # the winner began before the request
+        hidden = [place.rename(out.parent / f"later{number}") for number, place in enumerate(places)]
         night(out, out)
-        shutil.move(asked, out / "takedowns")
-        publish(attempt, commit)
+        for moved, place in zip(hidden, places, strict=True):
+            moved.rename(place)
+        return commit(transaction, **fields)
 
-    monkeypatch.setattr(Attempt, "publish", overtaken)
+    monkeypatch.setattr(Transaction, "commit", overtaken)
     assert take_down(out, urls=[base[1]["url"]]).outcome.run.number == 5
     assert not left_of(base[1], out)
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from mtls_spark.errors import UsageError
-from mtls_spark.pipeline.ingest import delivery, parse
+from mtls_spark.pipeline.ingest import parse, plan
 from mtls_spark.pipeline.ingest.inputs import InputFile, list_inputs
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.tables import STATUSES
@@ -45,7 +45,7 @@ def test_a_pipe_is_refused(tmp_path):
 
 def test_work_is_shared_out_by_size():
     sizes = {"big.jsonl": 100 << 20, "crawl.warc.gz": 60 << 20, **{f"{n}.json": 1 << 20 for n in range(40)}}
-    tasks = delivery.share_out([InputFile(name, name, size, 0, True) for name, size in sizes.items()], 3)
+    tasks = plan.share_out([InputFile(name, name, size, 0, True) for name, size in sizes.items()], 3)
     loads = [
         sum(file.size // n if file.path != "crawl.warc.gz" else file.size * (i == 0) for file, (i, n) in task)
         for task in tasks
@@ -56,7 +56,7 @@ def test_work_is_shared_out_by_size():
 def test_a_file_read_in_parts_and_in_another_order_gives_the_same_tables(tmp_path, monkeypatch):
     articles = [*(note("flood", n) for n in range(30)), "not JSON", "not JSON"]
     toy_night(save(tmp_path / "a.jsonl", articles), tmp_path / "whole")
-    monkeypatch.setattr(delivery, "PART_BYTES", 700)
+    monkeypatch.setattr(plan, "PART_BYTES", 700)
     toy_night(save(tmp_path / "b.jsonl", articles[:9] + articles[:8:-1]), tmp_path / "parts")
     assert tables(tmp_path / "whole", ("file", "position")) == tables(tmp_path / "parts", ("file", "position"))
 

@@ -10,59 +10,57 @@ import pyarrow as pa
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.formats import read_records
 from mtls_spark.pipeline.ingest.inputs import InputFile, Inputs
-from mtls_spark.pipeline.ingest.parse import Intake, parse_shares
+from mtls_spark.pipeline.ingest.manifest import Manifest, read_manifest
+from mtls_spark.pipeline.ingest.parse import Intake, as_row, parse_shares
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.folder import Commit, Folder
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import STORED_RECORDS
 from mtls_spark.text.digest import digest
 
-# The files that have been read, as digests of the path and of its state: a path may spell a forgotten title.
-MANIFEST = schema("path state")
 PART_BYTES = 32 << 20
 _FILE_COST = 1 << 14  # opening a file and telling its format cost as much as parsing this many bytes
 _TASK_BYTES = 1 << 20  # the least work that is worth a task, and an output file, of its own
 
 
 @dataclass(frozen=True)
-class Delivery:
-    """`records` is None if there is nothing to read. `states` are the manifest's new rows, by the file's shown path."""
+class InputPlan:
+    """What a run will read. The default is nothing."""
 
-    records: Callable[[Engine, Intake], Frame] | None
-    fingerprint: str
-    manifest: dict[str, str] = field(default_factory=dict)
-    states: dict[str, tuple[str, str]] = field(default_factory=dict)
-    files_read: int = 0
-    files_skipped: int = 0
+    records: Callable[[Engine, Intake], Frame] | None = None
+    fingerprint: str = ""
+    files: list[InputFile] = field(default_factory=list)
+    to_read: list[InputFile] = field(default_factory=list)  # those of `files` that are new or have changed
+    manifest: Manifest = field(default_factory=dict)
+    states: dict[str, str] = field(default_factory=dict)  # of the files and folders to read, by the digest of the path
     arrivals: int = 1  # how many run numbers its records take up
-    remembers: bool = True
+    incremental: bool = True  # its records are added to the stored ones, and do not replace them
 
 
 def parsing_digest(config: InputConfig) -> str:
-    """Digest the settings that shape records."""
+    """Digest the code and the settings that shape records."""
     shaping = {name: value for name, value in asdict(config).items() if not name.startswith("max_malformed")}
-    # Defaults are left out, so that a release with one more setting does not read every file again.
-    return digest(*sorted(pair for pair in shaping.items() if pair[1] != getattr(InputConfig, pair[0])))
+    return code_version(read_records, as_row, *sorted(shaping.items()))
 
 
-def plan_delivery(inputs: Inputs, folder: Folder, base: Commit | None, config: InputConfig) -> Delivery:
+def plan_input(inputs: Inputs, folder: Folder, base: Commit | None, config: InputConfig) -> InputPlan:
     """Leave out what is unchanged. A state is taken before its file is read, so a change meanwhile shows tomorrow."""
-    rows = folder.read_table([one.path for one in base.segments if one.kind == "files"] if base else [], MANIFEST)
-    manifest = dict(zip(rows["path"].to_pylist(), rows["state"].to_pylist(), strict=True))
-    settings = parsing_digest(config)
-    states = {file.shown: (digest(file.path), digest(file.size, file.modified, settings)) for file in inputs.files}
-    states |= {run.folder.root: (digest(run.folder.root), digest(run.run_id)) for run in inputs.runs}
-    changed = {name: (path, state) for name, (path, state) in states.items() if manifest.get(path) != state}
-    files = [file for file in inputs.files if file.shown in changed]
-    runs = [run for run in inputs.runs if run.folder.root in changed]
-    return Delivery(
+    manifest = read_manifest(folder, base)
+    readers = parsing_digest(config)
+    states = {digest(file.path): digest(file.size, file.modified, readers) for file in inputs.files}
+    states |= {digest(run.folder.root): digest(run.run_id) for run in inputs.runs}
+    changed = {path: state for path, state in states.items() if path not in manifest or manifest[path].state != state}
+    files = [file for file in inputs.files if digest(file.path) in changed]
+    runs = [run for run in inputs.runs if digest(run.folder.root) in changed]
+    return InputPlan(
         records=partial(_records, files, runs) if changed else None,
-        fingerprint=digest(*sorted(changed.values())),
+        fingerprint=digest(*sorted(changed.items())),
+        files=inputs.files,
+        to_read=files,
         manifest=manifest,
         states=changed,
-        files_read=len(files),
-        files_skipped=len(inputs.files) - len(files),
         arrivals=1 + sum(run.commit.arrivals for run in runs),
     )
 
@@ -110,7 +108,7 @@ def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, i
 
 def _taken_over(engine: Engine, run: PublishedRun, intake: Intake, after: int) -> Frame:
     """Renumber another folder's records to follow ours, in their own order: it settles which version is the later."""
-    folders = [run.folder.path(segment.path) for segment in run.commit.segments if segment.kind == "records"]
+    folders = run.record_folders("records")
     special = {"run_number": f"run_number + {after} AS run_number", "origin": "'' AS origin"}
     columns = ", ".join(special.get(name, name) for name in STORED_RECORDS.names)
     records = engine.sql(f"SELECT {columns} FROM {{records}}", records=engine.read(folders, STORED_RECORDS))

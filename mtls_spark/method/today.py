@@ -1,0 +1,62 @@
+"""Which day is today. The articles tell, and not the clock, so that the same records always give the same tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import pairwise
+from statistics import median
+
+AHEAD = "dated ahead of the crawl"  # the reason of an article that waits for its day
+_FEW = 5  # articles: more than these, close together, are believed whatever their date
+_THIN_AT_MOST = 25  # articles on a day that is too thin to believe
+_RECENT_DAYS = 30  # the last so many days with articles give the crawl's pace
+
+
+@dataclass(frozen=True, order=True)
+class Day:
+    """The articles that are dated on one day."""
+
+    date: date
+    articles: int
+    crawled_then: bool = False  # one of them was fetched within a day of it, so the day has come
+
+
+@dataclass(frozen=True)
+class Today:
+    date: date
+    horizon: date  # a later article waits. One between the two is used, since it may well be right.
+
+
+def find_today(days: Sequence[Day]) -> Today:
+    """Return the newest day that the crawl has reached at its own pace.
+
+    Only the very newest articles are doubted: five, or one in 200, and never over a quarter. Their day is believed if
+    it follows a believed one after a usual gap, or ends a stretch of more than five articles, unless it has under a
+    tenth of a usual day's. With articles on every day up to 10 May, one dated 13 May leaves today on the 10th.
+    """
+    settled = sorted(days)
+    if not settled:
+        return Today(date(1970, 1, 1), date.max)
+    total = sum(day.articles for day in settled)
+    room = min(max(_FEW, total // 200), total // 4)
+    doubted: list[Day] = []
+    while not settled[-1].crawled_then and (room := room - settled[-1].articles) >= 0:
+        doubted.insert(0, settled.pop())
+    recent = settled[-_RECENT_DAYS:]
+    usual_articles = median(day.articles for day in recent)
+    gaps = sorted((later.date - earlier.date).days for earlier, later in pairwise(recent)) or [1]
+    usual_gap = gaps[len(gaps) * 3 // 4]  # three gaps in four are no longer
+
+    today = previous = settled[-1].date
+    stretch = 0
+    for day in doubted:
+        if 10 * day.articles < usual_articles and day.articles <= _THIN_AT_MOST:
+            continue
+        follows = (day.date - previous).days <= usual_gap
+        stretch = day.articles + (stretch if follows else 0)
+        if (follows and previous == today) or stretch > _FEW:
+            today = day.date
+        previous = day.date
+    # A daily crawl allows one day, for time zones. A sparse one allows about three of its longer pauses.
+    long_gap = gaps[len(gaps) * 9 // 10]
+    return Today(today, today + timedelta(days=min(3 * long_gap - 2, (date.max - today).days)))

@@ -1,0 +1,79 @@
+"""The run that tonight's stories take their ids from, and are compared with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.schemas import ARTICLES, BUILT
+from mtls_spark.store.tables import TIMELINE_IDS
+
+HANDED_ON = ("articles", "timelines", "entries", "timeline_ids")  # the tables that the next run reads
+
+
+@dataclass(frozen=True)
+class Predecessor:
+    """A run's tables, with their published ids. `articles` is None if there was no run."""
+
+    articles: Frame | None
+    timelines: pa.Table
+    entries: pa.Table
+    timeline_ids: pa.Table
+
+
+def read_predecessor(engine: Engine, run: PublishedRun | None) -> Predecessor:
+    if run is None:
+        return Predecessor(None, *(one.empty_table() for one in (BUILT["timelines"], BUILT["entries"], TIMELINE_IDS)))
+    run.verify("articles")
+    return Predecessor(engine.read(run.folders["articles"], ARTICLES), *map(run.read, HANDED_ON[1:]))
+
+
+def salvage_predecessor(
+    engine: Engine, newest: PublishedRun, built: Mapping[str, Frame], same_method: bool
+) -> Predecessor:
+    """Stand in for a run whose tables may be damaged. `built` has been made from that run's own records.
+
+    The same method has then given the same provisional ids, and the commit record says what each was published as.
+    """
+    older = [PublishedRun(newest.folder, commit) for commit in reversed(newest.folder.commits())]
+    runs = [newest, *(run for run in older if run.number < newest.number)]
+    whole = next((run for run in runs if run.is_intact(*HANDED_ON)), None)
+    if whole is newest or (whole and not same_method):
+        return read_predecessor(engine, whole)
+    lasting = dict(newest.commit.story_ids)
+    timelines, entries = (with_ids(engine.collect(built[name]), name, lasting) for name in ("timelines", "entries"))
+    known = next((run.read("timeline_ids").to_pylist() for run in runs if run.is_intact("timeline_ids")), [])
+    stories = set(timelines["timeline_id"].to_pylist())
+    known = [row if row["current_id"] in stories else row | {"current_id": None} for row in known]
+    articles = select_with_ids(engine, built["articles"], "articles", lasting)
+    return Predecessor(articles, timelines, entries, pa.Table.from_pylist(known, TIMELINE_IDS))
+
+
+_SQL_TYPES = {
+    pa.string(): "STRING",
+    pa.date32(): "DATE",
+    pa.int64(): "BIGINT",
+    pa.float64(): "DOUBLE",
+    pa.bool_(): "BOOLEAN",
+}
+
+
+def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table:
+    """Give a small table its published columns and types, and the `lasting` id for each provisional one."""
+    rows = rows.select(BUILT[table].names).cast(BUILT[table])
+    ids = pa.array([lasting.get(one, one) for one in rows["timeline_id"].to_pylist()], pa.string())
+    return rows.set_column(rows.column_names.index("timeline_id"), "timeline_id", ids)
+
+
+def select_with_ids(engine: Engine, rows: Frame, table: str, lasting: Mapping[str, str]) -> Frame:
+    """Do as `with_ids` for a table that stays in the engine."""
+    values = {name: f"t.`{name}`" for name in BUILT[table].names}
+    frames, joins = {"rows": rows}, ""
+    for name in [name for name in values if name.endswith("timeline_id") and lasting]:
+        frames[name] = engine.table(pa.table({"given": list(lasting), "lasting": list(lasting.values())}))
+        joins += f" LEFT JOIN {{{name}}} of_{name} ON t.{name} = of_{name}.given"
+        values[name] = f"coalesce(of_{name}.lasting, t.{name})"
+    columns = ", ".join(f"CAST({values[one.name]} AS {_SQL_TYPES[one.type]}) AS `{one.name}`" for one in BUILT[table])
+    return engine.sql(f"SELECT {columns} FROM {{rows}} t{joins}", **frames)
