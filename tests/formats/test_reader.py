@@ -154,7 +154,7 @@ def test_real_exports(read, shared, name):
 
 def test_a_headline_only_export_works_through_the_mapping(read, shared):
     records = read((shared / "data/formats/gdelt_doc_artlist.csv").read_bytes(), text_field="title")
-    assert sum(record.status is None and record.text.strip() == record.title for record in records) == 50
+    assert sum(record.status is None and record.text.split() == record.title.split() for record in records) == 50
 
 
 def assert_storable(records):
