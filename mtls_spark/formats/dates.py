@@ -22,7 +22,8 @@ _PLACEHOLDERS = {date(1969, 12, 31), date(1970, 1, 1), date(1899, 12, 30), date(
 _FIRST_YEAR, _LAST_YEAR = 1800, 2098
 _ENOUGH_EVIDENCE = 1000
 
-_MONTH_LANGUAGES = ("en", "en_GB", "fr", "de", "de_AT", "es", "pt", "it", "nl", "sv", "pl", "ru", "tr", "id")
+_MONTH_LANGUAGES = ("en", "en_GB", "fr", "de", "de_AT", "es", "pt", "it", "nl", "ru")
+_FULL_MONTH_LANGUAGES = ("sv", "pl", "tr", "id")  # their short forms are words and names elsewhere
 _ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONE_HOURS |= {"bst": 1, "cet": 1, "cest": 2}
 
@@ -94,9 +95,9 @@ def url_date(url: str | None) -> date | None:
 def _months() -> dict[str, int]:
     return {"mrz": 3} | {
         name.lower().rstrip("."): number
-        for language in _MONTH_LANGUAGES
+        for language in _MONTH_LANGUAGES + _FULL_MONTH_LANGUAGES
         for context in ("format", "stand-alone")
-        for width in ("wide", "abbreviated")
+        for width in ("wide", "abbreviated" if language in _MONTH_LANGUAGES else "wide")
         for number, name in Locale.parse(language).months[context][width].items()
     }
 

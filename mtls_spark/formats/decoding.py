@@ -3,6 +3,7 @@
 import logging
 
 import chardet
+import ftfy.bad_codecs  # noqa: F401 (it registers sloppy-windows-1252)
 from bs4 import UnicodeDammit
 from w3lib.encoding import html_to_unicode
 
@@ -11,16 +12,22 @@ from mtls_spark.config.input import InputConfig
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of each replacement character
 
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-# A few accents in English text fit any of these. Ruling them out leaves windows-1252, which it nearly always is.
-_LATIN_LOOKALIKES = """macroman maclatin2 maciceland macturkish hp-roman8 windows-1250 windows-1254 windows-1257 cp1258
-iso-8859-2 iso8859-3 iso8859-4 iso-8859-9 iso8859-10 iso-8859-13 iso8859-14 iso8859-15 iso8859-16
-cp437 cp775 cp850 cp852 cp857 cp858 cp860 cp861 cp863 cp865""".split()  # noqa: SIM905
+# chardet's answers that are seldom right. English with a few accents fits the Latin ones, and UTF-8 with one bad byte
+# the others. Without them it is windows-1252, which cleaning repairs if it was UTF-8.
+_UNLIKELY = """windows-1250 windows-1254 windows-1257 cp1258 iso-8859-2 iso8859-3 iso8859-4 iso-8859-5 iso-8859-9
+iso8859-10 iso-8859-13 iso8859-14 iso8859-15 iso8859-16 macroman maclatin2 maciceland macturkish macgreek maccyrillic
+hp-roman8 koi8-u koi8-t tis-620 ibm855 ibm866 cp437 cp720 cp737 cp775 cp850 cp852 cp856 cp857 cp858 cp860
+cp861 cp862 cp863 cp864 cp865 cp869 cp1006 cp1125""".split()  # noqa: SIM905
+
+
+class _Decoder(UnicodeDammit):
+    CHARSET_ALIASES = {"windows-1252": "sloppy-windows-1252"}  # noqa: RUF012 (as on the web, every byte is a character)
 
 
 def decode(data: bytes, config: InputConfig) -> str:
     """Read UTF-8, or else the setting's encoding, or else the one that chardet finds."""
-    known = ["utf-8", config.encoding or "utf-8"]
-    return UnicodeDammit(data, user_encodings=known, exclude_encodings=_LATIN_LOOKALIKES).unicode_markup or ""
+    known, unlikely = (["utf-8", config.encoding], None) if config.encoding else (["utf-8"], _UNLIKELY)
+    return _Decoder(data, user_encodings=known, exclude_encodings=unlikely).unicode_markup or ""
 
 
 def decode_page(html: bytes, content_type: str) -> str:

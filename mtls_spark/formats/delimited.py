@@ -138,7 +138,7 @@ def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfi
             if not in_bad_record or (isinstance(cells, str) and cells.startswith("truncated")):
                 yield rejected(position, str(cells))
             in_bad_record ^= (lines.taken[0] or "").count('"') % 2 == 1
-        elif any(cell.strip("\x1a \t") for cell in cells) and [c.strip("\ufeff ") for c in cells] != header.columns:
+        elif any(cell.strip("\x1a \t`") for cell in cells) and [c.strip("\ufeff ") for c in cells] != header.columns:
             in_bad_record = False
             yield Row(dict(zip(columns, cells + [""] * len(columns), strict=False)), position)
 

@@ -21,10 +21,14 @@ from mtls_spark.formats.record import Row, Unreadable, rejected
 # A share must count the lines before it to number its own. That stays cheap, as later lines are named by offset.
 _NUMBERED_BYTES = 256 << 20
 _DECODER = json.JSONDecoder(strict=False)
-_TOKEN = re.compile(r"[^\s\ufeff]")
+_GAP = re.compile(r"(?:[\s\ufeff]++|(?:#|//|```).*+)*+")  # blank space, comments and a code fence
 _STRUCTURE = re.compile(r'\\.|["\[\]{}]', re.S)
 _NO_RECORD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\x1a?$|(?:#|//|```)[^{]*$)")  # a blank line or a comment
 _UNPARSED, _TOO_DEEP = object(), object()
+
+
+def past_gap(text: str, at: int = 0) -> int:
+    return match.end() if (match := _GAP.match(text, at)) else at
 
 
 def may_be_json_lines(head: bytes) -> bool:
@@ -80,8 +84,8 @@ def _count_lines(file: BinaryIO, end: int) -> int:
 def _line_rows(line: bytes, position: str, config: InputConfig) -> list[Row]:
     try:
         text, values, at = decode(line, config).strip(), [], 0
-        while match := _TOKEN.search(text, at):  # files that were joined without a newline put two on a line
-            value, at = _DECODER.raw_decode(text, match.start())
+        while (at := past_gap(text, at)) < len(text):  # files that were joined without a newline put two on a line
+            value, at = _DECODER.raw_decode(text, at)
             values.append(value)
             at += text.startswith(",", at)
         brackets = text.count("{") + text.count("[") if "[" in text or text.rfind("{") > 0 else 1
@@ -217,7 +221,7 @@ class _Walker:
                     return
             self._at = max(self._at, len(self._text) - self._text.endswith("\\"))  # which belongs with what follows
             if not self._extend():
-                self._text = ""
+                self._at = len(self._text)
                 self._expect(False)
 
     def _extend(self, size: int = 1) -> bool:
@@ -235,12 +239,10 @@ class _Walker:
 
     def _peek(self) -> str:
         """Move to the next token and return its first character, or "" at the end."""
-        while (match := _TOKEN.search(self._text, self._at)) is None:
-            self._at = len(self._text)
-            if not self._extend():
-                return ""
-        self._at = match.start()
-        return match[0]
+        self._at = past_gap(self._text, self._at)
+        while self._at == len(self._text) and self._extend():
+            self._at = past_gap(self._text)
+        return self._text[self._at : self._at + 1]
 
     def _take(self, token: str) -> bool:
         found = self._peek() == token

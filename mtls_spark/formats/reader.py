@@ -111,7 +111,7 @@ def _unsplit_rows(head: bytes, stream: io.BufferedReader, path: str, config: Inp
         yield page_row(_whole(stream, config), "", {"published": day}, "file", config)
         return
     text = decode(head[: head.rfind(b"\n") + 1] or head if len(head) >= streams.CHUNK else head, config)
-    if _JSON.match(text):
+    if _JSON.match(text, 0 if is_text_file else json_files.past_gap(text)):
         yield from json_files.read_json(stream, config)
         return
     header = delimited.find_header(text, config)

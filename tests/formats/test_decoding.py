@@ -34,13 +34,22 @@ def test_another_alphabet_is_not_taken_for_windows_1252(read, encoding, text):
     assert cleaned(read(json_lines([QUOTED]) + line)) == [QUOTED["text"], text]
 
 
-def test_the_setting_names_the_encoding_of_what_is_not_utf_8(read):
+@pytest.mark.parametrize("encoding", ["cp1250", "windows-1250", "iso-8859-2", "cp852"])
+def test_the_setting_names_the_encoding_of_what_is_not_utf_8(read, encoding):
     line = json_lines([QUOTED | {"text": "Łódź."}])
-    assert cleaned(read(line + line.decode().encode("cp1250"), encoding="cp1250")) == ["Łódź."] * 2
+    assert cleaned(read(line + line.decode().encode(encoding), encoding=encoding)) == ["Łódź."] * 2
+
+
+@pytest.mark.parametrize(
+    "text", [QUOTED["text"], "Плотина рухнула в понедельник, сказал мэр.", "大坝于周一倒塌，市长说。"]
+)
+def test_a_stray_byte_does_not_garble_a_line(read, text):
+    line = json_lines([QUOTED | {"text": text, "note": "@"}]).replace(b"@", b"\xe9")
+    assert cleaned(read(line)) == [text]
 
 
 def test_tables_that_were_joined_may_differ_in_encoding(read):
-    text = "It’s the café’s wall."
+    text = "“It’s the café’s wall.”"
     data = table([QUOTED | {"text": text}]) + table([QUOTED | {"text": text}], encoding="cp1252")
     assert cleaned(read(data)) == [text] * 2
 

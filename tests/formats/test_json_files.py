@@ -92,6 +92,12 @@ def test_a_cut_off_document_keeps_its_whole_articles(read, articles, wrap):
     assert records[-1].position == "file"
 
 
+@pytest.mark.parametrize("form", ["```json\n{}\n```\n", "// saved on Monday\n{}", "# one\n\n# two\n{}\n"])
+def test_a_comment_or_a_fence_around_a_document(read, articles, form):
+    document = json.dumps(articles, indent=1)
+    assert read(form.format(document)) == read(document)
+
+
 def test_a_syntax_error_is_located(read, articles):
     records = read(json.dumps(articles, indent=1).replace('"a2"', "a2"))
     assert [record.reason for record in records] == [None, None, "invalid JSON: the file was read up to line 17"]
