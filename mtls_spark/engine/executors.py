@@ -1,9 +1,11 @@
-"""Asking the executors a question before the real work starts, so that a cluster that is set up wrong fails at once."""
+"""Before the real work: warming the executors, and questioning them so that a wrong set-up fails at once."""
 
+import contextlib
 import re
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
@@ -11,6 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from mtls_spark.config.encoder import EncoderConfig
+from mtls_spark.engine.session import on_one_machine
 from mtls_spark.errors import MtlsError
 from mtls_spark.text.encoder import ModelEncoder, load_encoder
 
@@ -25,7 +28,7 @@ _SHIP = (
 def find_encoder(spark: SparkSession, config: EncoderConfig) -> ModelEncoder:
     """Load the encoder, from `--archives` if it came that way, and make sure that a cluster's executors have it too."""
     encoder = load_encoder(config, Path(SparkFiles.getRootDirectory()))
-    if not re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)):
+    if not on_one_machine(str(spark.sparkContext.master)):
         ask_executors(spark, encoder.locate)
     return encoder
 
@@ -37,6 +40,25 @@ def ask_executors(spark: SparkSession, question: Callable[[], T]) -> list[T]:
         return spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: question()).collect()
     except (Py4JJavaError, PySparkException) as error:
         raise MtlsError(_explain(str(error))) from error
+
+
+@contextlib.contextmanager
+def warming(spark: SparkSession, prepare: Callable[[], object]) -> Iterator[None]:
+    """On one machine, start the Python workers and call `prepare` in each, while the driver plans its first queries."""
+
+    def task(batches: Iterable[Any]) -> Iterable[Any]:
+        prepare()
+        return batches
+
+    def warm() -> None:
+        with contextlib.suppress(Exception):  # the real work will meet the same fault, and report it
+            cores = spark.sparkContext.defaultParallelism
+            spark.range(cores, numPartitions=cores).mapInArrow(task, "id long").groupBy("id").count().collect()
+
+    thread = threading.Thread(target=warm, daemon=True)
+    thread.start()
+    yield
+    thread.join()
 
 
 def _explain(trace: str) -> str:

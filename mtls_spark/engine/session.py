@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pyspark import SparkConf, SparkContext
@@ -31,6 +31,11 @@ _ONE_MACHINE = {
     "spark.buffer.pageSize": "1m",
     "spark.broadcast.compress": "false",
 }
+# On so few bytes, compiling a query takes longer than interpreting it.
+_TINY_BYTES = 1 << 20
+_INTERPRETED = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
+_BYTES_FOR_A_CORE = 2 << 20  # compressed; some 1,000 articles
+_MOST_CORES = 2000
 _QUERIES = {
     # Rows here are whole articles: Spark's 10,000 to a batch would be hundreds of megabytes in each worker.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
@@ -48,10 +53,10 @@ _QUERIES = {
 @contextlib.contextmanager
 def spark_session(config: Config, data_bytes: int = 0) -> Iterator[SparkSession]:
     """Give the running session, and leave it as it was; or start one, and stop it afterwards."""
-    running = SparkContext._active_spark_context is not None
-    spark = SparkSession.builder.getOrCreate() if running else _start(data_bytes)
+    running = is_running()
+    spark = SparkSession.builder.getOrCreate() if running else _start(config, data_bytes)
     try:
-        with tuned(spark, config):
+        with tuned(spark, config, data_bytes):
             yield spark
     finally:
         if not running:
@@ -59,24 +64,40 @@ def spark_session(config: Config, data_bytes: int = 0) -> Iterator[SparkSession]
                 spark.stop()
 
 
-def partitions(spark: SparkSession, config: Config) -> int:
+def is_running() -> bool:
+    return SparkContext._active_spark_context is not None
+
+
+def partitions(spark: SparkSession, config: Config, data_bytes: int = 0) -> int:
     """Choose the number of tasks for a heavy stage."""
     if config.run.partitions:
         return config.run.partitions
     context = spark.sparkContext
-    if _on_one_machine(str(context.master)):
+    if on_one_machine(str(context.master)):
         return context.defaultParallelism
-    # Executors may not have registered yet, so count those asked for too. Two tasks a core even out slow ones.
-    conf = context.getConf()
-    executors = int(conf.get("spark.executor.instances") or conf.get("spark.dynamicAllocation.maxExecutors") or 0)
-    asked = max(int(conf.get("spark.cores.max") or 0), executors * int(conf.get("spark.executor.cores") or 1))
-    return 2 * max(context.defaultParallelism, min(asked, 2000))
+    # Two tasks a core even out slow ones.
+    return 2 * max(context.defaultParallelism, expected_cores(dict(context.getConf().getAll()), data_bytes))
+
+
+def expected_cores(conf: Mapping[str, str], data_bytes: int) -> int:
+    """Count the cores that a job will get, though its executors may not have registered yet.
+
+    With dynamic allocation the cluster grows with the number of tasks, so the data decides, up to the cluster's cap.
+    """
+    each = int(conf.get("spark.executor.cores") or 1)
+    cores = each * int(conf.get("spark.executor.instances") or 0)
+    if conf.get("spark.dynamicAllocation.enabled", "").lower() == "true":
+        first = (int(conf.get(f"spark.dynamicAllocation.{name}Executors") or 0) for name in ("initial", "min"))
+        cap = each * int(conf.get("spark.dynamicAllocation.maxExecutors") or 0)
+        wanted = min(data_bytes // _BYTES_FOR_A_CORE, cap or _MOST_CORES) if data_bytes else cap
+        cores = max(cores, each * max(first), wanted)
+    return min(int(conf.get("spark.cores.max") or cores), _MOST_CORES)
 
 
 @contextlib.contextmanager
-def tuned(spark: SparkSession, config: Config) -> Iterator[None]:
+def tuned(spark: SparkSession, config: Config, data_bytes: int = 0) -> Iterator[None]:
     """Set, for a while, those options that the user has left alone."""
-    tasks = str(partitions(spark, config))
+    tasks = str(partitions(spark, config, data_bytes))
     wanted = _QUERIES | {"spark.sql.shuffle.partitions": tasks, "spark.sql.leafNodeDefaultParallelism": tasks}
     ours = [name for name in wanted if spark.conf.get(name, None) is None]
     for name in ours:
@@ -84,7 +105,7 @@ def tuned(spark: SparkSession, config: Config) -> Iterator[None]:
     context = spark.sparkContext
     python = context.pythonExec
     # Spark's default is whichever python3 is on the PATH, which need not be that of this virtual environment.
-    if _on_one_machine(str(context.master)) and python == "python3" and "PYSPARK_PYTHON" not in os.environ:
+    if on_one_machine(str(context.master)) and python == "python3" and "PYSPARK_PYTHON" not in os.environ:
         context.pythonExec = sys.executable
     try:
         yield
@@ -95,16 +116,22 @@ def tuned(spark: SparkSession, config: Config) -> Iterator[None]:
                 spark.conf.unset(name)
 
 
-def _on_one_machine(master: str) -> bool:
+def on_one_machine(master: str) -> bool:
     return master == "local" or master.startswith("local[")
 
 
-def _start(data_bytes: int) -> SparkSession:
+def _start(config: Config, data_bytes: int) -> SparkSession:
     launch_jvm(data_bytes)
     verbose = os.environ.get(VERBOSE)
     conf = SparkConf()
-    local = _on_one_machine(conf.get("spark.master") or "local")
+    local = on_one_machine(conf.get("spark.master") or "local")
     options = _EVERYWHERE | (_ONE_MACHINE if local else {})
+    if local and 0 < data_bytes < _TINY_BYTES:
+        options |= _INTERPRETED
+    if local and sys.platform == "linux" and not conf.get("spark.submit.pyFiles"):  # those arrive after it starts
+        options["spark.python.daemon.module"] = "mtls_spark.engine.daemon"
+    if config.run.catalog_database:  # Spark's default catalog is in memory, and would end with the job
+        options["spark.sql.catalogImplementation"] = "hive"
     if not verbose:  # the command reports its own error; only a cluster has others worth a log, such as lost executors
         options["spark.log.level"] = "FATAL" if local else "ERROR"
     root = Path(__file__).parents[2]

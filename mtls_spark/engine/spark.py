@@ -1,49 +1,83 @@
 """The engine on Spark."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
-from mtls_spark.engine.seam import Gatherer, Rows, ScanStep, Step, conform, scan_groups, split_groups
+from mtls_spark.engine.arrow import from_arrow, to_arrow
+from mtls_spark.engine.seam import Gatherer, Rows, ScanStep, Step, conform, parquet_files, scan_groups, split_groups
+from mtls_spark.store.files import escape_glob
+from mtls_spark.store.hadoop import default_is_local
 
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
 _PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
+_TINY = 2 << 20  # bytes of Parquet
 
 
 class SparkEngine:
-    """Runs steps on a SparkSession, and breaks lineage through Parquet, which survives a lost executor."""
+    """Runs steps on a SparkSession, and breaks lineage through Parquet, which survives a lost executor.
+
+    A job costs a tenth of a second however little it does. So rows are counted without one where they can be, and
+    while all that the engine has read is tiny, what it keeps stays in the JVM.
+    """
 
     def __init__(self, spark: SparkSession, work_dir: str, partitions: int) -> None:
         self.spark = spark
         self.partitions = partitions
-        self._folders = (f"{work_dir}/{number}" for number in count())
+        self._work_dir = work_dir
+        self._numbers = count()
+        self._counters: WeakKeyDictionary[DataFrame, Callable[[], int]] = WeakKeyDictionary()
+        self._sizes: dict[str, float] = {}  # bytes, of each folder that was read
+        session: Any = spark
+        self._session = session._jsparkSession
+        self._catalog = self._session.sessionState().catalog()
+        self._plain_is_local = default_is_local()
 
     def sql(self, query: str, **frames: DataFrame) -> DataFrame:
-        return self.spark.sql(query, **frames)  # type: ignore[arg-type]
+        # Given the frames, `spark.sql` would do the same, but analyze each again to drop it, and unpersist it too.
+        views = {name: f"mtls_{uuid.uuid4().hex}" for name in frames}
+        try:
+            for name, frame in frames.items():
+                frame.createOrReplaceTempView(views[name])
+            return self.spark.sql(query.format(**views))
+        finally:
+            for view in views.values():
+                self._catalog.dropTempView(view)
 
     def table(self, rows: pa.Table) -> DataFrame:
         if rows.num_rows:
-            return self.spark.createDataFrame(rows)
-        columns = from_arrow_schema(rows.schema)
-        nulls = (f"CAST(NULL AS {column.dataType.simpleString()}) AS `{column.name}`" for column in columns)
-        return self.spark.sql(f"SELECT {', '.join(nulls)} WHERE false")
+            return self._counted(from_arrow(self.spark, rows), rows.num_rows)
+        return self._counted(self._in_memory([], from_arrow_schema(rows.schema)), 0)
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> DataFrame:
         if not folders:
             return self.table(schema.empty_table())
-        return self.spark.read.schema(from_arrow_schema(schema)).parquet(*map(_literal, folders))
+        frame = self._read(folders, from_arrow_schema(schema))
+        for folder in set(folders) - self._sizes.keys():
+            local = self._is_local(folder)
+            self._sizes[folder] = sum(file.stat().st_size for file in parquet_files([folder])) if local else math.inf
+        return frame
 
     def write(self, frame: DataFrame, folder: str, files: int | None = None) -> None:
         (frame if files is None else frame.repartition(files)).write.parquet(folder, compression="zstd")
 
     def keep(self, frame: DataFrame) -> DataFrame:
-        folder = next(self._folders)
+        if 0 < sum(self._sizes.copy().values()) < _TINY:
+            rows = frame._jdf.collectAsList()
+            return self._counted(self._in_memory(rows, frame.schema), rows.size())
+        folder = f"{self._work_dir}/{next(self._numbers)}"
         frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
-        return self.spark.read.schema(frame.schema).parquet(_literal(folder))
+        return self._read([folder], frame.schema)
 
     def map(self, frame: DataFrame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
         if spread_by is not None:
@@ -64,15 +98,28 @@ class SparkEngine:
         return ordered.mapInArrow(partial(_scan, step, schema, tuple(keys)), from_arrow_schema(schema))
 
     def collect(self, frame: DataFrame) -> pa.Table:
-        return frame.toArrow()
+        return to_arrow(frame)
 
     def count(self, frame: DataFrame) -> int:
-        return frame.count()
+        return self._counters.get(frame, frame.count)()
 
+    def _counted(self, frame: DataFrame, rows: int) -> DataFrame:
+        self._counters[frame] = lambda: rows
+        return frame
 
-def _literal(path: str) -> str:
-    """Escape a path, which Spark's reader would take for a glob."""
-    return "".join(f"\\{char}" if char in "\\*?[]{}" else char for char in path)
+    def _in_memory(self, rows: Any, columns: StructType) -> DataFrame:
+        session: Any = self.spark
+        parsed = session._jvm.org.apache.spark.sql.types.DataType.fromJson(columns.json())
+        return DataFrame(self._session.createDataFrame(rows, parsed), self.spark)
+
+    def _read(self, folders: Sequence[str], columns: StructType) -> DataFrame:
+        frame = self.spark.read.schema(columns).parquet(*map(escape_glob, folders))
+        if all(map(self._is_local, folders)):
+            self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
+        return frame
+
+    def _is_local(self, folder: str) -> bool:
+        return self._plain_is_local and folder.startswith("/")
 
 
 def _run(

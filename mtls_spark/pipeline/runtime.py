@@ -3,6 +3,8 @@
 import os
 import sys
 from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from mtls_spark.config import Config
@@ -42,9 +44,13 @@ class Runtime(ExitStack):
 
     def spark(self) -> Any:
         if self._spark is None:
-            from mtls_spark.engine.session import spark_session
+            from mtls_spark.engine.executors import warming
+            from mtls_spark.engine.session import is_running, on_one_machine, spark_session
 
+            cold = not is_running()
             self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
+            if cold and on_one_machine(str(self._spark.sparkContext.master)):
+                self.enter_context(warming(self._spark, partial(_prepare_worker, self._encoder)))
         return self._spark
 
     def engine(self, folder: Folder, work: str) -> Engine:
@@ -62,7 +68,7 @@ class Runtime(ExitStack):
                 f"Spark's default file system is not the local disk, so {folder.root} could be on either."
                 " Set HADOOP_CONF_DIR, or give paths with their scheme."
             )
-        return SparkEngine(spark, folder.path(f"{work}/frames"), partitions(spark, self._config))
+        return SparkEngine(spark, folder.path(f"{work}/frames"), partitions(spark, self._config, self._data_bytes))
 
     def _duckdb(self, folder: Folder, work: str) -> Engine:
         from mtls_spark.engine.spilling import SpillingEngine
@@ -70,8 +76,7 @@ class Runtime(ExitStack):
         if not folder.files.local:
             raise UsageError(f"--engine duckdb works on local folders, and {folder.root} is none. Use --engine spark.")
         run = self._config.run
-        limit = getattr(run, "memory_limit_mb", 0)
-        return self.enter_context(SpillingEngine(folder.path(f"{work}/frames"), run.partitions, limit))
+        return self.enter_context(SpillingEngine(folder.path(f"{work}/frames"), run.partitions, run.memory_limit_mb))
 
     def encoder(self) -> Encoder:
         if self._encoder is None:
@@ -83,3 +88,9 @@ class Runtime(ExitStack):
 
                 self._encoder = find_encoder(self.spark(), self._config.encoder)
         return self._encoder
+
+
+def _prepare_worker(encoder: Encoder | None) -> None:
+    import_module("mtls_spark.pipeline.steps.build")
+    if encoder is not None:
+        encoder.encode([])

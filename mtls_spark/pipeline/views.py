@@ -1,13 +1,17 @@
 """A published run's tables as views for Spark SQL."""
 
-import re
+import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import MtlsError
+from mtls_spark.store.files import escape_glob
+from mtls_spark.store.folder import FORMAT_VERSION
 from mtls_spark.store.reader import PublishedRun, open_run
 
 
@@ -38,19 +42,31 @@ def register_in_catalog(spark: SparkSession, run: PublishedRun, database: str) -
             f"Run {run.run_id} is published, but its views could not be made in {database}: {cause}\n"
             "Check the database's name and your rights to it, and run again."
         ) from error
+    if "." not in database and spark.conf.get("spark.sql.catalogImplementation") == "in-memory":
+        print(
+            f"mtls: The views in {database} will end with this Spark session, whose catalog is in memory."
+            " Set spark.sql.catalogImplementation=hive to keep them.",
+            file=sys.stderr,
+        )
 
 
 def _select(spark: SparkSession, run: PublishedRun, table: str) -> str:
-    schema = run.schemas[table]
-    if not run.folders[table]:
-        types = SparkEngine(spark, work_dir="", partitions=1).read([], schema).dtypes
-        return f"SELECT {', '.join(f'CAST(NULL AS {kind}) AS {_quoted(name)}' for name, kind in types)} WHERE false"
-    columns = ", ".join(map(_quoted, schema.names))
-    # Spark takes the path for a glob, and another session may have another default file system.
-    paths = (
-        "file:" * run.folder.files.local + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path) for path in run.folders[table]
-    )
-    return " UNION ALL ".join(f"SELECT {columns} FROM parquet.{_quoted(path)}" for path in paths)
+    types = from_arrow_schema(run.schemas[table])
+
+    def columns(stored: Collection[str]) -> str:
+        values = (
+            (_quoted(name) if name in stored else f"CAST(NULL AS {types[name].dataType.simpleString()})", _quoted(name))
+            for name in types.names
+        )
+        return ", ".join(f"{value} AS {name}" for value, name in values)
+
+    selects = []
+    for folder in run.folders[table]:
+        # Spark takes the path for a glob, and another session may have another default file system.
+        path = "file:" * run.folder.files.local + escape_glob(folder)
+        stored = types.names if run.commit.format_version == FORMAT_VERSION else spark.read.parquet(path).columns
+        selects.append(f"SELECT {columns(stored)} FROM parquet.{_quoted(path)}")
+    return " UNION ALL ".join(selects) or f"SELECT {columns(())} WHERE false"
 
 
 def _quoted(name: str) -> str:

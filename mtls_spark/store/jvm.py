@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
+from importlib import metadata
 from pathlib import Path
 
 import psutil
@@ -83,12 +84,19 @@ def _users_options() -> str:
     return " ".join(options)
 
 
+def oldest_java() -> int:
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        if metadata.version("pyspark").startswith("3."):
+            return 8
+    return 17
+
+
 def why_not_started(java: str, log: str) -> str:
     answer = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace", check=False)
     version = re.search(r'version "(?:1\.)?(\d+)', answer.stderr)
     if version is None:
         return f"Spark needs Java, and {java} does not run. {_GET_JAVA}"
-    if int(version[1]) < 17:
-        return f"Spark needs Java 17 or newer, and {java} is Java {version[1]}. {_GET_JAVA}"
+    if int(version[1]) < oldest_java():
+        return f"Spark needs Java {oldest_java()} or newer, and {java} is Java {version[1]}. {_GET_JAVA}"
     lines = [line for line in log.splitlines() if line.strip() and not line.startswith(("\t", "WARNING"))]
     return f"Spark's JVM did not start: {' '.join(lines[:2]) or 'it gave no reason'}. --verbose shows its log."
