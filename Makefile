@@ -23,7 +23,7 @@ test-torch: $(VENV)/.installed-torch
 
 # Starts real servers on loopback. docs/cluster.md says what it needs and fetches.
 test-cluster: $(VENV)/.installed-dev
-	$(BIN)/pytest $(or $(TESTS),tests/cluster)
+	$(BIN)/python -m tests.cluster $(TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -22,12 +22,12 @@ from mtls_spark.engine.executors import ask_executors, find_encoder
 from mtls_spark.engine.session import spark_session
 from mtls_spark.errors import MtlsError
 from mtls_spark.pipeline.ingest.inputs import InputFile, list_inputs
-from mtls_spark.pipeline.ingest.parse import open_input
 from mtls_spark.pipeline.ingest.remote import streamable
-from mtls_spark.store.files import TEMPORARY
+from mtls_spark.store.files import TEMPORARY, escape_glob
 from mtls_spark.store.folder import Folder
-from mtls_spark.store.jvm import find_java, why_not_started
+from mtls_spark.store.jvm import find_java, oldest_java, why_not_started
 from mtls_spark.store.release import code_digest, package_version
+from mtls_spark.store.streaming import HadoopAccess
 from mtls_spark.text.encoder import Encoder
 
 _SHAPE_RESULTS = ("numpy", "scipy", "numba", "pyarrow", "pandas", "onnxruntime", "tokenizers", "sentencex")
@@ -77,16 +77,16 @@ def _java() -> str:
         return "started by spark-submit"
     java = find_java()
     answer = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace", check=False)
-    version = re.search(r'version "((\d+)[^"]*)', answer.stderr)
-    if version is None or int(version[2]) < 17:
+    version = re.search(r'version "((?:1\.)?(\d+)[^"]*)', answer.stderr)
+    if version is None or int(version[2]) < oldest_java():
         raise MtlsError(why_not_started(java, ""))
     return f"{version[1]} at {java}"
 
 
 def _spark(spark: SparkSession) -> str:
     context = spark.sparkContext
-    if int(spark.version.partition(".")[0]) < 4:
-        raise MtlsError(f"Spark is {spark.version}, and mtls-spark needs 4.0 or newer.")
+    if [int(part) for part in spark.version.split(".")[:2]] < [3, 5]:
+        raise MtlsError(f"Spark is {spark.version}, and mtls-spark needs 3.5 or newer.")
     if spark.version.split(".")[:2] != pyspark.__version__.split(".")[:2]:
         raise MtlsError(f"pyspark is {pyspark.__version__}, and Spark is {spark.version}. Install the same release.")
     # A job on a cluster with no free executor would wait for ever.
@@ -137,11 +137,18 @@ def _open_all(files: Sequence[InputFile]) -> str:
     """Return the first complaint, or nothing."""
     for file in files:
         try:
-            with open_input(file.path, file.local) as stream:
+            with open(file.path, "rb") as stream:
                 stream.read(1)
         except OSError as error:
             return f"The executor on {socket.gethostname()} cannot read {file.shown} ({error.strerror or error})."
     return ""
+
+
+def _stream_all(access: HadoopAccess, files: Sequence[InputFile]) -> None:
+    with access.opener() as open_file:
+        for file in files:
+            with open_file(file.path) as stream:
+                stream.read(1)
 
 
 def _input(spark: SparkSession, inputs: Sequence[str], output: str | None) -> str:
@@ -149,13 +156,15 @@ def _input(spark: SparkSession, inputs: Sequence[str], output: str | None) -> st
     if not listed.files and not listed.runs:
         raise MtlsError("The input holds no files. Check its path.")
     sample = listed.files[:: len(listed.files) // _SAMPLED_FILES + 1]
-    opened = [file for file in sample if file.local] + streamable([file for file in sample if not file.local])
-    if complaint := max(ask_executors(spark, partial(_open_all, opened))):
+    remote = [file for file in sample if not file.local]
+    if complaint := max(ask_executors(spark, partial(_open_all, [file for file in sample if file.local]))):
         raise MtlsError(f"{complaint} Put the input on a file system that every node sees at the same path.")
-    if fetched := [_literal(file.path) for file in sample if file not in opened]:
+    if streamed := streamable(remote):
+        ask_executors(spark, partial(_stream_all, HadoopAccess.of_driver(), streamed))
+    if fetched := [escape_glob(file.path) for file in remote if file not in streamed]:
         spark.read.format("binaryFile").load(fetched).selectExpr("max(length(content))").collect()
     for run in listed.runs:
-        spark.read.parquet(*map(_literal, run.folders["run"])).collect()
+        spark.read.parquet(*map(escape_glob, run.folders["run"])).collect()
     others = f", and {len(listed.runs)} output folder(s)" if listed.runs else ""
     return f"the executors read {len(sample):,} of {len(listed.files):,} file(s){others}"
 
@@ -181,7 +190,3 @@ def _output(spark: SparkSession, output: str) -> str:
             " Put the output on a file system that every node sees at the same path."
         )
     return f"the driver and the executors can write to {folder.root}"
-
-
-def _literal(path: str) -> str:
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)

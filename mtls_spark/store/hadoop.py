@@ -1,16 +1,17 @@
 """Any file system that Hadoop knows, through the driver's JVM."""
 
+import base64
 import contextlib
 import errno
 import functools
 import io
 import os
 import tempfile
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, cast
 
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkContext
+from pyspark import SparkContext, SparkFiles
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
@@ -19,7 +20,12 @@ from mtls_spark.errors import MtlsError
 from mtls_spark.store.files import Entry, temporary_beside
 from mtls_spark.store.jvm import VERBOSE, environment, find_java, launch_options, why_not_started
 
-_CHUNK = 1 << 22  # bytes that cross from the JVM in one call
+_BUFFER, _CHUNK = 1 << 20, 1 << 22  # the fewest and the most bytes that cross from the JVM in one call
+# Here an upload appears whole or not at all, while a rename is a copy and a delete.
+_OBJECT_STORES = ("s3", "s3a", "s3n", "gs")
+_IF_ABSENT = "fs.option.create.conditional.overwrite"  # S3A from Hadoop 3.4.2: the store itself refuses a second upload
+
+Failure = Callable[[int, str, str], Exception]  # as OSError: from a number, a cause and a path
 
 
 def launch_jvm(data_bytes: int = 0) -> Any:
@@ -37,18 +43,24 @@ def launch_jvm(data_bytes: int = 0) -> Any:
     return SparkContext._jvm
 
 
-def _hadoop() -> tuple[Any, Any]:
-    """Return Hadoop's `fs` package and its configuration: the session's, or without one what a session would get."""
+def shipped_folder() -> str:
+    """Return the folder where Spark puts what was submitted with the job."""
+    return SparkFiles.getRootDirectory()
+
+
+def hadoop_configuration() -> tuple[Any, Any]:
+    """Return the JVM and Hadoop's configuration: the session's, or without one what a session would get."""
     session: Any = SparkSession.getActiveSession() or SparkSession._instantiatedSession
     if session is not None:
-        return session._jvm.org.apache.hadoop.fs, session._jsparkSession.sessionState().newHadoopConf()
+        return session._jvm, session._jsparkSession.sessionState().newHadoopConf()
     return _without_session()
 
 
 @functools.cache
 def _without_session() -> tuple[Any, Any]:
-    apache = launch_jvm().org.apache
-    return apache.hadoop.fs, apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(apache.spark.SparkConf())
+    jvm = launch_jvm()
+    spark = jvm.org.apache.spark
+    return jvm, spark.deploy.SparkHadoopUtil.get().newConfiguration(spark.SparkConf())
 
 
 def default_is_local() -> bool:
@@ -59,14 +71,16 @@ def default_is_local() -> bool:
 
 
 @contextlib.contextmanager
-def _translated(path: str) -> Iterator[None]:
+def _translated(path: str, failure: Failure) -> Iterator[None]:
     try:
         yield
     except Py4JJavaError as error:
         cause = str(error.java_exception.toString()).partition("\n")[0]
-        raise OSError(errno.ENOENT if "FileNotFound" in cause else errno.EIO, cause, path) from error
+        full = "QuotaExceeded" in cause or os.strerror(errno.ENOSPC) in cause
+        number = errno.ENOENT if "FileNotFound" in cause else errno.ENOSPC if full else errno.EIO
+        raise failure(number, cause, path) from error
     except PySparkException as error:
-        raise OSError(errno.EINVAL, str(error).partition("\n")[0], path) from error
+        raise failure(errno.EINVAL, str(error).partition("\n")[0], path) from error
 
 
 class HadoopFiles:
@@ -74,13 +88,16 @@ class HadoopFiles:
 
     local = False
 
-    def __init__(self) -> None:
-        package, self._conf = _hadoop()
-        self._path, self._util = package.Path, package.FileUtil
+    def __init__(self, hadoop: tuple[Any, Any] | None = None, failure: Failure = OSError) -> None:
+        """`hadoop` is a JVM and a configuration, in place of the driver's."""
+        self._jvm, self._conf = hadoop or hadoop_configuration()
+        self._fs = self._jvm.org.apache.hadoop.fs
+        self._path = self._fs.Path
+        self._failure = failure
 
     @contextlib.contextmanager
     def _at(self, path: str) -> Iterator[tuple[Any, Any]]:
-        with _translated(path):
+        with _translated(path, self._failure):
             place = self._path(path)
             yield place.getFileSystem(self._conf), place
 
@@ -104,33 +121,67 @@ class HadoopFiles:
 
     def open(self, path: str) -> BinaryIO:
         with self._at(path) as (system, place):
-            return io.BufferedReader(_Stream(path, system.getFileStatus(place).getLen(), system.open(place)))
+            size, stream = system.getFileStatus(place).getLen(), system.open(place)
+        fetch = functools.partial(self._fetch, path, stream)
+        return io.BufferedReader(_Stream(size, fetch, stream.close), _BUFFER)
+
+    def _fetch(self, path: str, stream: Any, start: int, length: int) -> bytes:
+        """py4j decodes an array of bytes one at a time, so they cross as text."""
+        with _translated(path, self._failure):
+            stream.seek(start)
+            text = self._jvm.java.io.ByteArrayOutputStream(length * 4 // 3 + 4)
+            encoder = self._jvm.java.io.BufferedOutputStream(self._jvm.java.util.Base64.getEncoder().wrap(text))
+            self._jvm.org.apache.hadoop.io.IOUtils.copyBytes(stream, encoder, length, False)
+            encoder.close()
+            return base64.b64decode(text.toString("ISO-8859-1"))
 
     @contextlib.contextmanager
     def writing(self, path: str, *, exclusive: bool = False) -> Iterator[BinaryIO]:
+        with tempfile.NamedTemporaryFile() as draft:
+            yield cast(BinaryIO, draft.file)
+            draft.flush()
+            taken = FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
+            # Where the file system does not refuse in the same step that it writes, this check is all there is.
+            if exclusive and self.stat(path):
+                raise taken
+            try:
+                if self.absolute(path).partition(":")[0] in _OBJECT_STORES:
+                    self._upload(draft.name, path, exclusive)
+                else:
+                    self._upload_and_rename(draft.name, path, exclusive)
+            except OSError as error:
+                if exclusive and self.stat(path):
+                    raise taken from error
+                raise
+
+    def _upload(self, draft: str, path: str, exclusive: bool) -> None:
+        with self._at(path) as (system, place):
+            if exclusive and system.hasPathCapability(place, _IF_ABSENT):
+                target = system.createFile(place).overwrite(False).must(_IF_ABSENT, True).build()
+            else:
+                target = system.create(place, not exclusive)
+            self._jvm.java.nio.file.Files.copy(self._jvm.java.io.File(draft).toPath(), target)
+            target.close()
+
+    def _upload_and_rename(self, draft: str, path: str, exclusive: bool) -> None:
         temporary = temporary_beside(path)
-        with tempfile.TemporaryDirectory() as scratch:
-            with open(os.path.join(scratch, "file"), "wb") as stream:
-                yield stream
-            with self._at(temporary) as (system, place):
-                system.copyFromLocalFile(False, True, self._path(f"file://{scratch}/file"), place)
         try:
+            self._upload(draft, temporary, exclusive=False)
             with self._at(path) as (system, place):
-                # HDFS refuses, in one step, to rename onto a file. Elsewhere the check before it is all there is.
-                if exclusive and system.exists(place):
-                    raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
-                if system.rename(self._path(temporary), place):
-                    return
-                if exclusive and system.exists(place):
-                    raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
-                if exclusive or not (system.delete(place, False) and system.rename(self._path(temporary), place)):
+                if not exclusive and system.exists(place):
+                    options = SparkContext._gateway.new_array(self._fs.Options.Rename, 1)  # type: ignore[union-attr]
+                    options[0] = self._fs.Options.Rename.OVERWRITE
+                    context = self._fs.FileContext.getFileContext(system.getUri(), self._conf)
+                    context.rename(self._path(temporary), place, options)
+                elif not system.rename(self._path(temporary), place):  # HDFS refuses, in one step, if it is taken
                     raise OSError(errno.EIO, "The file system refused a rename", path)
-        finally:
+        except BaseException:
             self.delete(temporary)
+            raise
 
     def copy(self, source: str, target: str) -> None:
         with self._at(source) as (system, place):
-            self._util.copy(system, place, system, self._path(target), False, self._conf)
+            self._fs.FileUtil.copy(system, place, system, self._path(target), False, self._conf)
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self._at(path) as (system, place):
@@ -146,8 +197,8 @@ def _entry(status: Any) -> Entry:
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, path: str, size: int, stream: Any) -> None:
-        self._path, self._size, self._stream, self._at = path, size, stream, 0
+    def __init__(self, size: int, fetch: Callable[[int, int], bytes], release: Callable[[], None]) -> None:
+        self._size, self._fetch, self._release, self._at = size, fetch, release, 0
 
     def readable(self) -> bool:
         return True
@@ -162,14 +213,15 @@ class _Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._at >= self._size:
             return 0
-        with _translated(self._path):
-            self._stream.seek(self._at)
-            data = self._stream.readNBytes(min(len(buffer), _CHUNK))
+        data = self._fetch(self._at, min(len(buffer), _CHUNK, self._size - self._at))
         buffer[: len(data)] = data
         self._at += len(data)
         return len(data)
 
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(_CHUNK), b""))
+
     def close(self) -> None:
         if not self.closed:
-            self._stream.close()
+            self._release()
         super().close()

@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
+import pyspark
 import pytest
 
 from mtls_spark.config import Config
 from mtls_spark.pipeline.forget.request import preview, request
-from mtls_spark.pipeline.ingest import remote
-from mtls_spark.pipeline.ingest.inputs import InputFile
-from mtls_spark.pipeline.ingest.parse import open_input
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.scrub import scrub
@@ -46,6 +44,7 @@ def test_a_night_on_another_scheme_gives_the_tables_of_a_local_one(spark, disk, 
     assert night(f"{MOUNT}/in", f"{MOUNT}/out", engine=None).unchanged
 
 
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="the recipe uses variables, which came with Spark 4")
 def test_the_documented_recipe_works_in_spark_sql(spark, second_night):
     page = (Path(__file__).parents[2] / "docs/operations.md").read_text()
     recipe = re.search(r"```sql\n(-- Spark SQL.*?);\n```", page, re.DOTALL)[1]
@@ -70,12 +69,3 @@ def test_a_commit_is_created_only_once(disk):
     with pytest.raises(FileExistsError):
         folder.write_json("commits/1.json", "second", exclusive=True)
     assert folder.read_json("commits/1.json") == "first" and folder.names("commits") == ["1.json"]
-
-
-def test_only_large_files_that_arrow_can_open_are_streamed(tmp_path):
-    uri = f"file://{save(tmp_path / 'a b.jsonl', ['{}'])}"
-    sizes = {(uri, 1): False, (uri, remote.STREAM_FROM): True, (f"{MOUNT}/a", remote.STREAM_FROM): False}
-    files = {InputFile(path, path, size, 0, False): streamed for (path, size), streamed in sizes.items()}
-    assert remote.streamable(list(files)) == [file for file, streamed in files.items() if streamed]
-    with open_input(uri, local=False) as stream:
-        assert (stream.seek(1), stream.read()) == (1, b"}\n")

@@ -16,9 +16,9 @@ from pathlib import Path
 import psutil
 import pyspark
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).parents[2]
 _SPARK_HOME = Path(pyspark.__file__).parent
-_QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 _NAMESPACE = ["unshare", "--user", "--map-root-user", "--net", "--mount", "sh", "-c"]
 _CONFINE = 'mount --bind "$HOME" "$HOME" && mount -o remount,ro,bind "$HOME" && ! touch "$HOME/probe" 2> /dev/null'
 
@@ -38,7 +38,7 @@ class Cluster(contextlib.ExitStack):
             "SPARK_LOCAL_DIRS": str(folder / "tmp"),
             "SPARK_HOME": str(_SPARK_HOME),
             "SPARK_LOCAL_IP": "127.0.0.1",
-            "SPARK_DAEMON_JAVA_OPTS": f"{_QUICK_JVM} -Dspark.master.rest.enabled=false",
+            "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_JVM} -Dspark.master.rest.enabled=false",
         }
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
@@ -77,7 +77,7 @@ class Cluster(contextlib.ExitStack):
         options = [
             *("--master", self.url, "--properties-file", CHECKOUT / "conf" / "spark-defaults.conf"),
             *("--executor-cores", 1, "--total-executor-cores", alive, "--executor-memory", "1g"),
-            *("--driver-java-options", _QUICK_JVM, "--conf", f"spark.executor.extraJavaOptions={_QUICK_JVM}"),
+            *("--driver-java-options", QUICK_JVM, "--conf", f"spark.executor.extraJavaOptions={QUICK_JVM}"),
             *("--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=127.0.0.1"),
             *(("--archives", ",".join(archives)) if archives else ()),
         ]
