@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -26,15 +26,15 @@ class Story:
     rank: int | None
     name: str
     headline: str
-    latest_headline: str
-    label: str
-    first_date: date | None
-    last_date: date | None
-    n_articles: int
-    n_sources: int
-    activity: int
-    entries: list[Row]
-    developments: list[Row]
+    latest_headline: str = ""
+    label: str = ""
+    first_date: date | None = None
+    last_date: date | None = None
+    n_articles: int = 0
+    n_sources: int = 0
+    activity: int = 0
+    entries: list[Row] = field(default_factory=list)
+    developments: list[Row] = field(default_factory=list)
 
     @property
     def title(self) -> str:

@@ -16,9 +16,9 @@ FLOOD = (
     "River floods Marlow",
     "flood river Marlow",
     [
-        (4, ["The river broke its banks on Monday.", "Water entered the town on Monday.", "A dyke gave way Monday."]),
+        (4, ["The river broke its banks on Monday.", "The river broke in on Monday.", "Its banks broke Monday."]),
         (6, ["Soldiers carried sandbags to the café in São Bento."]),
-        (20, ["Pumps drained the last street on Wednesday.", "The streets were dry by Wednesday."]),
+        (20, ["Pumps drained the last street on Wednesday.", "The streets were drained by Wednesday."]),
     ],
 )
 VOTE = (
@@ -85,6 +85,7 @@ def add_chapters(tables, headlines):
 
 
 def add_event(tables, timeline_id, event_id, day, texts, table="entries"):
+    """Add an article for each text, from one source after another. The first goes to `table` too."""
     for number, text in enumerate(texts):
         expression = next((word.strip(".") for word in text.split() if word.endswith("day.")), None)
         row = {
@@ -113,11 +114,11 @@ def add_event(tables, timeline_id, event_id, day, texts, table="entries"):
             tables["events"].append(row | counts | {"exemplar_id": row["sentence_id"], "selected": True})
 
 
-def publish(path, tables, number=1):
+def publish(path, tables, number=1, newest=date(2024, 3, 22)):
     folder, run_id = Folder.at(str(path)), f"run-{number}"
     folder.claim()
     run = dict.fromkeys(RUN_COUNTS, 0) | {"run_id": run_id, "number": number, "records_read": 9, "seconds": 30.0}
-    run |= {"previous_run_id": f"run-{number - 1}" if number > 1 else None, "newest_published": date(2024, 3, 22)}
+    run |= {"previous_run_id": f"run-{number - 1}" if number > 1 else None, "newest_published": newest}
     tables["run"] = [run | {"started": datetime(2024, 3, 23, tzinfo=UTC), "stage_seconds": {"embed": 1.5}}]
     tables["evaluation"] = [{"run_id": run_id, "view": "matched", "metric": "date", "f1": 0.5}]
     places = {table: table_path(run_id, table) for table in OF_RUN}

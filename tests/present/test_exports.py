@@ -1,36 +1,15 @@
 import csv
 import io
 import json
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from mtls_spark.evaluation.references import read_references, timelines_from_entries
 from mtls_spark.present.safe import cell, markdown, plain, web_url
 from mtls_spark.store.reader import open_run
-
-RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
-class Parsed(HTMLParser):
-    """What a browser would make of some HTML."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
-        self.feed(html)
-        self.close()
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        assert set(dict(attrs)) <= {"href", "rel"}
-        self.links += [value for name, value in attrs if name == "href"]
-
-    def handle_data(self, data):
-        self.text += data
+from tests.present.markup import RENDERER, Parsed
 
 
 def test_markdown_has_a_section_a_story_and_a_linked_item_an_entry(mtls, news):

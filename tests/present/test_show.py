@@ -183,6 +183,7 @@ def test_a_mistake_gets_one_line_and_writes_nothing(news, args, cause, capsys, t
 
 def test_reading_a_local_folder_never_imports_spark(news, tmp_path):
     commands = [["show", news], ["sql", news, "FROM run"], ["report", news, "--output", "a.html"], ["export", news]]
+    commands += [["brief", news], ["timeline", news, "--about", "Varga"]]
     script = (
         "import json, sys; from mtls_spark.cli.main import main;"
         "assert not any(map(main, json.loads(sys.argv[1]))); assert 'pyspark' not in sys.modules"

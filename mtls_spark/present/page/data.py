@@ -121,7 +121,7 @@ def _edits(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]
 
 def _entry(facts: Facts, row: Row, edit: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
     reports = facts.reports[row["sentence_id"]]
-    own = next((report for report in reports if report["own"]), row | {"title": None})
+    own = next(report for report in reports if report["own"])
     # Format 1 counted previews and repeated captions too.
     counts = tally(reports) if row["n_sources"] is None else row
     return {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mtls_spark.present.evidence import reports_of
+from mtls_spark.present.evidence import find_reports
 from mtls_spark.present.sql import connect, select
 from mtls_spark.present.stories import Row, Story, current_ids
 from mtls_spark.store.reader import PublishedRun
@@ -94,7 +94,7 @@ def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
             run_id=run.run_id,
             stories=stories,
             totals=select(database, _TOTALS)[0],
-            reports=reports_of(database, [row for story in stories for row in story.entries + story.developments]),
+            reports=find_reports(database, [row for story in stories for row in story.entries + story.developments]),
             expressions={row["sentence_id"]: row["expression"] for row in select(database, _EXPRESSIONS)},
             coverage=grouped(_COVERAGE),
             chapters=grouped(_CHAPTERS),

@@ -91,7 +91,7 @@ def test_an_entry_shows_its_source_its_reports_its_date_and_its_evidence(visit, 
     first.get_by_role("button", name="Evidence").click()
     expect(first.locator("q")).to_have_text("Monday")
     expect(first.locator(".evidence")).to_contain_text("The river rose.")
-    expect(first.locator("li .text")).to_have_text(["Water entered the town on Monday.", "A dyke gave way Monday."])
+    expect(first.locator("li .text")).to_have_text(["The river broke in on Monday.", "Its banks broke Monday."])
     expect(first.locator("li a")).to_have_text(["Herald", "Post"])
     first.get_by_role("button", name="Evidence").click()
     expect(first.locator(".evidence")).to_be_hidden()

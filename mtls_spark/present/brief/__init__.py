@@ -1,0 +1,1 @@
+"""The morning briefing: what happened since an earlier run."""

@@ -1,0 +1,147 @@
+"""Choosing a briefing's items, so that each event is told once.
+
+The kept runs are read in order. An event belongs to the first run that told it, and takes its id from that run's
+sentence. So neither a later rewording nor an earlier `--since` changes the id.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from mtls_spark.errors import UsageError
+from mtls_spark.present.brief.night import Night, Telling, read_night
+from mtls_spark.present.sql import connect
+from mtls_spark.present.stories import Story, current_ids, read_stories
+from mtls_spark.present.subjects import entities_of, place_of
+from mtls_spark.present.words import Query
+from mtls_spark.store.reader import PublishedRun
+
+KINDS = ("story", "development", "event")
+_NAMESPACE = uuid.UUID("6f0c1d52-83b7-4a39-9d0e-5b1f7c2a64e8")  # changing it would make every reader alert again
+_REMEMBERED_RUNS = 7
+# The share of the shorter sentence's terms that makes two sentences one event: within a story, and anywhere.
+_RETOLD_IN_STORY, _RETOLD = 0.4, 0.7
+
+
+@dataclass(frozen=True)
+class Item:
+    """A new story, a story's development, or an event with no story. `found` is when its run began."""
+
+    kind: str
+    id: str
+    run_id: str
+    found: datetime
+    story: Story | None
+    telling: Telling
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The items between two runs. `since` is None for a folder's first run."""
+
+    run_id: str
+    since: str | None
+    started: datetime
+    newest: date | None
+    follow: list[str]
+    items: list[Item]
+
+
+def lasting_id(*parts: str) -> str:
+    return uuid.uuid5(_NAMESPACE, "\n".join(parts)).urn
+
+
+def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Query]) -> Brief:
+    """Gather the news after `since`, or after the run before if that is None."""
+    runs, remembered = _history(run, since)
+    nights = [read_night(one, before) for one, before in zip(runs, [None, *runs], strict=False)]
+    stories = {story.timeline_id: story for story in read_stories(run)}
+    current = current_ids(run)
+    dropped = frozenset().union(*(night.dropped for night in nights))
+    told: list[Telling] = []
+    items: dict[str, Item] = {}
+    for number, night in enumerate(nights):
+        for kind, key, telling in _untold(night, told, current):
+            story = stories.get(current.get(telling.entry["timeline_id"]) or "")
+            if number >= remembered and (story or kind == "event") and telling.entry["sentence_id"] not in dropped:
+                items.setdefault(key, Item(kind, lasting_id(key), night.run_id, night.started, story, telling))
+    chosen = _followed(run, list(items.values()), follow) if follow else list(items.values())
+    chosen.sort(key=lambda item: (item.telling.entry["date"], item.telling.entry["n_reports"]), reverse=True)
+    chosen.sort(key=lambda item: KINDS.index(item.kind))
+    since_id = runs[remembered - 1].run_id if remembered else None
+    return Brief(run.run_id, since_id, nights[-1].started, nights[-1].newest, [query.text for query in follow], chosen)
+
+
+def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[PublishedRun], int]:
+    """List the runs to read, oldest first, and count those of them that only say what was told already."""
+    kept = [PublishedRun(run.folder, commit) for commit in run.folder.commits() if commit.number <= run.number]
+    if since is None:
+        previous = run.read("run", ["previous_run_id"])[0][0].as_py()
+        if previous is None:
+            return [run], 0
+        since = next((one for one in kept if one.run_id == previous), None)
+        if since is None:
+            raise UsageError(
+                f"A briefing compares run {run.run_id} with run {previous}, which is no longer kept."
+                " Brief a later run, and keep at least two with the setting run.keep_runs."
+            )
+    if since.number > run.number:
+        raise UsageError(f"Run {since.run_id} is later than run {run.run_id}. Give an earlier one as --since.")
+    earlier = [one for one in kept if one.number <= since.number][-_REMEMBERED_RUNS:]
+    return earlier + [one for one in kept if one.number > since.number], len(earlier)
+
+
+def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]) -> Iterator[tuple[str, str, Telling]]:
+    """Yield the kind, the key and the telling of each of a night's items, and add all its tellings to `told`."""
+    earlier, fresh = set(told), []
+    for telling in night.tellings:
+        story = current.get(telling.entry["timeline_id"])
+        # The events without a story are compared as if they were one.
+        in_story = [one for one in told if current.get(one.entry["timeline_id"]) == story]
+        same_day = [one for one in in_story if one.entry["date"] == telling.entry["date"]]
+        # On a day that was told before, a sentence with an old report is a second thought, not a second event.
+        rethought = story and telling.arrived < len(telling.reports) and not earlier.isdisjoint(same_day)
+        retold = (
+            any(_is_retold(telling, one, _RETOLD) for one in told)
+            or any(_is_retold(telling, one, _RETOLD_IN_STORY) for one in in_story)
+            or any(telling.article_ids <= one.article_ids for one in same_day)
+        )
+        if telling.is_news and not rethought and not retold:
+            fresh.append(telling)
+        told.append(telling)
+    for story in night.new_stories:
+        own = [one for one in (*fresh, *night.tellings) if one.entry["timeline_id"] == story]
+        if own:
+            fresh = [one for one in fresh if one is not own[0]]
+            yield "story", f"story {story}", own[0]
+    for telling in fresh:
+        kind = "development" if telling.entry["timeline_id"] else "event"
+        yield kind, f"sentence {telling.entry['sentence_id']}", telling
+
+
+def _is_retold(one: Telling, other: Telling, share: float) -> bool:
+    in_one_event = one.entry["sentence_id"] in other.sentence_ids or other.entry["sentence_id"] in one.sentence_ids
+    if in_one_event or one.entry["text"] == other.entry["text"]:
+        return True
+    # Each day of a war is told in much the same words.
+    if one.entry["date_stated"] and other.entry["date_stated"] and one.entry["date"] != other.entry["date"]:
+        return False
+    return len(one.terms & other.terms) >= share * max(1, min(len(one.terms), len(other.terms)))
+
+
+def _followed(run: PublishedRun, items: Sequence[Item], follow: Sequence[Query]) -> list[Item]:
+    """Keep the items that hold a query's words, in the sentence, its article's title and its story's name together,
+    or that give a name in short where their article gives it in full."""
+    with connect(run, ["entities"]) as database:
+        entities = entities_of(database, {item.telling.entry["article_id"] for item in items})
+
+    def matches(item: Item, query: Query) -> bool:
+        entry = item.telling.entry
+        titles = [report["title"] for report in item.telling.reports if report["own"]]
+        if item.story:
+            titles += [item.story.name, item.story.headline] if item.kind == "story" else [item.story.name]
+        text, names = " | ".join(filter(None, [entry["text"], *titles])), entities[entry["article_id"]]
+        return query.held_by(text) or place_of(list(filter(query.held_by, names)), text, names) is not None
+
+    return [item for item in items if any(matches(item, query) for query in follow)]

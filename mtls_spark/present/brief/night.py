@@ -1,0 +1,120 @@
+"""What one run has to tell of the crawl's last days."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+from mtls_spark.method.entries.rows import terms_of
+from mtls_spark.present.evidence import find_reports, tally
+from mtls_spark.present.sql import connect, select
+from mtls_spark.present.stories import Row
+from mtls_spark.store.reader import PublishedRun
+
+_LATE = timedelta(days=2)  # an event may be this much older than the newest article of the run before, and be news
+_MANY_REPORTS, _MANY_SOURCES = 3, 2  # either makes an event much reported
+
+_HORIZON = "SELECT least($newest, (SELECT max(date) FROM developments WHERE NOT scheduled)) AS day"
+# After several days without a run, the earlier ones' news is among the entries only. A new story gives all it has.
+_OF_STORIES = """
+    SELECT * FROM (
+        FROM developments
+        UNION ALL FROM entries
+        WHERE timeline_id IN (SELECT unnest($born)::TEXT) OR date >= $horizon AND sentence_id NOT IN (
+            SELECT sentence_id FROM changes WHERE cause IN ('revision', 'edit') AND change IN ('added', 'reworded'))
+    )
+    QUALIFY row_number() OVER (PARTITION BY sentence_id ORDER BY position) = 1
+    ORDER BY n_reports DESC, date DESC, position, sentence_id"""
+_BORN = "SELECT timeline_id, cause FROM changes WHERE change = 'new' AND coalesce(cause, 'news') = 'news'"
+_EVENTS = """
+    SELECT event_id, list(sentence_id) AS sentence_ids FROM sentences
+    WHERE event_id IN (SELECT unnest($events)::TEXT) GROUP BY event_id"""
+_DROPPED = "SELECT sentence_id FROM changes WHERE cause = 'edit' AND change = 'removed'"
+# An event is told by an article that opens with it. Elsewhere it is mostly background.
+_WITHOUT_STORY = """
+    WITH loose AS (
+        SELECT s.*, a.source, a.url, a.published,
+               char_start = min(char_start) OVER (PARTITION BY article_id) AS opens
+        FROM sentences s JOIN articles a USING (article_id)
+        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND coalesce(a.unplaced, '') NOT LIKE 'routine%'
+    )
+    SELECT loose.*, NULL AS timeline_id, false AS scheduled FROM loose JOIN events e USING (event_id)
+    WHERE opens AND e.timeline_id IS NULL AND e.n_articles > 1 AND loose.date BETWEEN $horizon AND published
+    QUALIFY row_number() OVER (PARTITION BY event_id ORDER BY similarity DESC, sentence_id) = 1
+    ORDER BY e.n_articles DESC, sentence_id"""
+
+
+@dataclass(frozen=True, eq=False)
+class Telling:
+    """A sentence that tells an event, as a row like those of `entries`, and the event's reports.
+
+    `sentence_ids` are all those of the event. `recent` says that its date is one of the last, and `arrived` counts
+    its reports that the run before lacked.
+    """
+
+    entry: Row
+    reports: list[Row]
+    sentence_ids: frozenset[str]
+    recent: bool
+    arrived: int
+
+    @cached_property
+    def terms(self) -> frozenset[int]:
+        return terms_of(self.entry["text"])
+
+    @cached_property
+    def article_ids(self) -> frozenset[str]:
+        return frozenset(report["article_id"] for report in self.reports)
+
+    @property
+    def is_news(self) -> bool:
+        return self.recent and self.arrived > 0
+
+
+@dataclass(frozen=True)
+class Night:
+    """A run's tellings, most reported first, its stories that are news, and the sentences that an editor dropped."""
+
+    run_id: str
+    started: datetime
+    newest: date | None
+    tellings: list[Telling]
+    new_stories: list[str]
+    dropped: frozenset[str]
+
+
+def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
+    about = run.read("run", ["started", "newest_published"]).to_pylist()[0]
+    newest = (before and before.read("run", ["newest_published"])[0][0].as_py()) or about["newest_published"]
+    with connect(run, ["entries", "developments", "changes", "events", "sentences", "articles"]) as database:
+        # The developments' own dates guard against an article that is dated in the future.
+        horizon = (select(database, _HORIZON, newest=newest)[0]["day"] or date.today()) - _LATE
+        born = {row["timeline_id"]: row["cause"] for row in select(database, _BORN)}
+        certain = [story for story, cause in born.items() if cause and before]
+        entries = select(database, _OF_STORIES, horizon=horizon, born=certain)
+        entries += select(database, _WITHOUT_STORY, horizon=horizon)
+        reports = find_reports(database, entries)
+        events = select(database, _EVENTS, events=[entry["event_id"] for entry in entries])
+        dropped = frozenset(row["sentence_id"] for row in select(database, _DROPPED))
+    known = _known(before, [report["article_id"] for rows in reports.values() for report in rows])
+    members = {row["event_id"]: frozenset(row["sentence_ids"]) for row in events}
+    tellings = []
+    for entry in entries:
+        own = reports[entry["sentence_id"]]
+        counts = tally(own)
+        if entry["timeline_id"] or counts["n_reports"] >= _MANY_REPORTS or counts["n_sources"] >= _MANY_SOURCES:
+            recent = entry["date"] >= horizon and not entry["scheduled"]
+            arrived = sum(report["article_id"] not in known for report in own)
+            tellings.append(Telling(entry | counts, own, members.get(entry["event_id"], frozenset()), recent, arrived))
+    # In a first run, and in one of format 1, `changes` does not say which of the new stories are news.
+    active = {telling.entry["timeline_id"] for telling in tellings if telling.is_news}
+    new_stories = [story for story in born if story in certain or story in active]
+    return Night(run.run_id, about["started"], about["newest_published"], tellings, new_stories, dropped)
+
+
+def _known(run: PublishedRun | None, article_ids: Sequence[str]) -> set[str]:
+    if run is None:
+        return set()
+    with connect(run, ["articles"]) as database:
+        query = "SELECT article_id FROM articles WHERE article_id IN (SELECT unnest($ids)::TEXT)"
+        return {row["article_id"] for row in select(database, query, ids=article_ids)}

@@ -1,0 +1,111 @@
+"""A timeline chosen afresh from a published run's sentences, for a story or a subject."""
+
+import difflib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from duckdb import DuckDBPyConnection
+
+from mtls_spark.config.entries import TimelinesConfig
+from mtls_spark.config.sources import SourcesConfig
+from mtls_spark.errors import UsageError
+from mtls_spark.method.entries.timeline import choose_entries
+from mtls_spark.present.safe import plain
+from mtls_spark.present.sql import connect, select
+from mtls_spark.present.stories import Row, Story, counted
+from mtls_spark.present.subjects import Subject, find_subject
+from mtls_spark.present.words import Query
+from mtls_spark.store.reader import PublishedRun
+
+_LISTED_SOURCES = 8
+_TABLES = ("sentences", "articles", "mentions", "entities")
+_OF_STORY = """
+    SELECT s.* FROM sentences s JOIN articles a USING (article_id)
+    WHERE a.timeline_id = $story AND a.status = 'used' ORDER BY s.sentence_id"""
+_ARTICLES = """
+    SELECT article_id, published, source, url, title, chapter_id FROM articles
+    WHERE article_id IN (SELECT unnest($ids)::TEXT) ORDER BY article_id"""
+_MENTIONS = "SELECT * FROM mentions WHERE sentence_id IN (SELECT unnest($ids)::TEXT) ORDER BY ALL"
+_SOURCES = "SELECT source FROM articles WHERE status = 'used' AND source <> '' GROUP BY 1 ORDER BY count(*) DESC, 1"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The dates and sources to keep within, and the number of dates. Each is open where it is None or empty."""
+
+    first: date | None = None
+    last: date | None = None
+    sources: Sequence[str] = ()
+    dates: int | None = None
+
+    def __str__(self) -> str:
+        sources = self.sources and f"in {' or '.join(map(plain, self.sources))}"
+        return " ".join(filter(None, [sources, self.first and f"from {self.first}", self.last and f"to {self.last}"]))
+
+
+def timeline_of_story(run: PublishedRun, story: Story, limits: Limits) -> Story:
+    with connect(run, _TABLES) as database:
+        return _rewritten(run, database, story, select(database, _OF_STORY, story=story.timeline_id), limits)
+
+
+def timeline_about(run: PublishedRun, query: Query, limits: Limits) -> tuple[Story, Subject]:
+    """Make a timeline from all the run's articles, in a story or not."""
+    with connect(run, _TABLES) as database:
+        subject = find_subject(database, query)
+        if not subject.sentences:
+            passing = f" It comes up in passing in {counted(subject.passing, 'article')}." if subject.passing else ""
+            raise UsageError(f"No article in run {run.run_id} is about {subject.title!r}.{passing} Try other words.")
+        blank = Story(timeline_id="", rank=None, name=subject.title, headline=subject.title)
+        return _rewritten(run, database, blank, subject.sentences, limits), subject
+
+
+def _rewritten(
+    run: PublishedRun, database: DuckDBPyConnection, story: Story, sentences: list[Row], limits: Limits
+) -> Story:
+    """Give the story new entries, and the counts of the articles that they were chosen from."""
+    settings = json.loads(run.commit.settings)
+    kept = [row for row in sentences if (limits.first or date.min) <= row["date"] <= (limits.last or date.max)]
+    articles = select(database, _ARTICLES, ids=list({row["article_id"] for row in kept}))
+    if limits.sources:
+        sources = _sources(database, limits.sources, SourcesConfig(**settings.get("sources", {})))
+        articles = [row for row in articles if row["source"] in sources]
+        ids = {row["article_id"] for row in articles}
+        kept = [row for row in kept if row["article_id"] in ids]
+    config = TimelinesConfig(
+        max_dates=limits.dates or settings["timelines"]["max_dates"],
+        sentences_per_date=settings["timelines"]["sentences_per_date"],
+    )
+    mentions = select(database, _MENTIONS, ids=[row["sentence_id"] for row in kept])
+    entries = choose_entries(kept, articles, mentions, config) if kept else []
+    if not entries:
+        days = sorted(row["date"] for row in sentences)
+        advice = f" Its sentences tell of {days[0]} to {days[-1]}." if days and (limits.first or limits.last) else ""
+        raise UsageError(f"{f'Nothing on {plain(story.title)!r} is reported {limits}'.strip()}.{advice}")
+    return replace(
+        story,
+        latest_headline="" if limits.last else story.latest_headline,
+        first_date=entries[0]["date"],
+        last_date=entries[-1]["date"],
+        n_articles=len(articles),
+        n_sources=len({row["source"] for row in articles} - {None}),
+        entries=entries,
+        developments=[],
+    )
+
+
+def _sources(database: DuckDBPyConnection, given: Sequence[str], config: SourcesConfig) -> set[str]:
+    """Find the sources that a reader named: in any case, by a joined spelling, or by a part that only one has."""
+    known = [row["source"] for row in select(database, _SOURCES)]
+    found = set()
+    for name in given:
+        wanted = config.names().get(name.strip().lower(), name).strip().lower()
+        exact = [source for source in known if source.strip().lower() == wanted]
+        partly = [source for source in known if wanted in source.lower()]
+        if not exact and len(partly) != 1:
+            near = partly or difflib.get_close_matches(name, known) or known
+            advice = f"Try {', '.join(map(plain, near[:_LISTED_SOURCES]))}." if near else "Its articles name none."
+            raise UsageError(f"The run has no source {plain(name)!r}. {advice}")
+        found.update(exact or partly)
+    return found

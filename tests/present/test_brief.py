@@ -1,0 +1,179 @@
+import json
+import shutil
+from datetime import date
+from pathlib import Path
+
+import feedparser
+import pytest
+
+from mtls_spark.cli.main import main
+from mtls_spark.present.safe import plain
+from tests.nightly import SAMPLE, night, rows, save, take_down
+from tests.present.folders import FLOOD, STRIKE, VOTE, add_event, publish, tables_of
+from tests.present.markup import RENDERER, Parsed
+
+PUMPS = ["Pumps drained the last street on Wednesday.", "The streets were drained by Wednesday."]
+
+
+def items(mtls, folder, *args):
+    return json.loads(mtls("brief", folder, "--format", "json", *args))["items"]
+
+
+def told(mtls, folder, *args):
+    return [(item["kind"], item["text"]) for item in items(mtls, folder, *args)]
+
+
+def march(day):
+    return date(2024, 3, day)
+
+
+@pytest.fixture
+def nights(tmp_path):
+    """Publish a run of two quiet stories, and then one for each function, which adds to the tables so far."""
+
+    def make(*steps):
+        for number in range(len(steps) + 1):
+            tables = tables_of([(*FLOOD[:3], FLOOD[3][:2]), VOTE])
+            for step in steps[:number]:
+                step(tables)
+            publish(tmp_path / "out", tables, number + 1, newest=march(19 + number))
+        return tmp_path / "out"
+
+    return make
+
+
+def development(event, day, texts, story=FLOOD[0]):
+    return lambda tables: add_event(tables, story, event, march(day), texts, "developments" if story else "none")
+
+
+def test_markdown_has_the_new_stories_and_then_the_developments_with_their_sources(mtls, news):
+    out = mtls("brief", news)
+    assert "Run run-2, since run run-1: 1 new story, 2 developments." in out
+    parts = ["## New stories", "### Dock strike", "Dockers stopped", "## Developments", "Insurers began", "Pumps"]
+    assert sorted(parts, key=out.index) == parts
+    assert "2 reports from 2 outlets) Also in [Herald](https://example.org/f100d0000001-2/1)." in out
+    assert "broke its banks" not in out  # that entry was reworded
+
+
+def test_json_names_the_story_and_every_report(mtls, news):
+    story, _, pumps = items(mtls, news)
+    assert (story["kind"], story["timeline_id"], story["name"]) == ("story", STRIKE[0], "Dock strike")
+    assert (pumps["date"], [report["source"] for report in pumps["reports"]]) == ("2024-03-20", ["Courier", "Herald"])
+
+
+def test_a_reworded_development_keeps_its_id_and_is_not_told_again(mtls, nights):
+    def reword(tables):
+        development("late", 20, ["By Wednesday no water was left in Marlow."])(tables)
+        tables["sentences"][-1]["event_id"] = tables["developments"][-1]["event_id"] = "pumps"
+        del tables["developments"][0]
+
+    folder = nights(development("pumps", 20, PUMPS), reword)
+    [first] = items(mtls, folder, "--run", "2")
+    assert items(mtls, folder) == []
+    assert items(mtls, folder, "--since", "1") == [first]
+
+
+def test_a_retelling_is_not_news_but_a_second_event_of_the_day_is(mtls, nights):
+    def next_night(tables):
+        development("again", 21, ["Pumps have drained the last flooded street."])(tables)
+        development("mayor", 20, ["The mayor resigned on Wednesday."])(tables)
+
+    folder = nights(development("pumps", 20, PUMPS), next_night)
+    assert told(mtls, folder) == [("development", "The mayor resigned on Wednesday.")]
+
+
+def test_a_development_that_goes_and_comes_back_is_told_once(mtls, nights):
+    def back(tables):
+        development("pumps", 20, [*PUMPS, "Marlow dried out on Wednesday."])(tables)
+
+    def away(tables):
+        tables["developments"].clear()
+
+    folder = nights(development("pumps", 20, PUMPS), away, back)
+    assert [len(items(mtls, folder, "--run", number)) for number in (2, 3, 4)] == [1, 0, 0]
+
+
+def test_revisions_and_late_articles_on_old_dates_are_not_news(mtls, nights):
+    def revise(tables):
+        add_event(tables, FLOOD[0], "old", march(8), ["A bridge fell on Friday."])
+        add_event(tables, FLOOD[0], "thought", march(19), ["A school reopened on Tuesday."])
+        tables["changes"] = [
+            tables["entries"][-1] | {"change": "added", "cause": "revision"},
+            {"timeline_id": VOTE[0], "change": "new", "cause": "revision"},
+        ]
+
+    folder = nights(revise)
+    assert items(mtls, folder) == [] and "nothing new" in mtls("brief", folder)
+
+
+def test_a_much_reported_event_without_a_story_is_told_once(mtls, nights):
+    quake = ["A quake shook Tarn on Wednesday.", "Tarn was hit by a quake on Wednesday."]
+
+    def first(tables):
+        development("quake", 20, quake, None)(tables)
+        development("cat", 20, ["A cat was rescued on Wednesday."], None)(tables)
+        development("pie", 20, ["Bake the pie for an hour.", "Let the pie cool."], None)(tables)
+        for row in tables["articles"][-2:]:
+            row["unplaced"] = "routine"
+
+    folder = nights(first, development("more", 21, ["The quake shook Tarn.", "Tarn counts the cost."], None))
+    assert told(mtls, folder, "--run", "2") == [("event", quake[0])]
+    assert items(mtls, folder) == []
+
+
+def test_follow_keeps_a_name_given_in_short_or_words_and_not_a_sidebar(mtls, nights):
+    def step(tables):
+        development("pumps", 20, PUMPS)(tables)
+        tables["entities"].append(tables["articles"][-2] | {"entity": "Ines Varga", "mentions": 1})
+        development("oath", 20, ["Varga took the oath on Wednesday."], VOTE[0])(tables)
+
+    folder = nights(step)
+    assert told(mtls, folder, "--follow", "Ines Varga") == [("development", "Varga took the oath on Wednesday.")]
+    assert told(mtls, folder, "--follow", "marlow pump") == [("development", PUMPS[0])]
+    assert len(items(mtls, folder, "--follow", "oath", "--follow", "flood")) == 2
+    assert items(mtls, folder, "--follow", "zebras") == []
+
+
+def test_over_real_nights_no_item_comes_twice_and_a_takedown_reaches_the_feed(mtls, tmp_path):
+    articles = sorted(SAMPLE, key=lambda article: article["published"])
+    out, entries = tmp_path / "out", []
+    for number in range(5):
+        tonight = articles[: len(articles) - 36] if number == 0 else articles[-36:][9 * number - 9 : 9 * number]
+        night(save(tmp_path / "in" / f"{number}.jsonl", tonight), out)
+        feed = feedparser.parse(mtls("brief", out, "--format", "atom"))
+        assert not feed.bozo and feed.version == "atom10"
+        entries += feed.entries if number else []
+    assert len({entry.id for entry in entries}) == len({entry.title for entry in entries}) == len(entries) >= 10
+    assert {item["id"] for item in items(mtls, out, "--since", "1")} == {entry.id for entry in entries}
+    take_down(out, urls=[entries[-1].link])
+    assert rows(out, "run")[0]["number"] == 6 and entries[-1].link not in mtls("brief", out, "--since", "2")
+
+
+def test_crawled_text_stays_text(mtls, hostile, hostile_texts):
+    feed = feedparser.parse(mtls("brief", hostile, "--format", "atom"), sanitize_html=False)
+    assert not feed.bozo and {entry.title_detail.type for entry in feed.entries} == {"text/plain"}
+    assert all(
+        link.href.startswith("https://example.org/") for entry in feed.entries for link in entry.get("links", [])
+    )
+    html = "".join(entry.content[0].value for entry in feed.entries)
+    for page in Parsed(html), Parsed(RENDERER.render(mtls("brief", hostile))):
+        assert page.tags <= {"h1", "h2", "h3", "p", "ul", "li", "strong", "b", "a"}
+        assert all(link.startswith("https://example.org/") for link in page.links)
+        assert all(plain(text) in page.text for text in hostile_texts)
+    assert mtls("brief", hostile, "--format", "json").replace("\n", "").isprintable()
+
+
+def test_a_first_run_of_either_format_has_a_briefing_and_so_has_an_empty_one(mtls, format_1, empty, tmp_path):
+    assert "story" in {item["kind"] for item in items(mtls, format_1)}
+    mtls("brief", empty, "--output", tmp_path / "feed.xml")
+    feed = feedparser.parse((tmp_path / "feed.xml").read_bytes())
+    assert not feed.bozo and feed.version == "atom10" and feed.entries == []
+
+
+def test_a_run_that_cannot_be_compared_is_named(news, tmp_path, capsys):
+    assert main(["brief", news, "--run", "1", "--since", "2"]) == 2
+    assert "is later than" in capsys.readouterr().err
+    folder = Path(shutil.copytree(news, tmp_path / "copy"))
+    (folder / "commits" / "000001.json").unlink()
+    assert main(["brief", str(folder)]) == 2
+    assert "no longer kept" in capsys.readouterr().err

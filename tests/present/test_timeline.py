@@ -1,0 +1,117 @@
+import csv
+import io
+import json
+from datetime import date
+
+import pytest
+
+from mtls_spark.cli.main import main
+from mtls_spark.present.subjects import place_of
+from tests.nightly import rows
+from tests.present.folders import publish, tables_of
+
+# Each article has a day in March 2024, a title, its names with their mentions, and a sentence.
+ARTICLES = [
+    (1, "Varga wins", {"Ines Varga": 5}, "Ines Varga won the election on Friday."),
+    (5, "A bridge at last", {"Ines Varga": 4, "Tarn": 2}, "Varga opened a bridge on Tuesday."),
+    (9, "Varga in Lorvia", {"Inés Varga": 3, "U.K.": 1}, "Inés Varga flew to Lorvia on Saturday."),
+    (11, "Varga scores", {"Pal Varga": 6, "Ines Varga": 1}, "Varga scored twice on Monday."),
+    (12, "Pie of the week", {"Tarn": 9, "Ines Varga": 1}, "Ines Varga features in our other stories."),
+    (13, "Varga Bank fails", {"Varga Bank": 4, "Ines Varga": 3}, "Varga Bank closed its doors on Wednesday."),
+    (14, "Measles outbreak spreads", {"UK": 3}, "The U.K. confirmed a measles outbreak on Thursday."),
+    (15, "Rain at the fair", {"Otto Renn": 1, "Tarn": 5}, "Otto Renn sold apples on Friday."),
+]
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    tables = tables_of([("mixed", "Mixed", "", [(day, [text]) for day, _, _, text in ARTICLES])])
+    for article, (day, title, names, _) in zip(tables["articles"], ARTICLES, strict=True):
+        article |= {"title": title, "timeline_id": None, "source": "The Herald" if day == 5 else "Courier"}
+        tables["entities"] += [article | {"entity": name, "mentions": n} for name, n in names.items()]
+    return publish(tmp_path_factory.mktemp("people"), tables)
+
+
+def entries(mtls, folder, *args):
+    return list(csv.DictReader(io.StringIO(mtls("timeline", folder, "--format", "csv", *args))))
+
+
+def days(mtls, folder, *args):
+    return [date.fromisoformat(row["date"]).day for row in entries(mtls, folder, *args)]
+
+
+@pytest.mark.parametrize("query", ["Ines Varga", "ines varga", "Varga"])
+def test_a_name_is_the_person_and_no_namesake_or_sidebar(mtls, people, query):
+    assert days(mtls, people, "--about", query) == [1, 5, 9]
+
+
+def test_other_names_and_words_find_their_own_articles(mtls, people):
+    assert days(mtls, people, "--about", "Pal Varga") == [11]
+    assert days(mtls, people, "--about", "U.K.") == days(mtls, people, "--about", "outbreak of measles") == [14]
+
+
+@pytest.mark.parametrize(
+    ("text", "entities", "found"),
+    [
+        ("South Lorvia voted.", {"Lorvia": 2, "South Lorvia": 1}, False),
+        ("Lorvia's navy sailed.", {"Lorvia": 2, "South Lorvia": 1}, True),
+        ("Lorvian ships sailed.", {"Lorvia": 2}, False),
+    ],
+)
+def test_a_name_within_a_longer_one_does_not_count(text, entities, found):
+    assert (place_of(["Lorvia"], text, entities) is not None) == found
+
+
+def test_dates_and_sources_narrow_it(mtls, people):
+    about = ("--about", "Ines Varga")
+    assert days(mtls, people, *about, "--from", "2024-03-05") == [5, 9]
+    assert days(mtls, people, *about, "--to", "2024-03-05") == [1, 5]
+    assert days(mtls, people, *about, "--source", "herald") == [5]
+    assert days(mtls, people, *about, "--source", "THE HERALD", "--source", "Courier") == [1, 5, 9]
+
+
+def test_a_story_is_chosen_afresh_at_any_length(mtls, two_nights):
+    story = rows(two_nights, "timelines")[0]["timeline_id"]
+    published = [row["text"] for row in rows(two_nights, "entries") if row["timeline_id"] == story]
+    whole = entries(mtls, two_nights, "--timeline", story[:6])
+    assert len({row["text"] for row in whole} & set(published)) >= len(published) / 2
+    for length in (1, 3):
+        assert len({row["date"] for row in entries(mtls, two_nights, "--timeline", story, "--dates", length)}) == length
+
+
+def test_every_format_has_the_title_and_the_entries(mtls, people, tmp_path):
+    command = ("timeline", people, "--about", "ines varga")
+    assert mtls(*command).startswith("Ines Varga\n2024-03-01 to 2024-03-09, 3 articles from 2 outlets\n")
+    assert mtls(*command, "--format", "markdown").startswith("## Ines Varga\n")
+    assert len(json.loads(mtls(*command, "--format", "timelinejs"))["events"]) == 3
+    mtls(*command, "--output", tmp_path / "varga.txt")
+    assert (tmp_path / "varga.txt").read_text().startswith("2024-03-01\nInes Varga won")
+
+
+def test_a_run_of_format_1_has_no_entities_and_is_searched_by_words(mtls, format_1):
+    story = rows(format_1, "timelines")[0]
+    word = story["label"].split()[0]
+    found = entries(mtls, format_1, "--about", word)
+    assert found and all(word.lower() in row["text"].lower() for row in found)
+    assert entries(mtls, format_1, "--timeline", story["timeline_id"])
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([], "--timeline --about is required"),
+        (["--about", "Harvey Weinstein"], "No article in run run-1 is about 'Harvey Weinstein'."),
+        (["--about", "Otto Renn"], "in passing in 1 article"),
+        (["--about", "?"], "holds no words"),
+        (["--about", "Varga", "--from", "2024-02-31"], "'2024-02-31' is not a date"),
+        (["--about", "Varga", "--from", "2024-03-02", "--to", "2024-03-01"], "lies after"),
+        (["--about", "Varga", "--from", "2025-01-01"], "tell of 2024-03-01 to 2024-03-09"),
+        (["--about", "Varga", "--source", "Currier"], "Try Courier."),
+        (["--about", "Varga", "--dates", "0"], "at least 1"),
+        (["--timeline", "nothing"], "knows no timeline"),
+    ],
+)
+def test_no_good_match_and_a_mistake_say_so(people, args, cause, capsys):
+    assert main(["timeline", people, *args]) == 2
+    out, err = capsys.readouterr()
+    assert cause in err and not out
