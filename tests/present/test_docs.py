@@ -14,6 +14,7 @@ from mtls_spark.store.tables import PUBLIC
 ROOT = Path(__file__).parents[2]
 SQL_PAGE = (ROOT / "docs" / "sql.md").read_text("utf-8")
 VALUES = {"TIMELINE_ID": "f100d0000001", "EVENT_ID": "f100d0000001-0", "ARTICLE_URL": "https://example.org/copy"}
+VALUES["FULL_NAME"] = "Ines Varga"
 TYPES = {"string": "text", "int64": "int", "double": "float", "date32": "date"}
 
 
@@ -63,6 +64,10 @@ def test_every_query_in_the_docs_runs(mtls, news, query):
         ),
         ("What changed", "change", ["reworded", "added", "removed", "new", "merged", "gone"]),
         ("Why this sentence, on this date, in this story", "expression", ["Monday", None, "Wednesday"]),
+        ("A story's chapters", "headline", ["The river rises", "The town dries out"]),
+        ("Which outlets covered each chapter", "place", [1, 1, 3, 4, 1, 2]),
+        ("What a story led to, and what lies near it", "name", ["Dock strike", "Varga election"]),
+        ("The stories of a name", "name", ["Varga election"]),
         ("Who reported it first", "source", ["Courier", "Herald", "Post"]),
         ("Why an article is missing", "used_instead", ["https://example.org/f100d0000001-0/0"]),
         ("Is tonight's run healthy", "verdict", ["healthy"]),

@@ -22,6 +22,7 @@ _NAMESPACE = uuid.UUID("6f0c1d52-83b7-4a39-9d0e-5b1f7c2a64e8")  # changing it wo
 _REMEMBERED_RUNS = 7
 # The share of the shorter sentence's terms that makes two sentences one event: within a story, and anywhere.
 _RETOLD_IN_STORY, _RETOLD = 0.4, 0.7
+_FEWEST_TERMS = 5  # a shorter sentence counts as this long, or two words in common would make it a retelling
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def _is_retold(one: Telling, other: Telling, share: float) -> bool:
     # Each day of a war is told in much the same words.
     if one.entry["date_stated"] and other.entry["date_stated"] and one.entry["date"] != other.entry["date"]:
         return False
-    return len(one.terms & other.terms) >= share * max(1, min(len(one.terms), len(other.terms)))
+    return len(one.terms & other.terms) >= share * max(_FEWEST_TERMS, min(len(one.terms), len(other.terms)))
 
 
 def _followed(run: PublishedRun, items: Sequence[Item], follow: Sequence[Query]) -> list[Item]:

@@ -135,6 +135,7 @@ def test_a_preview_and_a_repeated_caption_are_no_evidence(visit, tmp_path, n_sou
         "The dam may burst.",
     ]
     tables = tables_of([("dam0", "Dam", "", [(4, texts)])])
+    tables["articles"][2]["source"] = "Courier"
     tables["articles"][3]["published"] = date(2024, 3, 1)
     tables["entries"][0] |= {"n_reports": n_sources or 4, "n_sources": n_sources}
     page = visit(publish(tmp_path / "out", tables), "#story=dam0")
