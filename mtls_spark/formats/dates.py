@@ -27,6 +27,7 @@ _FULL_MONTH_LANGUAGES = ("sv", "pl", "tr", "id")  # their short forms are words 
 _ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONE_HOURS |= {"bst": 1, "cet": 1, "cest": 2}
 
+_ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4}t)")
 _NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?")
 _SCIENTIFIC = re.compile(r"(?:\d\.\d{7,}|1\.\d{6})e\+?[01]?\d")  # with fewer digits, a spreadsheet has lost the day
 _COMPACT = re.compile(
@@ -120,6 +121,9 @@ def _as_datetime(value: Any, order: str) -> datetime:
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise ValueError
     text = _tidy(str(value))
+    if _ISO.match(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.upper())
     if _SCIENTIFIC.fullmatch(text):
         text = f"{Decimal(text):f}"
     if match := _COMPACT.fullmatch(text):
@@ -127,9 +131,6 @@ def _as_datetime(value: Any, order: str) -> datetime:
         return datetime(year, month, day, hour, minute, second)
     if _NUMBER.fullmatch(text):
         return _from_number(float(text))
-    if re.match(r"\d{4}(?:-\d\d-\d\d|\d{4}t)", text):
-        with suppress(ValueError):
-            return datetime.fromisoformat(text.upper())
     time = _TIME.search(text)
     if time is None:
         return _day(text, order)

@@ -37,9 +37,9 @@ def find_header(head: str, config: InputConfig) -> Header | None:
     best, best_score = None, (0, 0)
     for delimiter in _DELIMITERS:
         for index, line in enumerate(lines):
-            cells = (
-                [cell.strip() for cell in next(_rows([line], delimiter), [])] if delimiter in line or not index else []
-            )
+            if index and delimiter not in line:
+                continue
+            cells = [cell.strip() for cell in next(_rows([line], delimiter), [])]
             if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
                 continue
             if line.startswith("|") and not cells[-1]:  # a table in Markdown

@@ -69,13 +69,12 @@ def _search(value: Any, config: InputConfig) -> list[Any]:
         return [value]
     if rows := _data_frame_rows(value, config):
         return rows
-    groups = [(isinstance(child, list), _search(child, config)) for child in value.values()]
-    if any(listed and found for listed, found in groups):  # beside its entries, a feed describes itself
-        groups = [
-            (True, found if listed or len(found) > 1 or _has(found and found[0], config, "text") else [])
-            for listed, found in groups
+    members = [(isinstance(child, list), found) for child in value.values() if (found := _search(child, config))]
+    if any(listed for listed, _ in members):  # beside its list of entries, a feed describes itself
+        members = [
+            (listed, found) for listed, found in members if listed or found[1:] or _has(found[0], config, "text")
         ]
-    nested = [article for _, found in groups for article in found]
+    nested = [article for _, found in members for article in found]
     if any(_has(article, config, "text", "date") for article in nested):
         return [value] if texts and dates else nested
     # A feed has a title and a link too, and an article's fields may lie one level down.

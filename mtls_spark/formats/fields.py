@@ -58,8 +58,9 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
     except Unreadable as fault:
         faults.append(str(fault))
     try:
-        dates = found["date"][1:] and sorted(found["date"], key=lambda value: str(value)[:10].lower() in _FLAGS)
-        if (value := first_value(dates or found["date"])) is not None:
+        if len(dates := found["date"]) > 1:
+            dates = [value for value in dates if str(value)[:10].lower() not in _FLAGS]
+        if (value := first_value(dates)) is not None:
             published = moment(value).day
         elif not (found["date"] or crawl):
             raise Unreadable(_no_field("date", row.fields))
@@ -94,8 +95,6 @@ def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tupl
     if not found:
         raise Unreadable(_no_field("text", row))
     value = first_value(found)
-    if isinstance(value, str) and len(value) > record_limit(config):
-        raise Unreadable(too_large(config))
     if (text := as_text(value, config)) is None:
         raise Unreadable(f"no text: the field holds a value of type {type(value).__name__}")
     if is_missing(text):

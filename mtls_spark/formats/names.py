@@ -31,6 +31,7 @@ _USUAL = {
     " filedate warcdate",
 }
 ROLES = tuple(_USUAL)
+_SETTINGS = {role: f"{role}_field" for role in ROLES}
 
 Route = tuple[str, tuple[str, ...]]  # a key, and the path that leads on from it
 
@@ -42,7 +43,7 @@ def plain_name(name: Any) -> str:
 
 def values(row: Mapping[str, Any], role: str, config: InputConfig) -> list[Any]:
     """Return the values of the fields that have a role, best first, empty ones included."""
-    for candidates in _candidates(tuple(row), role, getattr(config, f"{role}_field")):
+    for candidates in _candidates(tuple(row), role, getattr(config, _SETTINGS[role])):
         found: list[Any] = []
         for routes in candidates:
             if len(routes) == 1:
@@ -63,7 +64,7 @@ def _joined(parts: list[Any], role: str) -> Any:
 
 def used_keys(keys: tuple[str, ...], role: str, config: InputConfig) -> set[str]:
     """Return the top-level keys that `values` may read for a role."""
-    groups = _candidates(keys, role, getattr(config, f"{role}_field"))
+    groups = _candidates(keys, role, getattr(config, _SETTINGS[role]))
     return {key for group in groups for routes in group for key, _ in routes}
 
 
@@ -109,7 +110,7 @@ def _candidates(keys: tuple[str, ...], role: str, setting: str) -> list[list[lis
 
 def _follow(value: Any, path: tuple[str, ...]) -> list[Any]:
     """Return what lies at the end of a path, as a list of one, or of none if the path leads nowhere."""
-    if isinstance(value, str) and isinstance(value := printed_object(value), str):
+    if isinstance(value, str) and (value[-1:] not in "]}" or isinstance(value := printed_object(value), str)):
         return [] if path else [value]
     if not path:
         # An object is not a value, except for MongoDB's {"$date": ...}.

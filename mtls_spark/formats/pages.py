@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from mtls_spark.config.input import InputConfig
@@ -34,7 +35,8 @@ def _statements(page: Page, folder_day: str | None) -> Iterator[tuple[Any, str, 
 
 def _settled(statements: Iterator[tuple[Any, str, str | None]], config: InputConfig) -> tuple[Any, str | None]:
     """Take the first statement that names a day. If it may mean two, a later one can settle which."""
-    doubt, days = None, set()
+    doubt = None
+    days: set[date] = set()
     for value, order, note in statements:
         try:
             day = read_moment(value, order if config.date_order == "auto" else config.date_order).day

@@ -115,9 +115,9 @@ def _unsplit_rows(head: bytes, stream: io.BufferedReader, path: str, config: Inp
         yield from json_files.read_json(stream, config)
         return
     header = delimited.find_header(text, config)
-    # Prose can pass for a table, so a text file must name its columns to be one.
     if not is_text_file and delimited.lacks_header(text, header):
         raise Unreadable("no header row: add a first line that names the columns, such as url, date and text")
+    # Prose can pass for a table, so a text file must name its columns to be one.
     if header and (not is_text_file or ({"text"} < header.roles if day else header.roles)):
         yield from delimited.read_delimited(stream, header, config)
     elif day and may_be_article and not name.startswith((".", "_")):

@@ -54,10 +54,9 @@ def read_warc(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
             if not (record.rec_headers.get_header("Content-Length") or "").isdecimal():
                 raise Unreadable(f"truncated file: WARC record {number} has no length")
             metered.allowance = float("inf")
-            is_page = record.rec_type in _PAGE_RECORDS
-            body = (
-                (_why_no_page(record) or record.raw_stream.read(streams.record_limit(config) + 1)) if is_page else None
-            )
+            body = None
+            if record.rec_type in _PAGE_RECORDS:
+                body = _why_no_page(record) or record.raw_stream.read(streams.record_limit(config) + 1)
             while record.raw_stream.read(streams.CHUNK):
                 pass
             if record.raw_stream.limit > 0:
@@ -115,8 +114,8 @@ def _sent_page(record: Any, body: bytes, config: InputConfig) -> bytes:
     if record.http_headers and 0 < len(body) <= limit:
         body = ChunkedDataReader(io.BytesIO(body)).read()
         coding = (record.http_headers.get_header("Content-Encoding") or "").strip()
-        coding = "gzip" if body.startswith(b"\x1f\x8b") else coding
-        if coding and not _PLAIN_MARKUP.match(body):
+        coding = "gzip" if body.startswith(b"\x1f\x8b") else re.sub(r"(?i)^(?:x-)?gzip$", "", coding)
+        if coding and body and not _PLAIN_MARKUP.match(body):
             sent = urllib3.HTTPResponse(io.BytesIO(body), {"Content-Encoding": coding}, preload_content=False)
             body = b""
             with suppress(urllib3.exceptions.HTTPError):

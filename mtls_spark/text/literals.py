@@ -24,7 +24,7 @@ def printed_strings(cell: str) -> list[str | bytes] | None:
 
 def printed_object(cell: str) -> Any:
     """Return the object of `{'name': 'Gazette'}` or a list of such, or else the cell as it is."""
-    return (_literal(cell) or cell) if cell[-1:] in "]}" and len(cell) <= _LONGEST and _OBJECT.match(cell) else cell
+    return (_literal(cell) or cell) if len(cell) <= _LONGEST and _OBJECT.match(cell) else cell
 
 
 def _literal(text: str) -> Any:

@@ -14,7 +14,7 @@ def unusual_characters(text: str) -> str:
 
 
 # How the first two bytes of a UTF-8 character look in Latin-1, in windows-1252 or 1250, in Mac Roman and in cp1251.
-_MOJIBAKE_START = re.compile("[ÂÃ]|[Ä-ôĂ][\x80-¿ŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]|‚Ä|√|вЂ")
+_MOJIBAKE_START = re.compile("[Â-ôĂ‚√в](?:(?<=[ÂÃ√])|(?<=[Ä-ôĂ])[\x80-¿ŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]|(?<=‚)Ä|(?<=в)Ђ)")
 # Mojibake that ftfy cannot see: a tokenizer has pulled it apart, or a closing quote's last byte was lost.
 _BROKEN_MOJIBAKE = [
     (re.compile(pattern), replacement)
