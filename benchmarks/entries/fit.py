@@ -9,12 +9,13 @@ data; the weights that combine them with the other features, on the model-labell
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold
 
 from benchmarks.entries.corpus import FILES, read_corpus
 from benchmarks.entries.words import Read, fit_words, news_tones
@@ -36,16 +37,15 @@ def sentence_key(article: Article, sentence: Sentence) -> str:
 
 def fit_weights(shared: Path, read: Read, lexicon: Lexicon) -> str:
     """Return the text of weights.toml."""
-    lines, tones = (
-        ["# Written by `python -m benchmarks.entries.fit`: the weights of logistic regressions."],
-        news_tones(shared),
-    )
-    toned = [name for name in read["daily"] if name in tones][::3]
+    lines = ["# Written by `python -m benchmarks.entries.fit`: the weights of logistic regressions."]
+    tones = news_tones(shared)
+    names = [name for name in read["daily"] if name in tones][::3]
+    toned, is_news = list(enumerate(read["daily"][name] for name in names)), [tones[name] for name in names]
     for language, words in (("english", lexicon), ("any_language", None)):
         labelled = list(_labelled(read, words))
         _cross_validate(language, labelled)
-        articles = [describe(*read["daily"][name], words)[0] for name in toned]
-        models = _fit_questions(labelled) | {"news": _fit(articles, [tones[name] for name in toned])}
+        articles = [describe(replace(one, title=one.title * (row % 4 > 0)), own, words)[0] for row, (one, own) in toned]
+        models = _fit_questions(labelled) | {"news": _fit(articles, is_news)}
         for name, weights in models.items():
             lines += ["", f"[{language}.{name}]", *(f"{feature} = {weight}" for feature, weight in weights.items())]
     return "\n".join(lines) + "\n"
@@ -68,12 +68,16 @@ def _labels(file: str) -> list[list[str]]:
 
 
 def _labelled(read: Read, lexicon: Lexicon | None) -> Iterator[tuple[Features, str]]:
-    """A label holds only while its sentence is cut and dated as it was when it was judged."""
+    """Yield each labelled sentence twice: as it is, and as if its article had no title.
+
+    A label holds only while its sentence is cut and dated as it was when it was judged.
+    """
     for corpus, name, key, day, verdict in _labels("labels.txt"):
         article, sentences = read[corpus][name]
-        for sentence, values in zip(sentences, describe(article, sentences, lexicon)[1], strict=True):
+        for row, sentence in enumerate(sentences):
             if sentence_key(article, sentence) == key and str(sentence.date) == day and not sentence.flaws:
-                yield values, verdict
+                for seen in (article, replace(article, title="")):
+                    yield describe(seen, sentences, lexicon)[1][row], verdict
                 break
 
 
@@ -88,16 +92,17 @@ def _fit_questions(labelled: Labelled) -> dict[str, dict[str, float]]:
 
 def _fit(rows: Sequence[Features], truth: Sequence[bool]) -> dict[str, float]:
     names = [name for name in rows[0] if name != "bias"]
-    model = LogisticRegression(C=0.5, max_iter=1000).fit([[float(row[name]) for name in names] for row in rows], truth)
+    model = LogisticRegression(C=0.25, max_iter=1000).fit([[float(row[name]) for name in names] for row in rows], truth)
     weights = zip(["bias", *names], [*model.intercept_, *model.coef_[0]], strict=True)
     return {name: round(float(weight), 2) for name, weight in weights if abs(weight) >= 0.03}
 
 
 def _cross_validate(language: str, labelled: Labelled) -> None:
     scores, fit = np.zeros(len(labelled)), np.array([verdict == "fit" for _, verdict in labelled])
-    for train, test in KFold(5, shuffle=True, random_state=0).split(scores):
+    for train, test in GroupKFold(5).split(scores, groups=np.arange(len(scores)) // 2):
         models = _fit_questions([labelled[row] for row in train]).values()
         scores[test] = [np.prod([chance(weights, labelled[row][0]) for weights in models]) for row in test]
+    scores, fit = scores[::2], fit[::2]
     print(f"{language}: {fit.sum()} of {len(fit)} labelled are fit; five-fold AUC {roc_auc_score(fit, scores):.3f}")
     for bar in (0.1, 0.3, 0.5, 0.6, 0.7):
         above = fit[scores >= bar]

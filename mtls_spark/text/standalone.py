@@ -54,8 +54,12 @@ _JOINED_HEADER = re.compile(
     )
 )
 _AGENCY_CLOSES = re.compile(rf"(?:\((?:Reuters|AP|AFP|CNN|UPI|Xinhua|Bloomberg)\)|^{_PLACE} ?\([\w. ]{{2,30}}\))\Z")
-# A capital "The" or "A" before a word in lower case opens a sentence. Before a name it may be part of it: The Hague.
-_JOINED_HEADLINE = re.compile(r" (?=(?:The|An|A(?<![A-Z][a-z]{4} A)(?<![A-Z][a-z]{3} A)) [a-z]{2})")
+# A capital "The" or "A" opens a sentence before a word in lower case, or a subject and its verb: "The French army has".
+# Before a name alone it may be part of it: The Hague.
+_JOINED_HEADLINE = re.compile(
+    r" (?=(?:The|An|A(?<![A-Z][a-z]{4} A)(?<![A-Z][a-z]{3} A)) [a-z]{2}"
+    r"|(?:The|An?) (?:[A-Z][\w'’-]{1,20} ){1,3}(?!that|which|also)(?:[a-z]{4,20} ){1,2}(?:has|have|said|says) )"
+)
 _INTRODUCES = _words(
     "a an the and or but of in on at to by for from with as like that is was told tells said says wrote newspaper "
     "paper daily weekly magazine website book novel film movie show series song album band group influenza type "

@@ -21,7 +21,7 @@ from mtls_spark.text.terms import count_words, sentence_terms
 
 Features = dict[str, float]
 QUESTIONS = ("event", "alone", "day")
-_WORTH_EMBEDDING = 0.1
+_WORTH_EMBEDDING = 0.06
 _OPENING = 5  # sentences
 _QUOTED = re.compile(r"""["“«„][^"“”«»]*["”»“]""")
 _CAPITALIZED = re.compile(r" [A-ZÀ-ÞА-Я]")
@@ -84,6 +84,7 @@ def describe(
         "opening_names_today": 0 in lags,
         "opening_names_days_before": 0 not in lags and any(0 < lag <= 6 for lag in lags),
         "opening_names_days_ahead": any(lag < 0 for lag in lags),
+        "untitled": not article.title,
         "title_asks": "?" in article.title,
         "title_has_colon": ":" in article.title,
     }
@@ -111,7 +112,9 @@ def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int])
         "lead": sentence.place == 0,
         "second": sentence.place == 1,
         "depth": math.log1p(min(sentence.place, 30)),
-        "shares_title": shared if article.title else 0.5 if sentence.place == 0 else shared,
+        "shares_title": shared if article.title else 0,
+        "shares_lead": shared if sentence.place and not article.title else 0,
+        "untitled_lead": not (article.title or sentence.place),
         "short": max(0, 18 - n_words) / 10,
         "lead_with_day": sentence.place == 0 and not undated,
         "long": min(max(0, n_words - 38) / 10, 3),
