@@ -13,7 +13,9 @@ class SentencesConfig:
         5, "An article gives its first few sentences, and those that name a day: the rest seldom tell an event.", low=1
     )
     standalone: bool = setting(
-        True, "Cluster only sentences that make sense alone: no others are printed, and it saves much embedding."
+        True,
+        "Cluster only each article's lead and the sentences that may be fit to print, which saves much embedding, and"
+        " date each by its main clause.",
     )
     most: int = setting(40, "Sentences from one article at most, so that a live blog cannot flood a day.", low=1)
     min_words: int = setting(5, "A shorter sentence tells no event.", low=1)
@@ -36,8 +38,13 @@ class TimelinesConfig:
     )
     sentences: str = setting(
         "central",
-        "Print the sentences that best cover the day's reports, or the exemplars of its best events.",
+        "Print the report that comes nearest to all that was written of the day, or the exemplars of its best events.",
         choices=("central", "exemplars"),
+    )
+    language: str = setting(
+        "",
+        "Where a story is told in several languages, the code of the one that its entries, name and headlines prefer,"
+        " such as es. Empty takes the best sentence in any.",
     )
     recent_days: int = setting(
         3, "`activity` and `developments` look back this many days from the newest article.", low=1

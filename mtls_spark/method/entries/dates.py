@@ -1,11 +1,14 @@
 """Which of a story's days matter, and whether the story is in the news now."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from itertools import chain
 
 from mtls_spark.config.entries import TimelinesConfig
-from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.entries.rows import Row, terms_of
+from mtls_spark.method.vectors import pack_counts
 
 RECALLED_AFTER = 3  # days; an article that still names a day then shows that it mattered
 LOOKS_BACK = 3  # days; a report that names no day may be retelling the news of so long ago
@@ -13,6 +16,9 @@ LOOKS_BACK = 3  # days; a report that names no day may be retelling the news of 
 VOTES = {"n_published": 1.0, "n_announcing": 1.0, "n_naming": 1.0, "n_recalling": 2.0, "n_reporting": 1.0}
 _SPREAD = 0.15  # the k-th best day of a chapter keeps k ** -_SPREAD of its votes
 _BACKGROUND = 0.3  # and a day long before the story's first article keeps this share
+OPENINGS_A_DAY = 8
+_OPENINGS, _OPENINGS_AHEAD = 100, 7  # a day's key terms are those of so many articles, up to so many days after it
+_KEY_TERMS = 40
 _STILL_RUNNING = 7  # days
 
 
@@ -22,10 +28,12 @@ def dates_tried(config: TimelinesConfig) -> int:
 
 
 def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None = None) -> list[Row]:
-    """Return a story's best days and its last ones, best first, each with its `date_score` and `date_rank`.
+    """Return a story's best days and its last ones, best first, each with `date_rank`, `date_score`, `votes` and
+    `key_terms`: what the story was about at that time.
 
-    A day has `date`, the counts of `VOTES`, and `background`. If a sentence tells of it, it also has the `chapter_id`
-    and `report_score` of the best one, and its best `event_score`.
+    A day has `date`, the counts of `VOTES`, `background`, and the `openings` (title and lead) of some of its
+    articles. If a sentence tells of it, it also has the `chapter_id` and `report_score` of the best one, and
+    its best `event_score`. `days` are in order of date.
     """
     told = [day for day in days if day["report_score"] is not None]
     if config.dates == "events":
@@ -36,8 +44,16 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
             taken[day["chapter_id"]] += 1
             scored.append(day | {"date_score": round(votes(day) * taken[day["chapter_id"]] ** -_SPREAD, 6)})
     scored.sort(key=lambda day: (-day["date_score"], -day["report_score"], day["date"]))
+    openings = [(day["date"].toordinal(), terms_of(text)) for day in days for text in day["openings"] or ()]
+
+    def key_terms(day: Row) -> bytes:
+        until = max(day["date"].toordinal(), openings[0][0] if openings else 0) + _OPENINGS_AHEAD
+        end = bisect_right(openings, until, key=lambda opening: opening[0])
+        recent = (terms for _, terms in openings[max(end - _OPENINGS, 0) : end])
+        return pack_counts(Counter(chain.from_iterable(recent)), _KEY_TERMS)
+
     return [
-        day | {"date_rank": rank}
+        day | {"date_rank": rank, "votes": votes(day), "key_terms": key_terms(day)}
         for rank, day in enumerate(scored)
         if rank < 2 * config.max_dates or (today and 0 <= (today - day["date"]).days <= config.recent_days + LOOKS_BACK)
     ]

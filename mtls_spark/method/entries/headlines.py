@@ -9,7 +9,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from mtls_spark.method.entries.rows import Row, terms_of
+from mtls_spark.method.entries.rows import Row, opening_of, terms_of
 from mtls_spark.text.terms import count_words
 from mtls_spark.text.titles import bare_title
 
@@ -18,6 +18,11 @@ _LATEST_DAYS = 2
 _IS_NEWS = 0.5
 # A question, a quotation or a label before a colon tells less than a plain statement.
 _NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] """)
+
+
+def in_language(articles: Sequence[Row], language: str) -> Sequence[Row]:
+    """Keep the articles of the preferred language, if there are any."""
+    return [article for article in articles if article["language"] == language] or articles
 
 
 def headline(articles: Sequence[Row]) -> str:
@@ -33,7 +38,7 @@ def latest_headline(articles: Sequence[Row]) -> str:
 
 
 def _best(among: Sequence[Row], articles: Sequence[Row]) -> str:
-    counts = Counter(term for one in articles for term in terms_of(f"{one['title'] or ''} {one['lead_text'] or ''}"))
+    counts = Counter(term for one in articles for term in terms_of(opening_of(one)))
     busy = Counter(article["published"] for article in articles)
 
     def merit(choice: tuple[str, Row]) -> tuple[float, str]:

@@ -1,9 +1,12 @@
 """The rows that the choice of entries works on: dicts, with the columns of the tables."""
 
 import math
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from mtls_spark.text.terms import sentence_terms
+from mtls_spark.method.vectors import unpack_terms
+from mtls_spark.text.terms import BUCKETS, sentence_terms
 
 Row = dict[str, Any]
 # What is published this many days after a date no longer counts for it, so that an old date's entries stay put.
@@ -12,6 +15,18 @@ SETTLES_AFTER = 30
 
 def terms_of(text: str) -> frozenset[int]:
     return frozenset(sentence_terms(text))
+
+
+def opening_of(article: Row) -> str:
+    return f"{article['title'] or ''} {article['lead_text'] or ''}"
+
+
+@lru_cache(maxsize=256)
+def unpacked(packed: bytes) -> Mapping[int, float]:
+    """Read the weights of the words that `vectors.pack_counts` has packed, heaviest first."""
+    row = unpack_terms([packed])
+    pairs = zip(row.indices.tolist(), row.data.tolist(), strict=True)
+    return {term: weight for term, weight in pairs if term < BUCKETS}
 
 
 def likeness(one: frozenset[int], other: frozenset[int]) -> float:

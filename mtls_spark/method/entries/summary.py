@@ -1,36 +1,38 @@
 """Choosing the sentences of a story's dates.
 
-A candidate is a row with `sentence_id`, `article_id`, `event_id`, `text`, `date`, `date_stated`, `published`,
-`report_score`, `story_similarity` (or None), and its day's `votes`. The best dates come first. A choice is such a row
-with its `position` and `score`.
+A candidate is a row with the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
+its article's `article_id`, `published`, `language`, `story_similarity` and packed `terms` (these two may be None); and
+its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row with `position` and `score`.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from datetime import date, timedelta
+from collections.abc import Collection, Mapping, Sequence
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import LOOKS_BACK
-from mtls_spark.method.entries.rows import Row, likeness, terms_of
+from mtls_spark.method.entries.rows import Row, is_scheduled, likeness, terms_of, unpacked
 
-# A sentence needs this `report_score`: more on a day of few votes, which a timeline can well do without.
-_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.6, 0.2, 0.15
-_MINOR_DAY = 3  # votes
-_SECOND_BAR = 0.55
+# A sentence needs this `report_score`: most on a day of few votes, which a timeline can well do without.
+_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.65, 0.25, 0.15  # it falls so far each time the votes double
+_MINOR_DAY, _MAJOR_DAY = 3, 8  # votes; only a major day gets a second sentence
+_SECOND_BAR = 0.4
 _ABOUT_AS_GOOD = 0.8
-_RETELLS = 0.4  # the likeness at which two sentences tell one fact,
-_RETELLS_IN_EVENT = 0.25  # or this, if stage one has put them in one event
-_REPEATS = 0.5  # the likeness at which a sentence repeats another date's entry
-_ADDS = 0.3  # a date's next sentence is less like those before it than this
-_SCORE_WEIGHT, _STORY_WEIGHT = 0.15, 0.3  # beside a sentence's centrality
-_FLATTEN = 0.7  # a power that keeps a day's commonest words from drowning what else its reports agree on
+_KEY_TERMS, _ON_STORY = 10, 0.5  # an entry holds key terms of its story that are worth this share of the heaviest
+# How like each other two sentences are when they...
+_RETELL = 0.4  # tell one fact,
+_RETELL_IN_EVENT = 0.25  # tell one fact, and stage one has put them in one event,
+_REPEAT = 0.6  # cannot both stand on a timeline,
+_OVERLAP = 0.33  # cannot both stand on one date.
+# What a sentence earns, beside its cosine with the terms of the day's articles.
+_PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.06, 0.4, 0.2, -0.2
+_FLATTEN = 0.75  # a power that keeps an article's commonest words from drowning the rest
 
 
 def by_exemplars(candidates: Sequence[Row], config: TimelinesConfig) -> list[Row]:
     """The paper's summary: on each date, the exemplars of its best events. Rows also have their `event_score`."""
     chosen = []
-    for rows in _by_day(candidates)[: config.max_dates]:
+    for rows in list(_by_day(candidates).values())[: config.max_dates]:
         best = sorted(rows, key=lambda row: -row["event_score"])[: config.sentences_per_date]
         chosen += [row | {"position": place, "score": row["event_score"]} for place, row in enumerate(best, start=1)]
     return chosen
@@ -44,100 +46,116 @@ def by_reports(
 
     `pinned` sentences are always printed. What the entries in `told` have said is not said again.
     """
-    rows = [row | {"terms": terms_of(row["text"])} for row in candidates]
-    pinned_first = sorted(_by_day(rows), key=lambda same: not any(row["sentence_id"] in pinned for row in same))
-    days = {same[0]["date"]: same for same in pinned_first}
+    days = _by_day(candidates)
     said = [terms_of(row["text"]) for row in told]
     chosen: list[Row] = []
     n_dates = 0
-    for day, same in days.items():
-        best_first = _scored(same)
-        own = [row for row in best_first if row["sentence_id"] in pinned]
+    for day in sorted(days, key=lambda day: not any(row["sentence_id"] in pinned for row in days[day])):
+        same = days[day]
+        own = [row for row in same if row["sentence_id"] in pinned]
         if n_dates >= config.max_dates and not own:
             break
-        before = [row for back in range(1, LOOKS_BACK + 1) for row in days.get(_earlier(day, back), ())]
-        for row in best_first:
-            if len(own) >= config.sentences_per_date:
-                break
-            fit = _adds_a_fact(row, own, same) if own else row["report_score"] >= _bar(row["votes"])
-            if fit and not _day_is_doubtful(row, same, before) and not _repeats(row, said):
-                own.append(row)
-        chosen += [row | {"position": place} for place, row in enumerate(own, start=1)]
-        said += [row["terms"] for row in own]
-        n_dates += bool(own)
+        before = [row for back in range(1, LOOKS_BACK + 1) for row in days.get(day - back, ())]
+        fit = [row for row in same if _is_fit(row, same, before, said)]
+        if own or fit:
+            scores = _scores(same, own + fit)
+            while len(own) < config.sentences_per_date and (best := _next(fit, own, scores, config.language)):
+                own.append(best)
+            chosen += [row | {"position": n, "score": scores[row["sentence_id"]]} for n, row in enumerate(own, start=1)]
+            said += [row["words"] for row in own]
+            n_dates += bool(own)
     return chosen
 
 
 def best_of_the_rest(candidates: Sequence[Row], config: TimelinesConfig) -> list[Row]:
     """For a story in which nothing is fit to print, such as one of bare headlines or of plans: its best sentence, and
     on other dates those that are about as good. What two articles agree on comes before all else."""
-    days = _by_day([row | {"terms": terms_of(row["text"])} for row in candidates])
-    rows = [row for same in days for row in same if _is_borne_out(row, same)] or candidates
+    agreed = [row for same in _by_day(candidates).values() for row in same if _is_borne_out(row, same)]
+    rows = agreed or candidates
     bar = _ABOUT_AS_GOOD * max((row["report_score"] for row in rows), default=0)
-    passing = [row | {"report_score": _BAR_OF_MINOR_DAY} for row in rows if row["report_score"] >= bar]
+    passing = [row | {"report_score": 1, "key_terms": b""} for row in rows if row["report_score"] >= bar]
     return [row for row in by_reports(passing, config) if row["position"] == 1]
 
 
-def _by_day(candidates: Sequence[Row]) -> list[list[Row]]:
+def _by_day(candidates: Sequence[Row]) -> dict[int, list[Row]]:
+    """Group rows by the ordinal of their date, and give each the set of its terms as `words`."""
     days = defaultdict(list)
     for row in candidates:
-        days[row["date"]].append(row)
-    return list(days.values())
-
-
-def _earlier(day: date, days: int) -> date:
-    return max(day, date.min + timedelta(days)) - timedelta(days)
-
-
-def _scored(same: Sequence[Row]) -> list[Row]:
-    """Order one day's sentences by `score`: the cosine with the day's terms, and a little for merit of their own."""
-    counts = Counter(term for _, term in {(row["article_id"], term) for row in same for term in row["terms"]})
-    weights = {term: round(1000 * count**_FLATTEN) for term, count in counts.items()}
-    norm = math.sqrt(sum(weight**2 for weight in weights.values()))
-
-    def score(row: Row) -> float:
-        central = sum(weights[term] for term in row["terms"]) / (norm * math.sqrt(len(row["terms"])) or 1)
-        merit = _SCORE_WEIGHT * math.log(row["report_score"] + 0.01) + _STORY_WEIGHT * (row["story_similarity"] or 0)
-        return round(central + merit, 6)
-
-    return sorted((row | {"score": score(row)} for row in same), key=lambda row: (-row["score"], row["text"]))
+        days[row["date"].toordinal()].append(row | {"words": terms_of(row["text"])})
+    return days
 
 
 def _bar(votes: float) -> float:
     return max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
 
 
-def _same_fact(one: Row, other: Row) -> bool:
-    return likeness(one["terms"], other["terms"]) >= (
-        _RETELLS_IN_EVENT if one["event_id"] == other["event_id"] else _RETELLS
-    )
-
-
-def _adds_a_fact(row: Row, own: Sequence[Row], same: Sequence[Row]) -> bool:
-    """A further sentence is of another event and article, in other words, and a second article bears it out."""
+def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence[frozenset[int]]) -> bool:
     return (
-        row["report_score"] >= _SECOND_BAR
-        and all(
-            row["event_id"] != one["event_id"]
-            and row["article_id"] != one["article_id"]
-            and likeness(row["terms"], one["terms"]) < _ADDS
-            for one in own
-        )
-        and _is_borne_out(row, same)
+        row["report_score"] >= _bar(row["votes"])
+        and _is_on_story(row)
+        and not _day_is_doubtful(row, same, before)
+        and all(likeness(row["words"], words) < _REPEAT for words in said)
     )
 
 
-def _is_borne_out(row: Row, same: Sequence[Row]) -> bool:
-    return any(other["article_id"] != row["article_id"] and _same_fact(row, other) for other in same)
+def _is_on_story(row: Row) -> bool:
+    key = list(unpacked(row["key_terms"]).items())[:_KEY_TERMS]
+    return not key or sum(weight for term, weight in key if term in row["words"]) >= _ON_STORY * key[0][1]
 
 
 def _day_is_doubtful(row: Row, same: Sequence[Row], before: Sequence[Row]) -> bool:
     """Whether a sentence that names no day tells what more reports put on an earlier day than on its own."""
     if row["date_stated"]:
         return False
-    earlier = sum(other["published"] >= other["date"] and _same_fact(row, other) for other in before)
+    earlier = sum(not is_scheduled(other) and _same_fact(row, other) for other in before)
     return earlier > sum(other["date_stated"] and _same_fact(row, other) for other in same)
 
 
-def _repeats(row: Row, said: Sequence[frozenset[int]]) -> bool:
-    return any(likeness(row["terms"], terms) >= _REPEATS for terms in said)
+def _scores(same: Sequence[Row], rows: Sequence[Row]) -> dict[str, float]:
+    """Score some of a day's sentences. Where an article's terms are not at hand, those of its sentence stand in."""
+    day: Counter[int] = Counter()
+    for row in {row["article_id"]: row for row in reversed(same)}.values():
+        counts = unpacked(row["terms"]) if row["terms"] else dict.fromkeys(sorted(row["words"]), 1.0)
+        day.update(_unit({term: count**_FLATTEN for term, count in counts.items()}))
+    of_day, of_story = _unit(day), _unit(unpacked(same[0]["key_terms"]))
+
+    def score(row: Row) -> float:
+        near = math.fsum(of_day.get(term, 0) + _PER_KEY_COSINE * of_story.get(term, 0) for term in row["words"])
+        merit = _PER_LOG_SCORE * math.log(row["report_score"] + 0.01)
+        merit += _PER_STORY_SIMILARITY * (row["story_similarity"] or 0)
+        return round(near / math.sqrt(len(row["words"]) or 1) + merit, 6)
+
+    return {row["sentence_id"]: score(row) for row in rows}
+
+
+def _unit(weights: Mapping[int, float]) -> dict[int, float]:
+    norm = math.hypot(*weights.values()) or 1
+    return {term: weight / norm for term, weight in weights.items()}
+
+
+def _next(fit: Sequence[Row], own: Sequence[Row], scores: Mapping[str, float], language: str) -> Row | None:
+    def merit(row: Row) -> tuple[bool, float]:
+        overlap = max((likeness(row["words"], one["words"]) for one in own), default=0)
+        return row["language"] == language, scores[row["sentence_id"]] + _PER_OVERLAP * overlap
+
+    return max((row for row in fit if all(_adds_a_fact(row, one) for one in own)), key=merit, default=None)
+
+
+def _adds_a_fact(row: Row, chosen: Row) -> bool:
+    """A further sentence is of another event, in other words of the same language."""
+    return (
+        row["votes"] >= _MAJOR_DAY
+        and row["report_score"] >= _SECOND_BAR
+        and row["event_id"] != chosen["event_id"]
+        and row["language"] == chosen["language"]
+        and likeness(row["words"], chosen["words"]) < _OVERLAP
+    )
+
+
+def _same_fact(one: Row, other: Row) -> bool:
+    bar = _RETELL_IN_EVENT if one["event_id"] == other["event_id"] else _RETELL
+    return likeness(one["words"], other["words"]) >= bar
+
+
+def _is_borne_out(row: Row, same: Sequence[Row]) -> bool:
+    return any(other["article_id"] != row["article_id"] and _same_fact(row, other) for other in same)

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 
 from mtls_spark.config.entries import TimelinesConfig
-from mtls_spark.method.entries.dates import LOOKS_BACK, RECALLED_AFTER, VOTES, rank_dates, votes
+from mtls_spark.method.entries.dates import LOOKS_BACK, OPENINGS_A_DAY, RECALLED_AFTER, VOTES, rank_dates
 from mtls_spark.method.entries.evidence import reports_of
-from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled
+from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled, opening_of
 from mtls_spark.method.entries.summary import best_of_the_rest, by_exemplars, by_reports
+from mtls_spark.text.digest import digest
 
 _COLUMNS = (
     "date position text event_id sentence_id article_id url source published date_stated date_articles date_score score"
@@ -46,16 +48,12 @@ def choose_entries(
         wanted = row["sentence_id"] not in dropped and _counts_for(row["date"], row["published"], began)
         if row["sentence_id"] in pinned or (wanted and len(on_day[row["date"]]) < _PER_DATE):
             on_day[row["date"]].append(row)
+    leads = {row["article_id"]: row["text"] for row in sorted(rows, key=lambda row: -(row.get("char_start") or 0))}
+    by_id = {name: {"title": None} | one | {"lead_text": leads.get(name)} for name, one in by_id.items()}
     days = _count_days(by_id, named, on_day, began)
-    ranked = {day["date"]: day for day in rank_dates(list(days.values()), config)}
-    for row in rows:
-        if row["sentence_id"] in pinned:
-            ranked.setdefault(row["date"], days[row["date"]] | {"date_score": votes(days[row["date"]])})
-    candidates = [
-        row | {"votes": votes(day), "date_score": day["date_score"], "date_articles": day["date_articles"]}
-        for day in ranked.values()
-        for row in on_day[day["date"]]
-    ]
+    ranked = rank_dates(days, replace(config, max_dates=len(days)) if pinned else config)
+    shared = ("votes", "key_terms", "date_score", "date_articles")
+    candidates = [row | {name: day[name] for name in shared} for day in ranked for row in on_day[day["date"]]]
     in_event = defaultdict(list)
     for row in rows:
         in_event[row["event_id"]].append(row)
@@ -97,7 +95,8 @@ def _is_recent(row: Row, config: TimelinesConfig, today: date) -> bool:
 
 def _with_article(sentence: Row, article: Row) -> Row:
     score = sentence.get("report_score")
-    shared = {name: article.get(name) for name in ("published", "source", "url", "chapter_id", "story_similarity")}
+    names = ("published", "source", "url", "language", "chapter_id", "story_similarity", "terms")
+    shared = {name: article.get(name) for name in names}
     return sentence | shared | {"report_score": _UNSCORED if score is None else score}
 
 
@@ -107,8 +106,8 @@ def _counts_for(day: date, published: date, began: date) -> bool:
 
 def _count_days(
     articles: dict[str, Row], named: set[tuple[str, date]], on_day: dict[date, list[Row]], began: date
-) -> dict[date, Row]:
-    """Count the articles behind each day that a sentence tells of, as the run's own query does."""
+) -> list[Row]:
+    """Count the articles behind each day, as the run's own query does."""
     counts = Counter((article["published"], "n_published") for article in articles.values())
     pointing = {(name, article["published"]) for name, article in articles.items()}
     for name, day in named:
@@ -117,18 +116,23 @@ def _count_days(
             counts[day, "n_announcing" if lag < 0 else "n_naming" if lag < RECALLED_AFTER else "n_recalling"] += 1
             pointing.add((name, day))
     date_articles = Counter(day for _, day in pointing)
-    return {
-        day: {count: counts[day, count] for count in VOTES}
-        | {name: rows[0][name] for name in ("date", "chapter_id", "report_score")}
-        | {
+    openings = defaultdict(list)
+    for article in articles.values():
+        openings[article["published"]].append(opening_of(article))
+
+    def counted(day: date) -> Row:
+        rows = on_day.get(day, [])
+        return {count: counts[day, count] for count in VOTES} | {
+            **{name: rows[0][name] if rows else None for name in ("chapter_id", "report_score")},
+            "date": day,
             "n_reporting": len({row["article_id"] for row in rows if not is_scheduled(row)}),
             "date_articles": date_articles[day],
             "background": (began - day).days > SETTLES_AFTER,
             "event_score": float(len(rows)),
+            "openings": sorted(openings[day], key=digest)[:OPENINGS_A_DAY],
         }
-        for day, rows in on_day.items()
-        if rows
-    }
+
+    return [counted(day) for day in sorted({*on_day, *openings})]
 
 
 def _entry(row: Row, reports: Sequence[Row]) -> Row:

@@ -24,6 +24,7 @@ from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 from mtls_spark.text.sentences import MAX_CHARS
 
+_BOILERPLATE_REACH = 14  # days; a line that proves to be boilerplate is dropped from articles so much older
 _EMBEDDED_AT_ONCE = 512
 _SLICE = 250_000  # sentences; each slice is stored when it is done, so that a retry does not start over
 
@@ -115,22 +116,31 @@ def _with_lines_to_drop(job: Job, articles: Frame, texts: Frame) -> Frame:
         texts=texts,
     )
     # The same first lines in one or two days' articles are news that several outlets took from one statement.
+    # A line is judged by the articles up to each day, so that its later repeats do not reopen old articles.
     boilerplate = engine.sql(
-        f"""SELECT line FROM {{lines}} GROUP BY line
-            HAVING count(*) >= {job.config.sentences.boilerplate_articles} AND (
-                datediff(max(published), min(published)) > 1
-                OR 2 * count_if(array_contains(opening, line)) < count(*))""",
+        f"""WITH daily AS (
+                SELECT line, published, count(*) AS n, count_if(array_contains(opening, line)) AS n_opening
+                FROM {{lines}} GROUP BY line, published
+            ), so_far AS (
+                SELECT line, published, sum(n) OVER w AS n, sum(n_opening) OVER w AS n_opening,
+                       min(published) OVER w AS first_seen
+                FROM daily WINDOW w AS (PARTITION BY line ORDER BY published)
+            )
+            SELECT line, min(published) AS since FROM so_far
+            WHERE n >= {job.config.sentences.boilerplate_articles}
+              AND (datediff(published, first_seen) > 1 OR 2 * n_opening < n)
+            GROUP BY line""",
         lines=lines,
     )
     key = sql_digest("concat(u.article_id, coalesce(d.dropped, ''), '/', coalesce(u.source, ''))")
     query = f"""WITH dropped AS (
-                    SELECT key, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
-                    FROM (SELECT key, explode(array_distinct(_lines)) AS line FROM {{texts}}) l
-                    JOIN {{boilerplate}} b ON l.line = b.line GROUP BY key
+                    SELECT article_id, array_join(sort_array(collect_list(CAST(l.line AS STRING))), ',') AS dropped
+                    FROM {{lines}} l JOIN {{boilerplate}} b ON l.line = b.line
+                    WHERE datediff(b.since, l.published) <= {_BOILERPLATE_REACH} GROUP BY article_id
                 )
                 SELECT {key} AS key, u.article_id, u.published, u.source, u.title, coalesce(d.dropped, '') AS dropped
-                FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.key"""
-    return engine.keep(engine.sql(query, used=used, texts=texts, boilerplate=job.keep_if_large(boilerplate)))
+                FROM {{used}} u LEFT JOIN dropped d ON u.article_id = d.article_id"""
+    return engine.keep(engine.sql(query, used=used, lines=lines, boilerplate=job.keep_if_large(boilerplate)))
 
 
 def embed_sentences(job: Job, sentences: Frame, encoder: Encoder) -> Frame:

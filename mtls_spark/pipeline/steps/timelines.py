@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.engine.seam import Frame
-from mtls_spark.method.entries.dates import RECALLED_AFTER, VOTES, activity, dates_tried, rank_dates, votes
+from mtls_spark.method.entries.dates import OPENINGS_A_DAY, RECALLED_AFTER, VOTES, activity, dates_tried, rank_dates
 from mtls_spark.method.entries.evidence import is_report
-from mtls_spark.method.entries.headlines import headline, latest_headline
+from mtls_spark.method.entries.headlines import headline, in_language, latest_headline
 from mtls_spark.method.entries.names import name_and_label
 from mtls_spark.method.entries.rows import SETTLES_AFTER, Row
 from mtls_spark.method.entries.summary import by_exemplars
@@ -23,7 +23,9 @@ from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
-_DAYS = schema("timeline_id date:date date_rank:int date_score:float votes:float date_articles:int activity:int")
+_DAYS = schema(
+    "timeline_id date:date date_rank:int date_score:float votes:float key_terms:bytes date_articles:int activity:int"
+)
 _CHOSEN = schema(
     "timeline_id date:date position:int text event_id sentence_id article_id source published:date date_stated:bool"
     " date_articles:int date_score:float score:float activity:int development:bool"
@@ -55,7 +57,7 @@ class _Strategy:
 _STRATEGIES = {
     # Nothing here hangs on an event's story: an old day is clustered again whenever an article recalls it.
     "central": _Strategy(
-        f"""SELECT s.*, m.timeline_id, m.chapter_id, m.story_similarity
+        f"""SELECT s.*, m.timeline_id, m.chapter_id, m.story_similarity, m.language, m.terms
             FROM {{sentences}} s JOIN {{members}} m ON s.article_id = m.article_id
             WHERE datediff(s.published, greatest(s.date, m.began)) <= {SETTLES_AFTER}""",
         "report_score",
@@ -63,7 +65,8 @@ _STRATEGIES = {
         choose_developments,
     ),
     "exemplars": _Strategy(
-        """SELECT s.*, e.timeline_id, e.timeline_id AS chapter_id, CAST(NULL AS DOUBLE) AS story_similarity
+        """SELECT s.*, e.timeline_id, e.timeline_id AS chapter_id, CAST(NULL AS DOUBLE) AS story_similarity,
+                  CAST(NULL AS STRING) AS language, CAST(NULL AS BINARY) AS terms
            FROM {sentences} s JOIN {story_events} e ON s.event_id = e.event_id WHERE s.sentence_id = s.exemplar_id""",
         "event_score",
         by_exemplars,
@@ -89,14 +92,15 @@ def write_timelines(
         engine.sql(f"SELECT {columns} FROM {{w}} WHERE NOT development", w=written),
         engine.sql(f"SELECT {columns} FROM {{w}} WHERE development", w=written),
         _names(job, members, written),
-        engine.map_groups(_titles(job, members, "chapter_id"), ["chapter_id"], ["age"], _head_chapter, _CHAPTERS),
+        _by_titles(job, members, "chapter_id", _head_chapter, _CHAPTERS),
     )
 
 
 def _members(job: Job, articles: Frame, read: Frame, placed: Frame) -> Frame:
     """Describe the articles of the stories. `began` is the day of a story's first."""
     query = f"""SELECT p.article_id, p.timeline_id, p.chapter_id, a.published, a.source, a.title, a.language,
-                       r.content, r.lead_text, r.news_score, CAST(p.similarity AS DOUBLE) / {UNIT} AS story_similarity,
+                       r.content, r.lead_text, r.news_score, r.terms,
+                       CAST(p.similarity AS DOUBLE) / {UNIT} AS story_similarity,
                        min(a.published) OVER (PARTITION BY p.timeline_id) AS began
                 FROM {{placed}} p JOIN {{articles}} a ON p.article_id = a.article_id
                 JOIN {{read}} r ON p.article_id = r.article_id WHERE p.timeline_id IS NOT NULL"""
@@ -111,7 +115,7 @@ def _ranked_sentences(job: Job, strategy: _Strategy, events: Events, stories: St
                 FROM ({strategy.speaking}) s JOIN {{events}} e ON s.event_id = e.event_id
             )
             SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
-                   date_stated, published, source, report_score, event_score,
+                   date_stated, published, source, language, terms, report_score, event_score,
                    row_number() OVER (PARTITION BY timeline_id, date
                                       ORDER BY {strategy.merit} DESC, text_key, published, content, sentence_id)
                        AS sentence_rank
@@ -147,10 +151,16 @@ def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today:
                        max(IF(sentence_rank = 1, chapter_id, NULL)) AS chapter_id,
                        count(DISTINCT IF(published >= date, article_id, NULL)) AS n_reporting
                 FROM {{ranked}} GROUP BY timeline_id, date
+            ), opened AS (
+                SELECT timeline_id, published AS date, sort_array(collect_list(opening)) AS openings
+                FROM (SELECT timeline_id, published, concat_ws(' ', title, lead_text) AS opening,
+                             row_number() OVER (PARTITION BY timeline_id, published ORDER BY content, title) AS n
+                      FROM {{members}})
+                WHERE n <= {OPENINGS_A_DAY} GROUP BY timeline_id, published
             ), days AS (
                 SELECT timeline_id, date, {counts}, coalesce(background, false) AS background,
-                       report_score, event_score, chapter_id
-                FROM pointed FULL JOIN told USING (timeline_id, date)
+                       report_score, event_score, chapter_id, openings
+                FROM pointed FULL JOIN told USING (timeline_id, date) LEFT JOIN opened USING (timeline_id, date)
             ), numbered AS (
                 SELECT *, row_number() OVER (PARTITION BY timeline_id ORDER BY
                     datediff(DATE '{today}', date) BETWEEN 0 AND {config.recent_days} DESC,
@@ -170,7 +180,7 @@ def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     per_date = max(config.sentences_per_date, block // dates_tried(config))
     return job.engine.sql(
         f"""SELECT * FROM (
-                SELECT r.*, d.date_rank, d.date_score, d.votes, d.date_articles, d.activity,
+                SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.date_articles, d.activity,
                        row_number() OVER (PARTITION BY r.timeline_id ORDER BY sentence_rank, date_rank) AS n
                 FROM {{ranked}} r JOIN {{days}} d ON r.timeline_id = d.timeline_id AND r.date = d.date
                 WHERE sentence_rank <= {per_date})
@@ -228,16 +238,16 @@ def _names(job: Job, members: Frame, written: Frame) -> Frame:
                SELECT timeline_id, min(date) AS first_date, max(date) AS last_date, count_if(position = 1) AS n_dates,
                       max(activity) AS activity
                FROM {written} WHERE NOT development GROUP BY timeline_id) e ON n.timeline_id = e.timeline_id""",
-        named=engine.map_groups(_titles(job, naming, "timeline_id"), ["timeline_id"], ["age"], _name_story, _NAMES),
+        named=_by_titles(job, naming, "timeline_id", _name_story, _NAMES),
         written=written,
     )
 
 
-def _titles(job: Job, members: Frame, group: str) -> Frame:
-    """Take each group's newest articles, and a sample by digest, which changes little as the group grows."""
+def _by_titles(job: Job, members: Frame, group: str, step: Callable[..., pa.Table], result: pa.Schema) -> Frame:
+    """Run a step on each group's newest articles, and a sample by digest, which changes little as the group grows."""
     last = min(_LAST_TITLES, job.config.clustering.block_size // 4)
     sampled = min(_TITLES, job.config.clustering.block_size - last)
-    return job.engine.sql(
+    titles = job.engine.sql(
         f"""SELECT * FROM (
                 SELECT {group}, published, source, title, language, lead_text, news_score, story_similarity,
                        row_number() OVER (PARTITION BY {group} ORDER BY published DESC, content, article_id) AS age,
@@ -246,12 +256,13 @@ def _titles(job: Job, members: Frame, group: str) -> Frame:
             WHERE sampled OR age <= {last}""",
         members=members,
     )
+    return job.engine.map_groups(titles, [group], ["age"], partial(step, job.config.timelines), result)
 
 
 def _rank_dates(config: TimelinesConfig, today: date, counted: pa.Table) -> pa.Table:
     days = counted.to_pylist()
     story = {"activity": activity(days, config, today)}
-    return pa.Table.from_pylist([day | story | {"votes": votes(day)} for day in rank_dates(days, config, today)], _DAYS)
+    return pa.Table.from_pylist([day | story for day in rank_dates(days, config, today)], _DAYS)
 
 
 def _choose(strategy: _Strategy, config: TimelinesConfig, today: date, shortlist: pa.Table) -> pa.Table:
@@ -269,14 +280,14 @@ def _keep_reports(pairs: pa.Table) -> pa.Table:
     return pairs.filter(pa.array([is_report(entry(row), row) for row in pairs.to_pylist()], pa.bool_()))
 
 
-def _name_story(titles: pa.Table) -> pa.Table:
-    articles = titles.to_pylist()[::-1]
-    sample = [article for article in articles if article["sampled"]]
+def _name_story(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
+    articles = in_language(titles.to_pylist()[::-1], config.language)
+    sample = [article for article in articles if article["sampled"]] or articles
     name, label = name_and_label(sample)
     row = {"name": name, "label": label, "headline": headline(sample), "latest_headline": latest_headline(articles)}
     return pa.Table.from_pylist([articles[0] | row], _NAMES)
 
 
-def _head_chapter(titles: pa.Table) -> pa.Table:
-    articles = titles.to_pylist()
+def _head_chapter(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
+    articles = in_language(titles.to_pylist(), config.language)
     return pa.table({"chapter_id": [articles[0]["chapter_id"]], "headline": [headline(articles)]})
