@@ -128,6 +128,6 @@ def publish(path, tables, number=1, newest=date(2024, 3, 22)):
             rows = rows.append_column("private", pa.nulls(len(rows), pa.int64()))
         folder.write_table(place, rows, f"part-{number}.parquet")
     settings = as_json(Config())
-    commit = Commit(number=number, run_id=run_id, texts=[f"texts/{number}"], segments=[], settings=settings, recipe="")
+    commit = Commit(number=number, run_id=run_id, texts=[f"texts/{number}"], segments=[], settings=settings)
     folder.add_commit(commit)
     return str(path)
