@@ -61,6 +61,11 @@ SHOWN = "the date that it shows"
         ({"byline": "<p>Inquiry to open on April 3, 2024</p><p>By Ann May, March 5, 2024, 3 min read</p>"}, SHOWN),
         ({"byline": "<figure><figcaption>June 7, 2019</figcaption></figure><i>5. März 2024</i>"}, SHOWN),
         ({"byline": "<p>05.03.2024</p>"}, SHOWN),
+        ({"byline": "March 5, 2024<br>"}, SHOWN),
+        ({"byline": "<p>Publié le 5 mars 2024 à 10h15, mis à jour le 20 avril 2024</p>"}, SHOWN),
+        ({"byline": '<aside><time datetime="2024-03-05">Tuesday</time></aside>'}, SHOWN),
+        ({"top": '<span class="pubdate">5 March 2024</span>'}, SHOWN),
+        ({"head": EDITED + linked(ARTICLE).replace("}", ",}")}, "a script in it"),
         ({"byline": "<p>05/03/2024</p>", "lang": "en-GB"}, SHOWN),
         (
             {"byline": "<p>03/05/2024</p>", "head": '<link rel="canonical" href="https://e.example/2024/03/05/a">'},
@@ -105,6 +110,8 @@ def test_day_and_month_are_not_guessed(read, parts):
         {"byline": '<span class="date">March 5</span>'},
         {"top": '<header><p class="date">April 1, 2024</p></header>'},
         {"foot": '<aside><time datetime="2024-01-01">Jan 1</time></aside><footer>2 January 2024</footer>'},
+        {"top": '<div id="header"><span class="pubdate">April 1, 2024</span></div>'},
+        {"byline": '<article><h3><a href="/b">Other news</a></h3><time datetime="2024-01-01">Jan</time></article>'},
         {"foot": '<div id="comments"><p class="date">April 2, 2024</p></div>'},
     ],
 )

@@ -6,6 +6,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+from lxml.etree import strip_elements
 from lxml.html import HtmlElement
 
 from mtls_spark.text.pages.dating import text_of
@@ -38,6 +39,7 @@ def from_html(markup: str, url: str | None) -> Page | None:
     try:
         # Mojibake is repaired first, as the parser drops characters that the repair needs.
         tree = trafilatura.load_html(without_mojibake(markup))
+        strip_elements(tree, "style", "svg", with_tail=False)  # trafilatura drops them only after copying the tree
         found: Any = trafilatura.bare_extraction(
             tree,
             url=url,

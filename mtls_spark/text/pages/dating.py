@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 from babel import Locale, UnknownLocaleError
@@ -16,13 +16,15 @@ _DATED = re.compile(r"(?<!vali)date|time|creat|posted|byline|datum|fecha|meta\b|
 _EDITED = re.compile(r"modif|updat|edited|lastmod|revis|aktualisiert|mis à jour|actualiza|aggiornat", re.I)
 _OTHER_EVENT = re.compile(r"expir|crawl|fetch|cache|build|generat|access|current|today|event|start|end.?date", re.I)
 _FURNITURE = re.compile(r"comment|related|sidebar|widget-area|masthead|top.?bar|site.?head|today|current|caption", re.I)
-_SCRIPTED = re.compile(r'"(?:datePublished|published_?(?:at|date))": ?"([^"]+)"', re.I)
+_SCRIPTED = re.compile(r'"(?:datePublished|published_?(?:at|date))"\s*:\s*"([^"]+)"', re.I)
+_LABEL = re.compile(r"\s*(?:first )?(?:publi|posted|veröffentlicht|pubblicat|gepubliceerd)", re.I)
 _WRITTEN_DAY = re.compile(
     r"\b(?:\d{4} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?|\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)"
     r"|\d\d?(?:st|nd|rd|th|er|[.º])?[ -](?:of |de )?[^\W\d]{3,12}\.?,?[ -](?:de )?\d{4}"
     r"|[^\W\d]{3,12}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})(?!\d)"
 )
 _PROSE_WORD = re.compile(r"\b(?!(?:on|by|at|in|and|am|pm|mins?|minutes?|read|published|posted|updated)\b)[a-z]{2,}\b")
+_BYLINE_TAGS = "time abbr span div p li a td small em i b strong h2 h3 h4 h5 h6 dd".split()  # noqa: SIM905
 _LONGEST_BYLINE, _NEAR_HEADLINE = 150, 60  # characters; elements
 
 
@@ -41,8 +43,9 @@ def text_of(element: HtmlElement) -> str:
 def publication_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
     tags = [(names, value) for names, value in _tags(tree) if not _EDITED.search(names)]
     yield from (Statement(value, "its publication tag") for names, value in tags if _PUBLISHED.search(names))
-    yield from (Statement(value, "its datePublished") for value in _linked_data(tree, "datePublished"))
+    yield from (Statement(value, "its datePublished") for value in _linked_data(tree, heading, "datePublished"))
     yield from (Statement(value, "its date tag") for names, value in tags if re.search("date|created|stamp", names))
+    yield from (Statement(value, "its date tag") for value in _linked_data(tree, heading, "dateCreated"))
     for value in (value for value, edited in _shown_dates(tree, heading) if not edited):
         day_first = re.match(r"\d+\.\d", value) or _puts_day_first(tree.get("lang") or "")
         yield Statement(value, "the date that it shows", "dmy" if day_first else "auto")
@@ -55,7 +58,7 @@ def edit_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[State
     """Yield the days of the page's last edit, which are still nearer to its publication than that of its crawl."""
     tagged = (value for names, value in _tags(tree) if _EDITED.search(names))
     shown = (value for value, edited in _shown_dates(tree, heading) if edited)
-    for value in chain(tagged, _linked_data(tree, "dateModified"), shown):
+    for value in chain(tagged, _linked_data(tree, heading, "dateModified"), shown):
         yield Statement(value, "its last edit, as it gives no other date")
 
 
@@ -76,7 +79,7 @@ def _names(element: HtmlElement) -> str:
     return " ".join(element.get(key, "") for key in ("name", "property", "http-equiv", "class", "id")).lower()
 
 
-def _linked_data(tree: HtmlElement, key: str) -> Iterator[Any]:
+def _linked_data(tree: HtmlElement, heading: HtmlElement | None, key: str) -> Iterator[Any]:
     """Yield a property of the page's own JSON-LD, the article's first, and then of its microdata."""
     nodes: list[Any] = []
     for script in tree.xpath("//script[@type='application/ld+json']/text()"):
@@ -88,41 +91,63 @@ def _linked_data(tree: HtmlElement, key: str) -> Iterator[Any]:
     for kind in ("Article|Posting", "Page|Report|Review|Video|None"):
         yield from (n.get(key) for n in nodes if isinstance(n, dict) and re.search(kind, str(n.get("@type"))))
     for element in tree.xpath("//*[contains(@itemprop, $key)]", key=key):
-        yield None if _is_furniture(element) else element.get("content") or element.get("datetime") or text_of(element)
+        if not _is_furniture(element, heading):
+            yield element.get("content") or element.get("datetime") or text_of(element)
 
 
 def _shown_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[tuple[str, bool]]:
-    """Yield the dates under the headline, then those marked as dates in the article, and whether each is an edit's."""
-    below = [] if heading is None else heading.xpath(f"following::*[position() <= {_NEAR_HEADLINE}]")
-    opening = next((n for n, e in enumerate(below) if e.tag == "p" and len(text_of(e)) > _LONGEST_BYLINE), None)
-    around = [] if heading is None else heading.xpath("ancestor::*[self::article or self::main][1]")
-    marked = (e for e in (around or [tree])[0].iter("time", "abbr", "span", "div", "p", "li", "a") if _is_marked(e))
-    for element in chain(below[:opening], marked):
+    """Yield the dates that a reader would take for the article's, each with whether it is an edit's."""
+    if heading is not None and (match := _WRITTEN_DAY.match((heading.tail or "").strip())):
+        yield match[0], False
+    for element in _bylines(tree, heading):
         text = " ".join(" ".join(element.itertext()).split()).replace(" ,", ",")
-        if len(text) > _LONGEST_BYLINE or element.find(".//time") is not None or _is_furniture(element):
+        if len(text) > _LONGEST_BYLINE or element.find(".//time") is not None or _is_furniture(element, heading):
             continue
         edited = bool(_EDITED.search(_names(element))) and not _PUBLISHED.search(_names(element))
-        if stamp := element.get("datetime") or (element.get("title") if element.tag == "abbr" else None):
-            label = element.xpath("string(preceding::text()[normalize-space()][1])")[-30:] + text
-            yield stamp, edited or bool(_EDITED.search(label))
+        stamp = element.get("datetime") or element.get("data-utime") or (element.tag == "abbr" and element.get("title"))
+        if stamp:
+            yield stamp, edited or bool(_EDITED.search(_text_before(element)[-30:] + text))
         elif _is_marked(element) or len(_PROSE_WORD.findall(_WRITTEN_DAY.sub("", text))) <= 1:
             for match in _WRITTEN_DAY.finditer(text):
-                label = text[: match.start()] or element.xpath("string(preceding::text()[normalize-space()][1])")
+                label = text[: match.start()] or _text_before(element)
                 yield match[0], edited or bool(_EDITED.search(label[-30:]))
 
 
+def _bylines(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[HtmlElement]:
+    """Yield what stands under the headline, what the article marks as a date, and what the page marks as published."""
+    article = []
+    if heading is not None:
+        below = islice(heading.xpath("following::*"), _NEAR_HEADLINE)
+        yield from takewhile(lambda element: element.tag != "p" or len(text_of(element)) <= _LONGEST_BYLINE, below)
+        article = heading.xpath("ancestor::*[self::article or self::main][1]")
+    yield from filter(_is_marked, (article or [tree])[0].iter(*_BYLINE_TAGS))
+    yield from (element for element in tree.iter(*_BYLINE_TAGS) if article and _PUBLISHED.search(_names(element)))
+
+
+def _text_before(element: HtmlElement) -> str:
+    return element.xpath("string(preceding::text()[normalize-space()][1])")
+
+
 def _is_marked(element: HtmlElement) -> bool:
-    return element.tag == "time" or bool(_DATED.search(names := _names(element)) or _PUBLISHED.search(names))
+    names = _names(element)
+    return element.tag == "time" or bool(
+        _DATED.search(names) or _PUBLISHED.search(names) or _LABEL.match(element.text or "")
+    )
 
 
-def _is_furniture(element: HtmlElement) -> bool:
+def _is_furniture(element: HtmlElement, heading: HtmlElement | None) -> bool:
     """Tell whether an element belongs to the site, a picture or another article rather than to this one."""
+    around_heading = set() if heading is None else set(heading.iterancestors())
     for part in (element, *element.iterancestors()):
-        if part.tag in ("main", "body") or (part.tag != "header" and part.find(".//h1") is not None):
+        if part in around_heading or part.tag in ("main", "body"):
             return False
-        in_article = part.tag in ("header", "footer") and part.xpath("ancestor::article or ancestor::main")
-        if part.tag in ("nav", "aside", "figure", "script", "header", "footer") and not in_article:
-            return part.tag != "header" or not part.xpath(".//h1[not(a)] and not(following::h1 | following::article)")
-        if _FURNITURE.search(_names(part)) and part.tag != "article":
+        kinds = {part.tag, *_names(part).split()}
+        if kinds & {"header", "footer", "aside"} and not part.xpath("ancestor::article or ancestor::main"):
+            return True
+        if part.tag in ("article", "aside") and part.xpath(
+            ".//h2/a | .//h3/a | .//a/h2 | .//a/h3 | self::aside//li//a"
+        ):
+            return True
+        if part.tag in ("nav", "figure", "script") or (part.tag != "article" and _FURNITURE.search(_names(part))):
             return True
     return False
