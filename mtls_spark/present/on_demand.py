@@ -56,7 +56,8 @@ def timeline_about(run: PublishedRun, query: Query, limits: Limits) -> tuple[Sto
         subject = find_subject(database, query)
         if not subject.sentences:
             passing = f" It comes up in passing in {counted(subject.passing, 'article')}." if subject.passing else ""
-            raise UsageError(f"No article in run {run.run_id} is about {subject.title!r}.{passing} Try other words.")
+            advice = plain(", ".join(subject.namesakes)) or "other words"
+            raise UsageError(f"No article in run {run.run_id} is about {subject.title!r}.{passing} Try {advice}.")
         blank = Story(timeline_id="", rank=None, name=subject.title, headline=subject.title)
         return _rewritten(run, database, blank, subject.sentences, limits), subject
 

@@ -11,16 +11,22 @@ from duckdb import DuckDBPyConnection
 from mtls_spark.present.sql import select
 from mtls_spark.present.stories import Row
 from mtls_spark.present.words import Query, folded, stem, words_of
+from mtls_spark.text.names import is_institution
+from mtls_spark.text.terms import is_stop_word
 
 _LEAST_MENTIONS = 3  # a name that its article's title leaves out is a subject with this many mentions,
 _SHARE_OF_TOP = 0.5  # and this share of those of the article's first name
-_OPENING = 0.5  # a sentence is about a name that stands in this first part of it, or in its article's title
-_NAMESAKES = 3
+_OPENING = 0.5  # a sentence is about a name that stands in this first part of it
+# What a name's articles count for, where the query is only its first words, and where it is in another case.
+_FIRST_WORDS, _OTHER_CASE = 0.33, 0.1
+_NAMESAKES, _RIVAL = 3, 0.05  # so many other names are listed, if they have this share of the chosen one's articles
 
 _HOLDS = "contains(replace(strip_accents(lower({column})), '.', ''), strip_accents(lower($word)))"
-_SENTENCES = f"""
+_SENTENCES = """
     SELECT s.*, coalesce(a.title, '') AS title FROM sentences s JOIN articles a USING (article_id)
-    WHERE a.status = 'used' AND {_HOLDS.format(column="s.text")} ORDER BY s.sentence_id"""
+    WHERE a.status = 'used' AND {} ORDER BY s.sentence_id"""
+_HOLDING = _SENTENCES.format(_HOLDS.format(column="s.text"))
+_OF_NAME = _SENTENCES.format("article_id IN (SELECT article_id FROM entities WHERE list_contains($names, entity))")
 _NAMES = f"""
     SELECT * FROM (SELECT entity, count(*) AS n FROM entities GROUP BY entity)
     WHERE {_HOLDS.format(column="entity")} ORDER BY n DESC, entity"""
@@ -29,7 +35,7 @@ _ENTITIES = """
     WHERE article_id IN (SELECT unnest($ids)) GROUP BY article_id"""
 _LEADS = """
     SELECT article_id, arg_min(text, char_start) AS text FROM sentences
-    WHERE article_id IN (SELECT unnest($ids)) GROUP BY article_id"""
+    WHERE article_id IN (SELECT unnest($ids)::TEXT) GROUP BY article_id"""
 
 
 @dataclass(frozen=True)
@@ -47,21 +53,26 @@ class Subject:
 
 def find_subject(database: DuckDBPyConnection, query: Query) -> Subject:
     """Take the query for a name if the run knows it as one, and otherwise for words."""
-    # A name is often cut to its last word, so that word finds every sentence that can matter.
-    rows = select(database, _SENTENCES, word=stem(query.words[-1]))
-    known = _known_names(database, query) if is_name(query, rows) else {}
-    if not known:
-        return _by_words(database, query, rows)
-    title, spellings = _meant(query, known)
-    entities = entities_of(database, {row["article_id"] for row in rows})
-    named = [row for row in rows if not spellings.isdisjoint(entities[row["article_id"]])]
-    about = [row for row in named if _is_about(row, spellings, entities[row["article_id"]])]
-    namesakes = [name for name in known if name not in spellings and known[name] > 1]
-    return Subject(title, about, _count_articles(named) - _count_articles(about), namesakes[:_NAMESAKES])
+    similar = {row["entity"]: row["n"] for row in select(database, _NAMES, word=query.words[-1])}
+    meant = _meant(query, similar)
+    if not meant or not (is_name(query, []) or is_name(query, sentences_holding(database, query))):
+        return _by_words(database, query, list(similar)[:_NAMESAKES])
+    title, spellings = meant
+    rows = select(database, _OF_NAME, names=sorted(spellings))
+    titles = {row["article_id"]: row["title"] for row in rows}
+    entities = entities_of(database, titles)
+    main = {key: names for key, names in entities.items() if _is_subject(spellings, titles[key], names)}
+    about = [
+        row for row in rows if (names := main.get(row["article_id"])) and _opens_with(spellings, row["text"], names)
+    ]
+    rivals = [name for name in similar if name not in spellings and similar[name] >= _RIVAL * similar[title]]
+    namesakes = [name for name in rivals if query.held_by(name)][:_NAMESAKES]
+    return Subject(title, about, len(entities) - _count_articles(about), namesakes)
 
 
 def sentences_holding(database: DuckDBPyConnection, query: Query) -> list[Row]:
-    return [row for row in select(database, _SENTENCES, word=stem(query.words[-1])) if query.held_by(row["text"])]
+    rows = select(database, _HOLDING, word=stem(max(query.words, key=len)))
+    return [row for row in rows if query.held_by(row["text"])]
 
 
 def is_name(query: Query, sentences: Sequence[Row]) -> bool:
@@ -81,57 +92,68 @@ def entities_of(database: DuckDBPyConnection, article_ids: Collection[str]) -> d
 def place_of(spellings: Collection[str], text: str, entities: Mapping[str, int]) -> float | None:
     """Find a name in a text, as a share of the text's length. `entities` are those of the text's article.
 
-    The name's last word stands for it, unless the article has that word as a name, or gives it more often to another.
+    One word may stand for the name, unless the article has that word as a name, or gives it as often to another.
     Within a longer name, such as "South Sudan" or "Trump Tower", it does not count.
     """
-    bare = folded(text)
-    own = [name for name in spellings if name in entities]
-    forms = set(map(_folded_name, own))
-    for name in own:
-        short = _folded_name(name).split()[-1]
-        rivals = [other for other in entities if short in other and other not in spellings]
-        for rival in map(_folded_name, rivals):
-            if len(rival) > len(short) and rival not in _folded_name(name):
-                bare = bare.replace(rival, " " * len(rival))
-        if not any(other == short or (other.endswith(short) and entities[other] >= entities[name]) for other in rivals):
-            forms.add(short)
-    places = [match.start() for form in forms if (match := _whole(form).search(bare))]
-    return min(places) / len(bare) if places else None
+    bare, places = folded(text), []
+    for name in filter(entities.__contains__, spellings):
+        for form in _forms(name):
+            if form not in bare:
+                continue
+            rivals = {_folded(n): count for n, count in entities.items() if n not in spellings and form in _folded(n)}
+            taken = (other == form or (form in _forms(other) and n >= entities[name]) for other, n in rivals.items())
+            if form != _folded(name) and any(taken):
+                continue
+            rest = bare
+            for rival in rivals:
+                rest = rest.replace(rival, " " * len(rival))
+            if match := _whole(form).search(rest):
+                places.append(match.start() / len(bare))
+    return min(places, default=None)
 
 
-def _known_names(database: DuckDBPyConnection, query: Query) -> dict[str, int]:
-    """Count the articles of each name that ends in the query's words, most first."""
+@cache
+def _forms(name: str) -> tuple[str, ...]:
+    """List a name, and the words that can stand for it: "Trump", "Xi", but not the "England" of "Bank of England"."""
+    words = _folded(name).split()
+    short = [] if "of" in words or is_institution(words[-1]) else [words[-1], words[0]]
+    return tuple(dict.fromkeys([_folded(name), *(word for word in short if not is_stop_word(word.lower(), "en"))]))
+
+
+def _meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[str]] | None:
+    """Choose among names, by their articles. Return the one that is meant, and all that count as its spellings."""
     wanted = _key(query.text)
-    rows = select(database, _NAMES, word=query.words[-1])
-    return {row["entity"]: row["n"] for row in rows if _key(row["entity"])[-len(wanted) :] == wanted}
+
+    def claim(name: str) -> float:
+        words = _key(name)
+        fit = 1 if words[-len(wanted) :] == wanted else _FIRST_WORDS if words[: len(wanted)] == wanted else 0
+        # "WHO" is not "Doctor Who", and "Xi" is no football team.
+        return names[name] * fit * (1 if set(query.words) <= set(words_of(name)) else _OTHER_CASE)
+
+    title = max(names, key=claim, default=None)
+    if title is None or not claim(title):
+        return None
+    return title, frozenset(name for name in names if _key(name) == _key(title) or words_of(name) == query.words)
 
 
-def _meant(query: Query, known: Mapping[str, int]) -> tuple[str, frozenset[str]]:
-    """Take the name with the most articles, in all its spellings, and the query's own words where they stand alone."""
-    first = next(iter(known))
-    exact = [name for name in known if _key(name) == _key(query.text)]
-    # "Manchester City" is not what "City" means, unless it is far the commoner of the two.
-    title = first if not exact or known[first] > 3 * known[exact[0]] else exact[0]
-    return title, frozenset(name for name in known if name in exact or _key(name) == _key(title))
-
-
-def _is_about(sentence: Row, spellings: Collection[str], entities: Mapping[str, int]) -> bool:
-    place = place_of(spellings, sentence["text"], entities)
-    if place is None:
-        return False
-    if place_of(spellings, sentence["title"], entities) is not None:
-        return place <= _OPENING
+def _is_subject(spellings: Collection[str], title: str, entities: Mapping[str, int]) -> bool:
     mentions = sum(entities.get(name, 0) for name in spellings)
-    return place <= _OPENING and mentions >= max(_LEAST_MENTIONS, _SHARE_OF_TOP * max(entities.values()))
+    is_main = mentions >= max(_LEAST_MENTIONS, _SHARE_OF_TOP * max(entities.values()))
+    return is_main or place_of(spellings, title, entities) is not None
 
 
-def _by_words(database: DuckDBPyConnection, query: Query, rows: Sequence[Row]) -> Subject:
+def _opens_with(spellings: Collection[str], sentence: str, entities: Mapping[str, int]) -> bool:
+    place = place_of(spellings, sentence, entities)
+    return place is not None and place <= _OPENING
+
+
+def _by_words(database: DuckDBPyConnection, query: Query, similar: list[str]) -> Subject:
     """Keep the sentences that hold every word, from articles whose title and lead do so too."""
-    holding = [row for row in rows if query.held_by(row["text"])]
+    holding = sentences_holding(database, query)
     ids = list({row["article_id"] for row in holding})
-    leads = {row["article_id"]: row["text"] for row in select(database, _LEADS, ids=ids)} if ids else {}
+    leads = {row["article_id"]: row["text"] for row in select(database, _LEADS, ids=ids)}
     about = [row for row in holding if query.held_by(f"{row['title']} {leads[row['article_id']]}")]
-    return Subject(query.text, about, _count_articles(holding) - _count_articles(about), [])
+    return Subject(query.text, about, len(ids) - _count_articles(about), [] if about else similar)
 
 
 def _count_articles(sentences: Sequence[Row]) -> int:
@@ -142,7 +164,7 @@ def _key(name: str) -> list[str]:
     return [word.lower() for word in words_of(name)]
 
 
-_folded_name = cache(folded)
+_folded = cache(folded)
 
 
 @cache

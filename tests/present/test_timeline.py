@@ -62,6 +62,12 @@ def test_a_name_within_a_longer_one_does_not_count(text, entities, found):
     assert (place_of(["Lorvia"], text, entities) is not None) == found
 
 
+def test_either_end_of_a_persons_name_stands_for_it_but_no_part_of_a_body_does():
+    assert place_of(["Lu Wenda"], "Lu spoke.", {"Lu Wenda": 3}) == 0
+    assert place_of(["Bank of Lorvia"], "Lorvia voted.", {"Bank of Lorvia": 3}) is None
+    assert place_of(["Air Lorvia"], "Lorvia voted.", {"Air Lorvia": 3, "Lorvia": 1}) is None
+
+
 def test_dates_and_sources_narrow_it(mtls, people):
     about = ("--about", "Ines Varga")
     assert days(mtls, people, *about, "--from", "2024-03-05") == [5, 9]
@@ -102,6 +108,7 @@ def test_a_run_of_format_1_has_no_entities_and_is_searched_by_words(mtls, format
         ([], "--timeline --about is required"),
         (["--about", "Harvey Weinstein"], "No article in run run-1 is about 'Harvey Weinstein'."),
         (["--about", "Otto Renn"], "in passing in 1 article"),
+        (["--about", "Varg"], "Try Ines Varga"),
         (["--about", "?"], "holds no words"),
         (["--about", "Varga", "--from", "2024-02-31"], "'2024-02-31' is not a date"),
         (["--about", "Varga", "--from", "2024-03-02", "--to", "2024-03-01"], "lies after"),
