@@ -76,6 +76,7 @@ def _walk(system: Files, entry: Entry, output: str, parents: tuple[str, ...]) ->
         return
     children = system.children(entry.path)
     if not _is_output(children):
+        _refuse_rewritten_table(system, entry, children)
         for child in children:
             if not _NOT_DATA.fullmatch(child.name):
                 yield from _walk(system, child, output, (*parents, real))
@@ -83,3 +84,31 @@ def _walk(system: Files, entry: Entry, output: str, parents: tuple[str, ...]) ->
 
 def _is_output(children: Sequence[Entry]) -> bool:
     return any(child.name == MARKER for child in children)
+
+
+def _refuse_rewritten_table(system: Files, folder: Entry, children: Sequence[Entry]) -> None:
+    """Delta, Hudi and Iceberg keep replaced files beside the current ones, and only their log tells them apart."""
+    paths = {child.name: child.path for child in children if child.is_folder}
+    if "_delta_log" in paths and not _only_appended(system, system.children(paths["_delta_log"])):
+        kind = "delta"
+    elif ".hoodie" in paths:
+        kind = "hudi"
+    elif "metadata" in paths and any(f.name.endswith(".metadata.json") for f in system.children(paths["metadata"])):
+        kind = "iceberg"
+    else:
+        return
+    raise UsageError(
+        f"{folder.path} is a table in {kind.title()} format, whose files may hold rows that were since changed or"
+        " deleted. Save its current rows as Parquet, or pass them as a DataFrame:"
+        f' mtls_spark.build_timelines(spark.read.format("{kind}").load(PATH), work_dir=DIR).'
+    )
+
+
+def _only_appended(system: Files, log: Sequence[Entry]) -> bool:
+    """Tell whether a Delta log is whole, and none of its commits removes a file."""
+    commits = [entry for entry in log if re.fullmatch(r"\d{20}\.json", entry.name)]
+    for commit in commits:
+        with system.open(commit.path) as file:
+            if re.search(rb'(?m)^\{\s*"remove"\s*:', file.read()):
+                return False
+    return not log or any(int(commit.name[:20]) == 0 for commit in commits)

@@ -58,13 +58,19 @@ def as_row(record: Record, file: str | None = None, origin: str | None = None) -
     return row | {"article_id": digest(*parts), "file": file, "position": record.position, "origin": origin}
 
 
-def parse_shares(intake: Intake, tasks: pa.Table) -> Iterator[pa.Table]:
-    """Read the shares of files that each row lists, as JSON, in its column `shares`."""
+def open_local(path: str) -> BinaryIO:
+    return open(path, "rb")
+
+
+def parse_shares(
+    intake: Intake, tasks: pa.Table, open_file: Callable[[str], BinaryIO] | None = None
+) -> Iterator[pa.Table]:
+    """Read the shares of files that each row lists, as JSON, in its column `shares`. By default they are local."""
     shares = (share for task in tasks["shares"].to_pylist() for share in json.loads(task))
     return intake.tables(
         row
-        for path, shown, local, part in shares
-        for row in _read(intake.config, partial(open_input, path, local), path, shown, tuple(part))
+        for path, shown, part in shares
+        for row in _read(intake.config, partial(open_file or open_local, path), path, shown, tuple(part))
     )
 
 
@@ -75,18 +81,6 @@ def parse_contents(intake: Intake, files: pa.Table) -> Iterator[pa.Table]:
         for path, content in zip(files["path"].to_pylist(), files["content"], strict=True)
         for row in _read(intake.config, partial(io.BytesIO, content.as_py()), path, path, (0, 1))
     )
-
-
-def open_input(path: str, local: bool) -> BinaryIO:
-    """Open a file as a seekable stream. A Python worker cannot call Hadoop, so it uses Arrow's own clients."""
-    if local:
-        return open(path, "rb")
-    from pyarrow import fs
-
-    scheme, _, rest = path.partition("://")
-    host, _, inside = rest.partition("/")
-    system, bucket = fs.FileSystem.from_uri(f"{'s3' if scheme in ('s3a', 's3n') else scheme}://{host}/")
-    return io.BufferedReader(system.open_input_file(f"{bucket.rstrip('/')}/{inside}"), 1 << 22)
 
 
 def _read(

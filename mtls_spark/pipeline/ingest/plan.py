@@ -87,23 +87,28 @@ def share_out(files: Sequence[InputFile], tasks: int) -> list[list[tuple[InputFi
 def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, intake: Intake) -> Frame:
     frames = []
     if remote := [file for file in files if not file.local]:
-        from mtls_spark.pipeline.ingest.remote import fetch_whole, streamable
+        from mtls_spark.pipeline.ingest.remote import fetch_whole, streamable, streaming_step
 
         streamed = streamable(remote)
-        files = [*(file for file in files if file.local), *streamed]
         frames += fetch_whole(engine, sorted(set(remote) - set(streamed), key=lambda file: file.path), intake)
-    if files:
-        # One row for each task. Spark gives each row of so small a table a partition, with no shuffle.
-        tasks = share_out(files, engine.partitions)
-        plan = [json.dumps([(file.path, file.shown, file.local, part) for file, part in task]) for task in tasks]
-        frames.append(
-            engine.map(engine.table(pa.table({"shares": plan})), partial(parse_shares, intake), STORED_RECORDS)
-        )
+        if streamed:
+            frames.append(
+                engine.map(_tasks(engine, streamed), streaming_step(engine, streamed, intake), STORED_RECORDS)
+            )
+    if local := [file for file in files if file.local]:
+        frames.append(engine.map(_tasks(engine, local), partial(parse_shares, intake), STORED_RECORDS))
     after = intake.run_number
     for run in runs:
         frames.append(_taken_over(engine, run, intake, after))
         after += run.commit.arrivals
     return reduce(lambda a, b: engine.sql("SELECT * FROM {a} UNION ALL SELECT * FROM {b}", a=a, b=b), frames)
+
+
+def _tasks(engine: Engine, files: Sequence[InputFile]) -> Frame:
+    """One row for each task. Spark gives each row of so small a table a partition, with no shuffle."""
+    tasks = share_out(files, engine.partitions)
+    shares = [json.dumps([(file.path, file.shown, part) for file, part in task]) for task in tasks]
+    return engine.table(pa.table({"shares": shares}))
 
 
 def _taken_over(engine: Engine, run: PublishedRun, intake: Intake, after: int) -> Frame:

@@ -101,13 +101,13 @@ def test_a_truncated_file_is_named_once_and_an_unreadable_one_is_tried_again(tmp
     packed = gzip.compress("".join(json.dumps(note("vote", n)) + "\n" for n in range(300)).encode())
     (tmp_path / "in/cut.jsonl.gz").write_bytes(packed[: len(packed) // 2])
 
-    def open_input(path, local):
+    def open_local(path):
         if path == str(locked):
             raise PermissionError(13, "Permission denied")
         return open(path, "rb")
 
     with monkeypatch.context() as patch:
-        patch.setattr(parse, "open_input", open_input)
+        patch.setattr(parse, "open_local", open_local)
         faults = toy_night(tmp_path / "in", tmp_path / "out").faults
     assert faults.pop(str(locked)) == "unreadable file: Permission denied"
     assert faults[str(tmp_path / "in/cut.jsonl.gz")].startswith("truncated file")
@@ -118,7 +118,7 @@ def test_a_truncated_file_is_named_once_and_an_unreadable_one_is_tried_again(tmp
 def test_a_run_that_could_read_nothing_succeeds_once_it_can(tmp_path, monkeypatch):
     path = save(tmp_path / "a.jsonl", FLOOD)
     with monkeypatch.context() as patch, pytest.raises(UsageError, match=r"unreadable file.*a\.jsonl"):
-        patch.setattr(parse, "open_input", lambda *_: (tmp_path / "not mounted").open("rb"))
+        patch.setattr(parse, "open_local", lambda *_: (tmp_path / "not mounted").open("rb"))
         toy_night(path, tmp_path / "out")
     assert toy_night(path, tmp_path / "out").summary["total_used"] == 5
 
@@ -163,3 +163,20 @@ def test_new_input_settings_replace_what_the_old_ones_made_of_a_file(tmp_path):
     assert months() == {1: 1, 4: 3}  # the record of the file that had this name before stays
     toy_night(crawl, tmp_path / "out", "input.date_order=mdy")
     assert months() == {1: 1, 3: 3}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("_delta_log/00000000000000000001.json", {"remove": {"path": "part-0.parquet"}}),
+        (".hoodie/hoodie.properties", ""),
+        ("metadata/v1.metadata.json", {}),
+    ],
+)
+def test_a_table_that_keeps_replaced_files_is_refused(tmp_path, name, content):
+    save(tmp_path / "in/part-0.parquet", [])
+    save(tmp_path / "in/_delta_log/00000000000000000000.json", [{"add": {"path": "part-0.parquet"}}])
+    assert listed(tmp_path, "in") == ["part-0.parquet"]
+    save(tmp_path / "in" / name, [content])
+    with pytest.raises(UsageError, match="DataFrame"):
+        listed(tmp_path, "in")
