@@ -74,6 +74,8 @@ class Baseline:
         for article in articles.values():
             if article["status"] == "duplicate":
                 article["timeline_id"] = articles[article["duplicate_of"]].get("timeline_id")
+            elif article["status"] == "used" and "timeline_id" not in article:
+                article["unplaced"] = "the baseline wrote no timeline for it"
         rows["articles"] = list(articles.values())
         rows["sentences"] = list({entry["sentence_id"]: entry for entry in rows["entries"]}.values())
         return {table: engine.table(pa.Table.from_pylist(rows[table], BUILT[table])) for table in BUILT}
@@ -102,12 +104,16 @@ def _add_timeline(
     rows["entries"] += ({"timeline_id": timeline_id, **entry} for entry in _entries(summary, articles))
     sentences_on = Counter(segment.day.tolist())
     today, recent_days = recent
+    headline = summary[max(summary, key=sentences_on.__getitem__)][0].text
+    label = " ".join(spell(stem, segment.sentences) for stem in segment.keywords)
     rows["timelines"].append(
         {
             "timeline_id": timeline_id,
             "rank": len(rows["timelines"]) + 1,
-            "headline": summary[max(summary, key=sentences_on.__getitem__)][0].text,
-            "label": " ".join(spell(stem, segment.sentences) for stem in segment.keywords),
+            "headline": headline,
+            "latest_headline": summary[max(summary)][0].text,
+            "label": label,
+            "name": label,
             "first_date": date.fromordinal(min(summary)),
             "last_date": date.fromordinal(max(summary)),
             "n_articles": len(members),

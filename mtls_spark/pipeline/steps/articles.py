@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.identity import article_identity
+from mtls_spark.method.today import AHEAD, Day, Today, find_today
 from mtls_spark.pipeline.steps.caching import Job, fill, prefilter
 from mtls_spark.pipeline.steps.copies import find_copies
 from mtls_spark.store.code_version import code_version
@@ -24,25 +25,24 @@ from mtls_spark.text.sentences import split_sentences
 TEXTS = schema(
     "key article_id text _language _identity _content _signature:bytes _bands:int[] _spans:bytes _lines:int[]"
 )
-_STRAY_DAYS = 30
 _NOT_A_WORD = re.compile(r"\W+")
 
 
 def newest_day(job: Job, records: Frame) -> date:
-    """Tell the day that the run takes for today: `scope.as_of`, or else that of the newest articles.
+    """Tell the day that the run takes for today: `scope.as_of`, or else the newest that the crawl has reached."""
+    as_of = job.config.scope.as_of
+    return date.fromisoformat(as_of) if as_of else _today(job, records).date
 
-    A few articles dated long after all the others are mistakes, and must not push the rest out of the window.
-    """
-    if job.config.scope.as_of:
-        return date.fromisoformat(job.config.scope.as_of)
-    query = "SELECT published, count(*) AS n FROM {records} WHERE status IS NULL GROUP BY published"
-    days = sorted(tuple(row.values()) for row in job.engine.collect(job.engine.sql(query, records=records)).to_pylist())
-    newest = days[-1][0] if days else date(1970, 1, 1)
-    strays = sum(n for _, n in days) // 200
-    while len(days) > 1 and (strays := strays - days[-1][1]) >= 0:
-        if (days.pop()[0] - days[-1][0]).days > _STRAY_DAYS:
-            newest = days[-1][0]
-    return newest
+
+def _today(job: Job, records: Frame) -> Today:
+    days = job.engine.sql(
+        """SELECT published AS date, count(DISTINCT coalesce(url || coalesce(title, ''), article_id)) AS articles,
+                  count(IF(abs(fetched DIV 86400 - datediff(published, DATE '1970-01-01')) <= 1, 1, NULL)) > 0
+                      AS crawled_then
+           FROM {records} WHERE status IS NULL GROUP BY published""",
+        records=records,
+    )
+    return find_today([Day(**row) for row in job.engine.collect(days).to_pylist()])
 
 
 def texts_version() -> str:
@@ -115,12 +115,17 @@ def _apply_scope(job: Job, records: Frame, texts: Frame, languages: list[str] | 
     replaces its older versions."""
     engine, scope = job.engine, job.config.scope
     frames = {"records": records, "texts": texts}
-    unseen = "false"
     if scope.as_of:
         next_midnight = ((date.fromisoformat(scope.as_of) - date(1970, 1, 1)).days + 1) * 86400
-        unseen = f"r.published > DATE '{scope.as_of}' OR r.fetched >= {next_midnight}"
+        unseen = f"r.published > DATE '{scope.as_of}' OR r.fetched >= {next_midnight} THEN 'later than scope.as_of'"
+    else:
+        unseen = f"r.published > DATE '{_today(job, records).horizon}' THEN '{AHEAD}'"
     unwanted = ["WHEN false THEN ''"]
-    joins = ""
+    joins, source = "", "r.source"
+    if names := job.config.sources.names():
+        frames["spellings"] = engine.table(pa.table({"spelling": list(names), "name": list(names.values())}))
+        joins += " LEFT JOIN {spellings} sp ON lower(trim(r.source)) = sp.spelling"
+        source = "coalesce(sp.name, r.source)"
     if languages is not None:
         frames["languages"] = engine.table(pa.table({"code": sorted({*languages, "und"})}))
         joins += " LEFT JOIN {languages} l ON t._language = l.code"
@@ -137,13 +142,13 @@ def _apply_scope(job: Job, records: Frame, texts: Frame, languages: list[str] | 
         joins += " LEFT JOIN {matches} m ON r.article_id = m.article_id"
         unwanted.append("WHEN m.article_id IS NULL THEN 'does not match scope.query'")
     return engine.sql(
-        f"""SELECT r.article_id, r.input_id, r.url, r.source, r.title, r.published, r.fetched, r.run_number,
-                   r.status AS given_status, r.reason AS note,
+        f"""SELECT r.article_id, r.input_id, r.url, {source} AS source, r.title, r.published, r.fetched,
+                   r.run_number, r.status AS given_status, r.reason AS note,
                    t._language AS language, t._content AS content,
                    coalesce(t._identity, r.article_id) AS identity,
                    IF(r.status IS NULL, NULL, r.file) AS file, IF(r.status IS NULL, NULL, r.position) AS position,
                    CASE WHEN r.status IS NOT NULL THEN coalesce(r.reason, r.status)
-                        WHEN {unseen} THEN 'later than scope.as_of'
+                        WHEN {unseen}
                         WHEN t._content IS NULL THEN 'no text is left after cleaning' END AS reason,
                    CASE {" ".join(unwanted)} END AS unwanted
             FROM {{records}} r LEFT JOIN {{texts}} t ON r.article_id = t.key AND r.status IS NULL {joins}""",
@@ -201,6 +206,3 @@ def _settle_versions(job: Job, scoped: Frame) -> Frame:
            FROM kept""",
         scoped=scoped,
     )
-
-
-TEXTS_VERSION = texts_version()
