@@ -78,9 +78,9 @@ def toy_night(inputs, output, *settings, **options):
     return night(inputs, output, *settings, **({"builder": toy_build} | options))
 
 
-def take_down(output, **asked):
+def take_down(output, builder=None, **asked):
     config = last_settings(str(output))
-    return forget(str(output), request(**asked), config, engine=DuckEngine(), encoder=WordEncoder())
+    return forget(str(output), request(**asked), config, builder=builder, engine=DuckEngine(), encoder=WordEncoder())
 
 
 def rows(output, table, run_id=None):

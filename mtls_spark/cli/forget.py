@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from mtls_spark.cli.run import add_engine_argument
 from mtls_spark.config import with_settings
 from mtls_spark.errors import UsageError
 
@@ -21,6 +22,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="change one of the last run's settings"
     )
+    add_engine_argument(parser)
     parser.set_defaults(handler=_forget)
 
 
@@ -29,16 +31,21 @@ def _forget(args: argparse.Namespace) -> None:
     from mtls_spark.pipeline.forget.request import forget, last_settings, preview, request
     from mtls_spark.present.safe import plain
 
-    asked = request(args.url, args.id, args.source, args.keep_copies)
     config = with_settings(last_settings(args.folder), args.set)
+    # Records keep a source as it was spelled, so the name that the tables show stands for all its spellings.
+    names, given = config.sources.names(), {source.strip().lower() for source in args.source}
+    spellings = [spelling for spelling, name in names.items() if name.lower() in given]
+    asked = request(args.url, args.id, [*args.source, *spellings], args.keep_copies)
     named = bool(args.url or args.id or args.source)
     if args.dry_run and named:
-        matches = preview(args.folder, asked, config)
+        matches = preview(args.folder, asked, config, engine_name=args.engine)
         for row in matches.to_pylist():
             print("  ".join(plain(value) for value in row.values() if value is not None))
         print(f"Would forget {counted(matches.num_rows, 'article')}. Nothing was changed.")
         return
-    result = None if args.dry_run else forget(args.folder, asked, config, progress=show_progress())
+    result = None
+    if not args.dry_run:
+        result = forget(args.folder, asked, config, engine_name=args.engine, progress=show_progress())
     if result is None or result.outcome is None:
         if not named:
             raise UsageError("Say what to forget, with --url, --id or --source.")

@@ -29,6 +29,7 @@ def register(commands: Any) -> None:
     demo = commands.add_parser("demo", help="run on a small sample of invented news, and print the result")
     demo.add_argument("--output", metavar="DIR", help="keep the output here, to try the other commands on")
     add_setting_arguments(demo)
+    add_engine_argument(demo)
     demo.set_defaults(handler=_demo)
 
     settings = commands.add_parser("settings", help="print every setting, with its value and its reason")
@@ -44,7 +45,18 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add_setting_arguments(parser)
     parser.add_argument("--as-of", metavar="YYYY-MM-DD", help="replay the past: use only what was known on that day")
     parser.add_argument("--query", metavar="WORDS", help="use only the articles that hold all of these words")
+    parser.add_argument("--strict", action="store_true", help="fail if any input file cannot be stored in full")
+    add_engine_argument(parser)
     _add_scoring_arguments(parser, required=False)
+
+
+def add_engine_argument(parser: argparse.ArgumentParser, default: str | None = "spark", default_is: str = "") -> None:
+    parser.add_argument(
+        "--engine",
+        choices=("spark", "duckdb"),
+        default=default,
+        help=f"duckdb needs no Java, and runs on this machine and its disks (default: {default_is or default})",
+    )
 
 
 def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,12 +80,12 @@ def _add_scoring_arguments(parser: argparse.ArgumentParser, required: bool) -> N
 
 def run_command(args: argparse.Namespace, **method: Any) -> None:
     """Run the job on the arguments of `add_run_arguments`. `method` may name another `builder` or `encoder`."""
-    flags = {"scope.as_of": args.as_of, "scope.query": args.query}
+    flags = {"scope.as_of": args.as_of, "scope.query": args.query, "run.strict": args.strict or None}
     config = with_settings(load_config(args.config, args.set), {k: v for k, v in flags.items() if v is not None})
     if args.stopwords and not args.reference:
         raise UsageError("--stopwords is for scoring. Give --reference too, or leave it out.")
     scorer = _scorer(args.reference, args.stopwords) if args.reference else None
-    _, scores = _run(args.inputs, args.output, config, scorer, **method)
+    _, scores = _run(args.inputs, args.output, config, scorer, engine_name=args.engine, **method)
     if scores:
         from mtls_spark.cli.summary import print_scores
 
@@ -139,7 +151,7 @@ def _demo(args: argparse.Namespace) -> None:
     scorer = _scorer([str(path) for path in sample.reference_paths()], None)
     print("The sample is invented news: none of these people, places or events is real.", file=sys.stderr)
     with contextlib.nullcontext(args.output) if args.output else tempfile.TemporaryDirectory("-mtls-demo") as output:
-        run, scores = _run([str(sample.articles_path())], output, config, scorer)
+        run, scores = _run([str(sample.articles_path())], output, config, scorer, engine_name=args.engine)
         print()
         show(run, everything=True)
     print_scores(scores)

@@ -1,12 +1,15 @@
 """What a run tells its user: progress on stderr, and then its counts and scores on stdout."""
 
+import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from mtls_spark.method.today import AHEAD
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.publish.counts import OTHER_LANGUAGE, UNPLACED
 from mtls_spark.present.safe import plain
 from mtls_spark.store.tables import STATUSES
 
@@ -33,10 +36,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def print_outcome(outcome: "Outcome", output: str) -> None:
     row = outcome.summary
-    for file, reason in list(outcome.faults.items())[:_LISTED]:
-        print(f"Warning: {plain(file)}: {plain(reason)}", file=sys.stderr)
-    if len(outcome.faults) > _LISTED:
-        print(f"Warning: and {len(outcome.faults) - _LISTED:,} more files, named in `articles`.", file=sys.stderr)
+    for warning in _warnings(outcome):
+        print(f"Warning: {plain(warning)}", file=sys.stderr)
     if outcome.resumed:
         print(f"Nothing new, so nothing was embedded. Run {row['run_id']} was published before it was interrupted;")
         print("its clean-up is now done.")
@@ -45,7 +46,11 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
     for cause, number in outcome.causes[:_LISTED]:
         print(f"  {number:,} {plain(cause)}")
     if retired := row["counts"].get("records_retired"):
-        print(f"The input settings have changed, so {counted(retired, 'record')} read under the old ones made way.")
+        print(f"The input settings or the readers have changed, and {counted(retired, 'old record')} made way.")
+    if redated := row["counts"].get("records_redated"):
+        print(f"input.date_order has settled the date of {counted(redated, 'stored record')}.")
+    if others := row["files_not_stored"]:
+        print(f"Keep {counted(others, 'input file')}, not stored in full. The `inputs` table says which, and why.")
     if outcome.unchanged:
         print("Nothing new, so nothing was embedded, and the timelines stand as they were.")
     else:
@@ -53,6 +58,36 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
         work = f"Embedded {counted(embedded, 'sentence')}" if embedded else "Embedded nothing"
         print(f"{work} and clustered {counted(row['blocks_clustered'], 'block')}.")
     print_published(outcome, output)
+    _print_languages(row)
+
+
+def _warnings(outcome: "Outcome") -> Iterator[str]:
+    for file, reason in list(outcome.faults.items())[:_LISTED]:
+        yield f"{file}: {reason}"
+    if len(outcome.faults) > _LISTED:
+        yield f"and {len(outcome.faults) - _LISTED:,} more files, named in `inputs`."
+    for path in outcome.rebuilt[:_LISTED]:
+        yield f"The cache file {path} was lost or damaged, and is rebuilt. Run `mtls check` on the folder."
+    for article in outcome.ahead:
+        name = article["name"] or f"Article {article['article_id']}"
+        yield f"{name} is dated {article['published']}, ahead of the crawl, and waits for that day."
+    if outcome.ahead and (more := outcome.summary["counts"][AHEAD] - len(outcome.ahead)):
+        yield f"and {more:,} more, whose `reason` in `articles` is '{AHEAD}'."
+
+
+def _by_reason(row: Mapping[str, Any], prefix: str) -> Counter[str]:
+    return Counter({name.removeprefix(prefix): n for name, n in row["counts"].items() if name.startswith(prefix)})
+
+
+def _print_languages(row: Mapping[str, Any]) -> None:
+    languages = _by_reason(row, OTHER_LANGUAGE)
+    if languages.total() <= row["total_used"] + row["total_duplicate"]:
+        return
+    listed = ", ".join(f"{code} {n:,}" for code, n in languages.most_common(5))
+    if json.loads(row["settings"])["encoder"]["languages"] == "auto":  # a multilingual model would have taken all
+        print(f"Most articles are not in English ({listed}). To use them, run with --config multilingual.")
+    else:
+        print(f"Most articles are in languages that encoder.languages leaves out ({listed}).")
 
 
 def print_published(outcome: "Outcome", output: str) -> None:
@@ -69,6 +104,9 @@ def print_published(outcome: "Outcome", output: str) -> None:
             print("There are no timelines, because no record is in use. The `articles` table gives each one's reason.")
         else:
             print("There are no timelines: these articles do not make up a story yet.")
+    if row["total_unplaced"]:
+        reasons = "; ".join(f"{n:,} {plain(why)}" for why, n in _by_reason(row, UNPLACED).most_common(_LISTED))
+        print(f"  In no story: {counted(row['total_unplaced'], 'article')} ({reasons}).")
     if row["previous_run_id"] and not outcome.unchanged:
         changes = Counter(outcome.run.read("changes", ["change"])["change"].to_pylist())
         for name, words in (("Stories", "new merged split gone"), ("Entries", "added removed reworded")):

@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import InitVar, asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import pyarrow as pa
@@ -60,7 +60,6 @@ class Commit:
     tables: list[Segment] = field(default_factory=list)  # those in the run's own folder
     settings: str
     config_digest: str = ""  # of all but the records that shapes the tables
-    recipe: InitVar[str] = ""  # ignored: the name that `config_digest` had in format 1
     story_ids: list[tuple[str, str]] = field(default_factory=list)  # provisional and lasting, where they differ
     ancestors: list[str] = field(default_factory=list)  # the ids of the last few runs that it builds on
     arrivals: int = 0  # the highest `run_number` of a record
@@ -119,10 +118,12 @@ class Folder:
     def make_spares(self) -> None:
         """Copy each file of `SEALED_AREAS` that has no spare yet."""
         for area in SEALED_AREAS:
-            for name in sorted(set(self.names(area)) - set(self.names(f"{SPARES}/{area}"))):
-                if name.endswith(".json") and not name.startswith("."):
-                    with contextlib.suppress(FileExistsError, FileNotFoundError):  # another run may be at work
-                        self.write_sealed(f"{SPARES}/{area}/{name}", self.read_sealed(f"{area}/{name}"))
+            for name in sorted({*self.sealed_names(area)} - {*self.sealed_names(f"{SPARES}/{area}")}):
+                with contextlib.suppress(FileExistsError, FileNotFoundError):  # another run may be at work
+                    self.write_sealed(f"{SPARES}/{area}/{name}", self.read_sealed(f"{area}/{name}"))
+
+    def sealed_names(self, area: str) -> list[str]:
+        return [name for name in self.names(area) if name.endswith(".json") and not name.startswith(".")]
 
     def parts(self, relative: str) -> list[Entry]:
         """List a table's Parquet files, but for those that Spark takes for hidden."""

@@ -37,13 +37,13 @@ class Ledger:
 
 
 def read_ledger(folder: Folder) -> Ledger:
-    spares = folder.names(f"{SPARES}/takedowns")  # listed first, since they are written last
-    names = folder.names("takedowns")
-    if lost := [name for name in spares if name.endswith(".json") and name not in names]:
+    spares = folder.sealed_names(f"{SPARES}/takedowns")  # listed first, since they are written last
+    names = folder.sealed_names("takedowns")
+    if lost := [name for name in spares if name not in names]:
         raise Damaged(folder.root, f"takedowns/{lost[0]}", "is missing")
 
     def read(suffix: str) -> dict[str, Takedown]:
-        chosen = [name for name in names if name.endswith(suffix) and not name.startswith(".")]
+        chosen = [name for name in names if name.endswith(suffix)]
         return {name.removesuffix(suffix): _read(folder, f"takedowns/{name}") for name in chosen}
 
     asked = read(".asked.json")

@@ -121,3 +121,39 @@ def test_the_public_names_exist_and_the_parser_loads_nothing_heavy():
         "import sys, mtls_spark.cli.main as m; m.make_parser(); print({'pyspark', 'pyarrow', 'numpy'} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_an_article_dated_ahead_is_named_and_waits(mtls, tmp_path):
+    ahead = {"url": "https://late.example/a", "published": "2024-05-20", "text": "The ferry will sail again in June."}
+    mtls("run", ARTICLES, "--output", "calm")
+    code, printed = mtls("run", ARTICLES, save(tmp_path / "ahead.jsonl", [ahead]), "--output", "out")
+    assert code == 0 and "https://late.example/a is dated 2024-05-20, ahead of the crawl" in printed
+    assert rows("out", "developments") == rows("calm", "developments") != []
+
+
+def test_strict_fails_on_a_file_that_is_not_stored_in_full(mtls, tmp_path):
+    save(tmp_path / "a.jsonl", [*MARCH[:3], '{"text": "half a rec'])
+    code, printed = mtls("run", "a.jsonl", "--output", "out", "--strict")
+    assert code == 2 and "a.jsonl" in printed and not (tmp_path / "out/commits").exists()
+    code, printed = mtls("run", "a.jsonl", "--output", "out", "--engine", "duckdb")
+    assert code == 0 and "Keep 1 input file" in printed
+
+
+def test_check_names_damage_and_repairs_it(mtls, tmp_path):
+    mtls("run", save(tmp_path / "a.jsonl", MARCH[:8]), "--output", "out")
+    assert mtls("check", "out")[0] == 0
+    entries = rows("out", "entries")
+    next(tmp_path.glob("out/runs/*/entries/*")).unlink()
+    code, printed = mtls("check", "out")
+    assert code == 1 and "entries/part-00000.parquet is missing" in printed
+    code, printed = mtls("check", "out", "--repair")
+    assert code == 0 and "is sound" in printed and rows("out", "entries") == entries
+
+
+def test_a_full_disk_is_named(mtls, monkeypatch):
+    def full(*_):
+        raise RuntimeError("Job aborted.\nCaused by: java.io.IOException: No space left on device")
+
+    monkeypatch.setattr(DuckEngine, "write", full)
+    code, printed = mtls("run", ARTICLES, "--output", "out")
+    assert code == 1 and "No space left on device: the disk at /" in printed and "MB free" in printed

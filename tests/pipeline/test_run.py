@@ -113,7 +113,9 @@ def test_a_folder_of_format_version_1_takes_another_night(tmp_path):
     assert len(old["articles"]) == len(MARCH) and old["entries"]
     outcome = night(save(tmp_path / "all.jsonl", SAMPLE), out)
     assert (outcome.summary["records_repeated"], outcome.summary["total_records"]) == (len(MARCH), len(SAMPLE))
-    night(tmp_path / "all.jsonl", tmp_path / "once")
+    once = night(tmp_path / "all.jsonl", tmp_path / "once")
+    assert outcome.summary["sentences_embedded"] < 0.7 * once.summary["sentences_embedded"]
+    assert all(segment.files for segment in outcome.run.commit.segments)
     assert content(out) == content(tmp_path / "once")
     current = {row["timeline_id"]: row["current_id"] for row in rows(out, "timeline_ids")}
     assert all(current[row["timeline_id"]] for row in rows(out, "timelines", 1))

@@ -15,7 +15,7 @@ from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, source_key, 
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import existing_folder, open_base, settings_of
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.run import Outcome, RunContext, publish_run
+from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.store.schemas import schema
@@ -74,6 +74,7 @@ def forget(
     asked: Takedown,
     config: Config,
     *,
+    builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
     engine_name: str = "spark",
@@ -93,7 +94,7 @@ def forget(
         for tries_left in reversed(range(_TRIES)):
             if not read_ledger(folder).pending:  # a nightly run that won the race may have done it all
                 return Forgotten(None)
-            context = RunContext(config, runtime, progress or Progress())
+            context = RunContext(config, runtime, progress or Progress(), builder)
             try:
                 outcome = publish_run(context, folder, folder.newest(), InputPlan(incremental=incremental))
                 break

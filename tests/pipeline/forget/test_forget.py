@@ -1,17 +1,33 @@
 import shutil
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from mtls_spark.config import Config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.forget.request import preview, request
 from mtls_spark.store.reader import open_run
-from mtls_spark.store.schemas import schema
+from mtls_spark.store.schemas import BUILT, schema
 from mtls_spark.store.takedowns import record_asked
 from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.sentences import split_sentences
-from tests.nightly import APRIL, MARCH, everything_in, files, night, rows, save, tables, take_down
+from tests.nightly import (
+    APRIL,
+    MARCH,
+    everything_in,
+    files,
+    night,
+    note,
+    rows,
+    save,
+    tables,
+    take_down,
+    toy_build,
+    toy_night,
+)
 
 COPY = {"id": "copy", "url": "https://mirror.example/copied", "source": "Mirror", "title": "Reprinted"}
 
@@ -128,3 +144,31 @@ def test_a_takedown_that_loses_a_race_tries_again(base, out, monkeypatch):
 def test_an_empty_name_is_refused(asked):
     with pytest.raises(UsageError):
         request(**asked)
+
+
+def test_names_chapters_and_entities_are_scrubbed_and_texts_is_not_copied(tmp_path):
+    def builder(engine, cache, records, *rest):
+        built = toy_build(engine, cache, records, *rest)
+        entries = built["entries"].to_pylist()
+        quotes = dict.fromkeys(("headline", "latest_headline", "name"), max(row["text"] for row in entries))
+        more = {
+            "timelines": [row | quotes for row in built["timelines"].to_pylist()],
+            "chapters": [row | quotes for row in entries],
+            "entities": [row | {"entity": row["text"]} for row in entries],
+        }
+        return built | {name: pa.Table.from_pylist(found, BUILT[name]) for name, found in more.items()}
+
+    out, secret = tmp_path / "out", note("flood", 2, text="Zeppelin pilot arrested.")
+    toy_night(save(tmp_path / "a.jsonl", [note("flood", 1), secret]), out, builder=builder)
+    texts = list((out / "texts").iterdir())
+    take_down(out, builder, urls=[secret["url"]])
+    assert "Zeppelin" not in everything_in(out) and list((out / "texts").iterdir()) == texts
+    assert {row["headline"] for row in rows(out, "chapters", 1)} == {note("flood", 1)["text"]}
+    assert len(rows(out, "entities", 1)) == 1 and not inspect_folder(str(out)).damage
+
+
+def test_a_run_of_format_1_is_scrubbed_too(tmp_path):
+    out = shutil.copytree(Path(__file__).parents[2] / "store/format-1", tmp_path / "out")
+    article = next(one for one in MARCH[1:] if one["url"] in {row["url"] for row in rows(out, "entries")})
+    take_down(out, urls=[article["url"]])
+    assert not left_of(article, out) and rows(out, "entries", 1) and not inspect_folder(str(out)).damage

@@ -1,0 +1,1 @@
+"""Verifying an output folder, and repairing it."""
