@@ -27,10 +27,11 @@ class Damaged(MtlsError):
         """`path` is relative to the output folder `root`, and `problem` reads on from it: "is missing"."""
         super().__init__(root, path, problem)
         self.root, self.path, self.problem = root, path, problem
+        self.consequence = "Nothing was deleted."
 
     def __str__(self) -> str:
         return (
-            f"{self.root}/{self.path} {self.problem}. Nothing was deleted."
+            f"{self.root}/{self.path} {self.problem}. {self.consequence}"
             f" Restore it from a backup, or see what `mtls check {self.root}` can repair."
         )
 

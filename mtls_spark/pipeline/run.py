@@ -10,7 +10,7 @@ from typing import Any
 
 from mtls_spark.config import Config, as_json
 from mtls_spark.engine.seam import Engine, Frame
-from mtls_spark.errors import MtlsError, explain_full_disk
+from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
 from mtls_spark.pipeline.forget.takedown import forgotten_ids, resolve_pending
 from mtls_spark.pipeline.ingest.inputs import list_inputs
 from mtls_spark.pipeline.ingest.parse import Intake
@@ -104,6 +104,9 @@ def publish_run(context: RunContext, folder: Folder, base: Commit | None, plan: 
         outcome = _make_run(context, transaction, plan, ledger)
     try:
         _tidy(context, outcome.run, ledger)
+    except Damaged as damage:
+        damage.consequence = f"Run {outcome.run.run_id} is published, but its clean-up is not finished."
+        raise
     except OSError as error:
         cause = explain_full_disk(error, folder.root) or f"{error}. Run again to finish it."
         raise MtlsError(f"Run {outcome.run.run_id} is published, but the clean-up after it failed: {cause}") from error
