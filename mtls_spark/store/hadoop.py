@@ -7,6 +7,7 @@ import functools
 import io
 import os
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, cast
 
@@ -94,6 +95,7 @@ class HadoopFiles:
         self._fs = self._jvm.org.apache.hadoop.fs
         self._path = self._fs.Path
         self._failure = failure
+        self._own = threading.local()
 
     @contextlib.contextmanager
     def _at(self, path: str) -> Iterator[tuple[Any, Any]]:
@@ -129,7 +131,10 @@ class HadoopFiles:
         """py4j decodes an array of bytes one at a time, so they cross as text."""
         with _translated(path, self._failure):
             stream.seek(start)
-            text = self._jvm.java.io.ByteArrayOutputStream(length * 4 // 3 + 4)
+            if not hasattr(self._own, "text"):  # py4j frees objects late, so a buffer for each call would fill the heap
+                self._own.text = self._jvm.java.io.ByteArrayOutputStream()
+            text = self._own.text
+            text.reset()
             encoder = self._jvm.java.io.BufferedOutputStream(self._jvm.java.util.Base64.getEncoder().wrap(text))
             self._jvm.org.apache.hadoop.io.IOUtils.copyBytes(stream, encoder, length, False)
             encoder.close()
