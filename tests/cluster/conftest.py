@@ -1,12 +1,13 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from mtls_spark import sample
 from mtls_spark.cli.main import main
-from tests.cluster.servers import HDFS, JARS, S3_REGION, S3A, Hadoop, require_isolation, s3_server
+from tests.cluster.servers import HDFS, JARS, S3_REGION, S3A, SPARK_HOME, Hadoop, require_isolation, s3_server
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,6 +32,8 @@ def confined(tmp_path_factory):
         patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
         patch.setenv("AWS_CONFIG_FILE", os.devnull)
         patch.setenv("SPARK_CONF_DIR", str(folder))
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_HOME", str(SPARK_HOME))
         yield
 
 

@@ -40,6 +40,8 @@ _HADOOP = {
     "yarn.minicluster.fixed.ports": "true",
     "yarn.minicluster.yarn.nodemanager.resource.memory-mb": "16384",
     "yarn.nodemanager.disk-health-checker.enable": "false",
+    "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=2,SPARK_LOCAL_IP=127.0.0.1",
+    "yarn.nodemanager.delete.debug-delay-sec": "3600",
     "yarn.nodemanager.vmem-check-enabled": "false",
     "yarn.scheduler.capacity.root.queues": "default",
     "yarn.scheduler.capacity.root.default.capacity": "100",
@@ -122,14 +124,20 @@ class Hadoop(contextlib.ExitStack):
         command = [find_java(), *QUICK_JVM.split(), "-Xmx1g", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
         command += ["-cp", os.pathsep.join(map(str, jars)), "py4j.GatewayServer", "--die-on-broken-pipe", "25333"]
         log = self.folder / "server.log"
-        server = self.enter_context(started(command, log, stdin=subprocess.PIPE))
+        # Containers inherit these, and an empty home: they find the model in the archives or nowhere.
+        env = {"PATH": os.defpath, "JAVA_HOME": str(Path(find_java()).resolve().parents[1]), "LANG": "C.UTF-8"}
+        server = self.enter_context(started(command, log, stdin=subprocess.PIPE, env=env))
         wait_until(lambda: "25333" in log.read_text(), server, log)
         gateway = JavaGateway(gateway_parameters=GatewayParameters(port=25333))
         self.callback(gateway.shutdown)
         self._jvm = gateway.jvm
+        self._jvm.org.apache.log4j.BasicConfigurator.configure()
+        self._jvm.org.apache.log4j.Logger.getRootLogger().setLevel(self._jvm.org.apache.log4j.Level.WARN)
         self._hadoop = self._jvm.org.apache.hadoop
         self._conf = self._hadoop.yarn.conf.YarnConfiguration()
-        for name, value in (_HADOOP | {"hdfs.minidfs.basedir": str(self.folder / "hdfs")}).items():
+        (self.folder / "home").mkdir()
+        places = {"hdfs.minidfs.basedir": "hdfs", "yarn.nodemanager.user-home-dir": "home", "hadoop.tmp.dir": "tmp"}
+        for name, value in (_HADOOP | {name: str(self.folder / place) for name, place in places.items()}).items():
             self._conf.set(name, value)
         builder = self._hadoop.hdfs.MiniDFSCluster.Builder(self._conf)
         builder.nameNodePort(int(HDFS.rpartition(":")[2])).numDataNodes(1).build().waitActive()
@@ -143,10 +151,13 @@ class Hadoop(contextlib.ExitStack):
         assert cluster.waitForNodeManagersToConnect(120_000)
         conf = self.folder / "conf"
         conf.mkdir()
-        for name in ("core-site.xml", "yarn-site.xml"):
-            stream = self._jvm.java.io.FileOutputStream(str(conf / name))
-            cluster.getConfig().writeXml(stream)
-            stream.close()
+        for file, name, value in (
+            ("core-site.xml", "fs.defaultFS", HDFS),
+            ("hdfs-site.xml", "dfs.replication", "1"),
+            ("yarn-site.xml", "yarn.resourcemanager.hostname", "127.0.0.1"),
+        ):
+            setting = f"<property><name>{name}</name><value>{value}</value></property>"
+            (conf / file).write_text(f"<configuration>{setting}</configuration>")
         return conf
 
     def container_logs(self):
