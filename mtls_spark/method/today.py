@@ -23,7 +23,7 @@ class Day:
 
 @dataclass(frozen=True)
 class Today:
-    date: date
+    day: date
     horizon: date  # a later article waits. One between the two is used, since it may well be right.
 
 

@@ -5,6 +5,8 @@ import hashlib
 from importlib import metadata
 from pathlib import Path
 
+_DATA = (".toml", ".txt", ".json")
+
 
 @functools.cache
 def package_version() -> str:
@@ -18,6 +20,9 @@ def package_version() -> str:
 def code_digest() -> str:
     """Digest the package's source, which changes in a checkout while the version stands still."""
     code = hashlib.sha256(package_version().encode())
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+    package = Path(__file__).parents[1]
+    # The tables and weights that the method reads count too.
+    data = [file for area in ("text", "method") for file in (package / area).rglob("*") if file.suffix in _DATA]
+    for file in sorted([*package.rglob("*.py"), *data]):
         code.update(file.read_bytes())
     return code.hexdigest()

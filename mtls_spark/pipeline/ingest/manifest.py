@@ -9,6 +9,7 @@ from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.ingest.inputs import InputFile
 from mtls_spark.pipeline.ingest.parse import AMBIGUOUS_DATE, WHOLE_FILE
+from mtls_spark.store.files import LocalFiles
 from mtls_spark.store.folder import MANIFEST_KIND, Commit, Folder
 from mtls_spark.store.integrity import find_damage
 from mtls_spark.store.locate import locate
@@ -71,6 +72,7 @@ def assess_files(
     rows = {row["file"]: row for row in engine.collect(engine.sql(query, parsed=parsed)).to_pylist()}
     any_forgotten = rows.pop(None, None) is not None  # such a row has lost its file's name
     untraced = "its records could not be traced" if rows.keys() - {file.shown for file in files} else None
+    grown = _changed_size([file for file in files if not (file.shown in rows and rows[file.shown]["unread"])])
     readings = {}
     for file in files:
         path = digest(file.path)
@@ -79,7 +81,7 @@ def assess_files(
             reading = FileReading("" if row["unread"] else states[path], row["records"], row["rejected"], reason)
         else:
             reading = FileReading(states[path], reason=untraced, forgotten=any_forgotten and file.size > 0)
-        if not reading.reason and _has_changed(file):
+        if not reading.reason and file in grown:
             reading = replace(reading, state="", reason="it changed while it was read")
         readings[path] = reading
     return readings, {name: row["fault"] for name, row in sorted(rows.items()) if row["fault"]}
@@ -109,7 +111,7 @@ def require_all_stored(inputs: pa.Table) -> None:
         )
 
 
-def _has_changed(file: InputFile) -> bool:
-    system, path = locate(f"file:{file.path}" if file.local else file.path)
-    now = system.stat(path)
-    return now is not None and now.size != file.size
+def _changed_size(files: Sequence[InputFile]) -> set[InputFile]:
+    remote = next((locate(file.path)[0] for file in files if not file.local), None)
+    now = {file: (LocalFiles() if file.local or remote is None else remote).stat(file.path) for file in files}
+    return {file for file, entry in now.items() if entry is not None and entry.size != file.size}

@@ -11,6 +11,13 @@ from mtls_spark.store.schemas import ARTICLES, BUILT
 from mtls_spark.store.tables import TIMELINE_IDS
 
 HANDED_ON = ("articles", "timelines", "entries", "timeline_ids")  # the tables that the next run reads
+_SQL_TYPES = {
+    pa.string(): "STRING",
+    pa.date32(): "DATE",
+    pa.int64(): "BIGINT",
+    pa.float64(): "DOUBLE",
+    pa.bool_(): "BOOLEAN",
+}
 
 
 @dataclass(frozen=True)
@@ -44,20 +51,13 @@ def salvage_predecessor(
         return read_predecessor(engine, whole)
     lasting = dict(newest.commit.story_ids)
     timelines, entries = (with_ids(engine.collect(built[name]), name, lasting) for name in ("timelines", "entries"))
-    known = next((run.read("timeline_ids").to_pylist() for run in runs if run.is_intact("timeline_ids")), [])
+    known: list[dict] = next(
+        (run.read("timeline_ids").to_pylist() for run in runs if run.is_intact("timeline_ids")), []
+    )
     stories = set(timelines["timeline_id"].to_pylist())
     known = [row if row["current_id"] in stories else row | {"current_id": None} for row in known]
     articles = select_with_ids(engine, built["articles"], "articles", lasting)
     return Predecessor(articles, timelines, entries, pa.Table.from_pylist(known, TIMELINE_IDS))
-
-
-_SQL_TYPES = {
-    pa.string(): "STRING",
-    pa.date32(): "DATE",
-    pa.int64(): "BIGINT",
-    pa.float64(): "DOUBLE",
-    pa.bool_(): "BOOLEAN",
-}
 
 
 def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table:

@@ -31,7 +31,7 @@ _NOT_A_WORD = re.compile(r"\W+")
 def newest_day(job: Job, records: Frame) -> date:
     """Tell the day that the run takes for today: `scope.as_of`, or else the newest that the crawl has reached."""
     as_of = job.config.scope.as_of
-    return date.fromisoformat(as_of) if as_of else _today(job, records).date
+    return date.fromisoformat(as_of) if as_of else _today(job, records).day
 
 
 def _today(job: Job, records: Frame) -> Today:
