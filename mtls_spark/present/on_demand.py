@@ -41,8 +41,8 @@ class Limits:
     dates: int | None = None
 
     def __str__(self) -> str:
-        sources = self.sources and f"in {' or '.join(map(plain, self.sources))}"
-        return " ".join(filter(None, [sources, self.first and f"from {self.first}", self.last and f"to {self.last}"]))
+        parts = {"in": " or ".join(map(plain, self.sources)), "from": self.first, "to": self.last}
+        return " ".join(f"{word} {value}" for word, value in parts.items() if value)
 
 
 def timeline_of_story(run: PublishedRun, story: Story, limits: Limits) -> Story:
