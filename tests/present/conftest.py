@@ -61,6 +61,7 @@ def hostile(tmp_path_factory):
         tables["entities"].append(row | {"entity": f"{HOSTILE[number]} Ltd", "mentions": 2})
     for row in tables["timelines"]:
         row |= {"name": row["headline"], "latest_headline": f"{row['headline']} now"}
+        tables["changes"].append(row | {"change": "new"})
     add_chapters(tables, HOSTILE)
     return publish(tmp_path_factory.mktemp("hostile"), tables)
 

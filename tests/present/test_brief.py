@@ -82,6 +82,21 @@ def test_a_retelling_is_not_news_but_a_second_event_of_the_day_is(mtls, nights):
     assert told(mtls, folder) == [("development", "The mayor resigned on Wednesday.")]
 
 
+def test_the_result_is_news_after_a_preview_in_much_the_same_words(mtls, nights):
+    result = "Varga signed the bridge deal with the unions in Tarn."
+    preview = development("near", 20, ["Varga hoped on Wednesday that a bridge deal was near."], VOTE[0])
+    assert told(mtls, nights(preview, development("done", 21, [result], VOTE[0]))) == [("development", result)]
+
+
+def test_a_plan_is_not_news_and_does_not_hide_what_came_of_it(mtls, nights):
+    def plan(tables):
+        add_event(tables, VOTE[0], "oath", march(21), ["Varga will take the oath on Thursday."])
+        tables["entries"][-1] |= {"scheduled": True, "published": march(20)}
+
+    folder = nights(plan, development("sworn", 21, ["Varga took the oath on Thursday."], VOTE[0]))
+    assert [len(items(mtls, folder, "--run", number)) for number in (2, 3)] == [0, 1]
+
+
 def test_a_development_that_goes_and_comes_back_is_told_once(mtls, nights):
     def back(tables):
         development("pumps", 20, [*PUMPS, "Marlow dried out on Wednesday."])(tables)
@@ -116,7 +131,7 @@ def test_a_much_reported_event_without_a_story_is_told_once(mtls, nights):
         for row in tables["articles"][-2:]:
             row["unplaced"] = "routine"
 
-    folder = nights(first, development("more", 21, ["The quake shook Tarn.", "Tarn counts the cost."], None))
+    folder = nights(first, development("more", 21, ["The quake shook Tarn.", "A quake shook Tarn hard."], None))
     assert told(mtls, folder, "--run", "2") == [("event", quake[0])]
     assert items(mtls, folder) == []
 

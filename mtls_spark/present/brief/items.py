@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from mtls_spark.errors import UsageError
+from mtls_spark.method.entries.dates import LOOKS_BACK
+from mtls_spark.method.entries.rows import likeness
 from mtls_spark.present.brief.night import Night, Telling, read_night
 from mtls_spark.present.sql import connect
 from mtls_spark.present.stories import Story, current_ids, read_stories
@@ -20,9 +22,8 @@ from mtls_spark.store.reader import PublishedRun
 KINDS = ("story", "development", "event")
 _NAMESPACE = uuid.UUID("6f0c1d52-83b7-4a39-9d0e-5b1f7c2a64e8")  # changing it would make every reader alert again
 _REMEMBERED_RUNS = 7
-# The share of the shorter sentence's terms that makes two sentences one event: within a story, and anywhere.
-_RETOLD_IN_STORY, _RETOLD = 0.4, 0.7
-_FEWEST_TERMS = 5  # a shorter sentence counts as this long, or two words in common would make it a retelling
+# The likeness at which two sentences tell one event: of the same day and story, and otherwise.
+_RETOLD_NEARBY, _RETOLD = 0.35, 0.6
 
 
 @dataclass(frozen=True)
@@ -95,22 +96,15 @@ def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[Publis
 
 def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]) -> Iterator[tuple[str, str, Telling]]:
     """Yield the kind, the key and the telling of each of a night's items, and add all its tellings to `told`."""
-    earlier, fresh = set(told), []
+    fresh = []
     for telling in night.tellings:
         story = current.get(telling.entry["timeline_id"])
-        # The events without a story are compared as if they were one.
-        in_story = [one for one in told if current.get(one.entry["timeline_id"]) == story]
-        same_day = [one for one in in_story if one.entry["date"] == telling.entry["date"]]
-        # On a day that was told before, a sentence with an old report is a second thought, not a second event.
-        rethought = story and telling.arrived < len(telling.reports) and not earlier.isdisjoint(same_day)
-        retold = (
-            any(_is_retold(telling, one, _RETOLD) for one in told)
-            or any(_is_retold(telling, one, _RETOLD_IN_STORY) for one in in_story)
-            or any(telling.article_ids <= one.article_ids for one in same_day)
-        )
-        if telling.is_news and not rethought and not retold:
+        if telling.is_news and not any(
+            _is_retold(telling, one, in_story=current.get(one.entry["timeline_id"]) == story) for one in told
+        ):
             fresh.append(telling)
-        told.append(telling)
+        if not telling.entry["scheduled"]:  # a plan does not tell what came of it
+            told.append(telling)
     for story in night.new_stories:
         own = [one for one in (*fresh, *night.tellings) if one.entry["timeline_id"] == story]
         if own:
@@ -121,14 +115,21 @@ def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]
         yield kind, f"sentence {telling.entry['sentence_id']}", telling
 
 
-def _is_retold(one: Telling, other: Telling, share: float) -> bool:
-    in_one_event = one.entry["sentence_id"] in other.sentence_ids or other.entry["sentence_id"] in one.sentence_ids
-    if in_one_event or one.entry["text"] == other.entry["text"]:
+def _is_retold(one: Telling, other: Telling, *, in_story: bool) -> bool:
+    """Tell whether two sentences are of one event. The events without a story count as being in one.
+
+    Each day of a war is told in much the same words, and a preview in those of the result, so across days it takes
+    more: an alert that is lost costs more than one that comes again.
+    """
+    if one.entry["text"] == other.entry["text"]:
         return True
-    # Each day of a war is told in much the same words.
-    if one.entry["date_stated"] and other.entry["date_stated"] and one.entry["date"] != other.entry["date"]:
-        return False
-    return len(one.terms & other.terms) >= share * max(_FEWEST_TERMS, min(len(one.terms), len(other.terms)))
+    alike, apart = likeness(one.terms, other.terms), abs(one.entry["date"] - other.entry["date"]).days
+    if apart:
+        both_stated = one.entry["date_stated"] and other.entry["date_stated"]
+        return apart <= LOOKS_BACK and not both_stated and alike >= _RETOLD
+    in_one_event = one.entry["sentence_id"] in other.sentence_ids or other.entry["sentence_id"] in one.sentence_ids
+    same_reports = len(one.article_ids & other.article_ids) > 1  # one alone may be a round-up of the day
+    return in_one_event or same_reports or alike >= (_RETOLD_NEARBY if in_story else _RETOLD)
 
 
 def _followed(run: PublishedRun, items: Sequence[Item], follow: Sequence[Query]) -> list[Item]:

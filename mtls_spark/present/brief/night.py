@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from mtls_spark.method.entries.rows import terms_of
 from mtls_spark.present.evidence import find_reports, tally
 from mtls_spark.present.sql import connect, select
@@ -115,6 +118,5 @@ def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
 def _known(run: PublishedRun | None, article_ids: Sequence[str]) -> set[str]:
     if run is None:
         return set()
-    with connect(run, ["articles"]) as database:
-        query = "SELECT article_id FROM articles WHERE article_id IN (SELECT unnest($ids)::TEXT)"
-        return {row["article_id"] for row in select(database, query, ids=article_ids)}
+    stored = run.read("articles", ["article_id"])["article_id"]
+    return set(stored.filter(pc.is_in(stored, pa.array(article_ids, pa.string()))).to_pylist())
