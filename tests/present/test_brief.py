@@ -84,7 +84,7 @@ def test_a_retelling_is_not_news_but_a_second_event_of_the_day_is(mtls, nights):
 
 def test_the_result_is_news_after_a_preview_in_much_the_same_words(mtls, nights):
     result = "Varga signed the bridge deal with the unions in Tarn."
-    preview = development("near", 20, ["Varga hoped on Wednesday that a bridge deal was near."], VOTE[0])
+    preview = development("near", 20, ["Varga hoped on Wednesday that talks would bring a bridge deal."], VOTE[0])
     assert told(mtls, nights(preview, development("done", 21, [result], VOTE[0]))) == [("development", result)]
 
 
