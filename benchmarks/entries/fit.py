@@ -92,7 +92,7 @@ def _fit_questions(labelled: Labelled) -> dict[str, dict[str, float]]:
 
 def _fit(rows: Sequence[Features], truth: Sequence[bool]) -> dict[str, float]:
     names = [name for name in rows[0] if name != "bias"]
-    model = LogisticRegression(C=0.25, max_iter=1000).fit([[float(row[name]) for name in names] for row in rows], truth)
+    model = LogisticRegression(C=0.5, max_iter=1000).fit([[float(row[name]) for name in names] for row in rows], truth)
     weights = zip(["bias", *names], [*model.intercept_, *model.coef_[0]], strict=True)
     return {name: round(float(weight), 2) for name, weight in weights if abs(weight) >= 0.03}
 

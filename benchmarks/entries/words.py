@@ -28,6 +28,9 @@ _AS_NOUN = re.compile(
     r"(?:\b(?:[Tt]he|an?|his|her|its|their|of|on|for|about|with|over|against)|['’]s) (?:\w+ )??([a-z]+)"
     r"(?=[,.]| (?:of|in|on|to|for|that|is|was|are|were|has|have|had|with|at|by|from|will|would|as)\b)"
 )
+# A noun that often stands before a whole name, or before "who", is a person's office, and names no story.
+_AS_OFFICE = re.compile(r"\b([a-z]+)(?:,? [A-Z][a-z]+ [A-Z][a-z]|,? who\b| (?:said|told)\b)")
+_OFFICE = 0.07
 _HEADER = """\
 # Written by `python -m benchmarks.entries.fit`. A feature; its weight, in hundredths, in each of the models
 # {models}; and for a common word, in thousandths, the share of its uses that are plainly a noun's, and
@@ -54,7 +57,7 @@ def fit_words(shared: Path, read: Read) -> str:
 
 def _common_words(read: Read) -> dict[str, tuple[int, int]]:
     """Take the words that are commonest in the corpus that uses them second least, each with its two shares."""
-    rates, openings, uses, as_noun = [], [], Counter[str](), Counter[str]()
+    rates, openings, uses, as_noun, as_office = [], [], Counter[str](), Counter[str](), Counter[str]()
     for corpus in read.values():
         text = "\n".join(article.text[:1500] for article, _ in corpus.values())
         counts = Counter(_WORD.findall(text))
@@ -64,7 +67,10 @@ def _common_words(read: Read) -> dict[str, tuple[int, int]]:
         leads = [f"{one.title} {one.text[s[0].start : s[0].end]}".lower() for one, s in corpus.values() if s]
         openings.append((Counter(word for lead in leads for word in set(_WORD.findall(lead))), len(leads)))
         as_noun.update(_AS_NOUN.findall(text))
+        as_office.update(_AS_OFFICE.findall(text))
     common = sorted(uses, key=lambda word: (-sorted(rate.get(word, 0) for rate in rates)[1], word))[:_COMMON_WORDS]
+    for word in common:
+        as_noun[word] *= as_office[word] < _OFFICE * uses[word]
     return {
         word: (1000 * as_noun[word] // uses[word], sorted(1000 * seen[word] // n for seen, n in openings)[1])
         for word in common

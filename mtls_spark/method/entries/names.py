@@ -5,7 +5,7 @@ An article is a row with `title`, `lead_text`, `source` and `language`. The olde
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -20,9 +20,14 @@ _GROWTH = 1.5  # a story is named again when it has grown by this factor, and ke
 _LONGEST = 4  # words in a phrase
 _IN_LEAD_ONLY = 0.6  # what a phrase counts for in an article whose title lacks it
 _WHOLE = 0.55  # a longer phrase replaces a shorter one if it has this share of its uses
-_SECOND_PART = 0.3  # a name's second part has this share of the first one's weight
+_SECOND_PART = 0.3  # a name's second part has this share of the first one's weight,
+_SECOND_ALIKE = 0.6  # or this, if both are proper names or both are not
+MANY_STORIES, MANY_STORIES_SHARE = 5, 0.07  # at least so many of those in the news at the time
+_EVERYWHERE = 0.35  # what a proper name counts for if many stories have it
+_OFFICE = 0.4
 _NOUN = 0.12  # a common word is a noun if so many of its uses plainly are
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+(?:[-&][^\W_]+|['’](?!s\b)[^\W_]+)*|['’]s\b|\S")
+_SECTION = re.compile(r"^[A-Z]{5,}: ")  # "OPINION: "
 _NO_NOUN = ("ed", "ly", "ous", "ive", "ful", "ical", "est")
 
 
@@ -30,9 +35,12 @@ _NO_NOUN = ("ed", "ly", "ous", "ive", "ful", "ical", "est")
 class _Phrases:
     weight: Counter[Phrase]  # the articles that use it
     in_titles: Counter[Phrase]
+    in_leads: Counter[Phrase]
+    before_name: Counter[Phrase]  # in leads
     spellings: dict[Phrase, Counter[str]]  # where capitals show names
     anywhere: dict[Phrase, str]
     language: str
+    everywhere: frozenset[str]  # the words of names that many stories have
 
     def spelled(self, phrase: Phrase) -> str:
         seen = self.spellings.get(phrase)
@@ -49,19 +57,33 @@ class _Phrases:
         word = self.spelled(phrase).rpartition(" ")[2].lower()
         if self.language != "en":
             return len(word) > 4
-        return shipped_lexicon().noun_share.get(word, not word.endswith(_NO_NOUN)) >= _NOUN
+        shares = shipped_lexicon().noun_share
+        if word in shares:
+            return shares[word] >= _NOUN
+        # A title's verb is in the present tense, which the leads do not use.
+        return not word.endswith(_NO_NOUN) and (phrase[-1:] in self.in_leads or not self.in_leads)
+
+    def is_office(self, phrase: Phrase) -> bool:
+        """Whether it mostly introduces a name, as "President" and "the chancellor" do."""
+        return self.language != "de" and self.before_name[phrase] > _OFFICE * self.in_leads[phrase]
 
     def telling(self, phrase: Phrase) -> float:
-        """Its weight, less for a word that all news uses."""
-        return self.weight[phrase] * (1 if self.is_name(phrase) else _rarity(phrase[-1], self.language))
+        """Its weight, less for a word that all news uses: down to a quarter for one in every twentieth opening."""
+        if self.is_name(phrase):
+            return self.weight[phrase] * (_EVERYWHERE if phrase[-1] in self.everywhere else 1)
+        use = shipped_lexicon().use.get(phrase[-1], 0) if self.language == "en" else 0
+        return self.weight[phrase] / (1 + 60 * use)
 
 
-def name_and_label(articles: Sequence[Row]) -> tuple[str, str]:
-    """The name is the heaviest proper name and the heaviest noun phrase, as far as each is shared: "Norbury dam"."""
-    phrases = _count_phrases(articles[: _named_at(len(articles))])
+def name_and_label(articles: Sequence[Row], everywhere: Collection[str] = ()) -> tuple[str, str]:
+    """The name is the heaviest proper name and the heaviest noun phrase, as far as each is shared: "Norbury dam".
+
+    `everywhere` lists the names that many of the crawl's stories have, and that so tell little of this one.
+    """
+    phrases = _count_phrases(articles[: _named_at(len(articles))], everywhere)
     single = sorted((phrase for phrase in phrases.weight if len(phrase) == 1), key=lambda p: (-phrases.weight[p], p))
     usable = [one for one in single[:40] if phrases.is_name(one) or phrases.is_noun(one)] or single
-    usable.sort(key=lambda phrase: -phrases.telling(phrase))
+    usable.sort(key=lambda phrase: -phrases.telling(phrase) - 0.1 * phrases.in_titles[phrase])
     if not usable:
         text = " ".join((articles[0]["title"] or articles[0]["lead_text"] or "").split()[:3])
         return text, text
@@ -77,41 +99,53 @@ def _named_at(n_articles: int) -> int:
 
 
 def _name(single: Sequence[Phrase], phrases: _Phrases) -> str:
-    counts = phrases.in_titles or phrases.weight
-    first = _whole(single[0], counts, phrases)
-    bar = _SECOND_PART * phrases.telling(single[0])
-    whole_name = _whole(first, phrases.weight, phrases)
-    rest = [
-        one for one in single if one[0] not in whole_name and phrases.telling(one) >= bar and phrases.weight[one] > 1
-    ]
-    others = [whole for one in rest if not set(whole := _whole(one, counts, phrases)) & set(first)]
-    if len(first) > 2 or (len(first) == 2 and phrases.is_name(first[:1]) != phrases.is_name(first)):
+    first, weight = _whole(single[0], phrases), phrases.telling(single[0])
+    proper = phrases.is_name(first)
+    if phrases.is_name(first[:1]) != proper:  # it has both parts already
         return phrases.spelled(first)
-    for other in others:
-        if phrases.is_name(other) != phrases.is_name(first) and len(first + other) <= _LONGEST + 1:
-            proper, noun = (first, other) if phrases.is_name(first) else (other, first)
-            return (" " if phrases.language == "en" else ": ").join(map(phrases.spelled, (proper, noun)))
-    if others and len(first) == 1 and 2 * phrases.weight[others[0]] >= phrases.weight[first]:
-        return (" and " if phrases.language == "en" else ", ").join(map(phrases.spelled, (first, others[0])))
-    return phrases.spelled(whole_name)
+    taken = {word[:4] for word in (*first, *_grown(first, phrases.weight, phrases))}
+    counts = phrases.in_titles or phrases.weight
+    shared = [one for one in single[1:12] if counts[one] >= max(2, _SECOND_PART * counts[single[0]] / 2)]
+    wholes = [(phrases.telling(one) / weight, _whole(one, phrases)) for one in shared]
+    others = [
+        (share, whole)
+        for share, whole in wholes
+        if not phrases.is_office(whole) and taken.isdisjoint(word[:4] for word in whole)
+    ]
+    english = phrases.language == "en"
+    bar = _SECOND_PART if proper or len(first) > 1 else 0  # one common noun names nothing
+    for share, other in others:
+        if phrases.is_name(other) != proper and share >= bar and len(first + other) <= _LONGEST + 1:
+            if phrases.is_name(other[:1]) == proper:
+                continue
+            parts = (first, other) if proper else (other, first)
+            return (" " if english else ": ").join(map(phrases.spelled, parts))
+    if others and others[0][0] >= (_SECOND_ALIKE if len(first) > 1 else _SECOND_PART) and len(first) < 3:
+        joint = ", " if not english else " and " if proper else " "
+        if phrases.is_name(others[0][1]) == proper and (proper or len(first) == 1):
+            return joint.join(map(phrases.spelled, (first, others[0][1])))
+    return phrases.spelled(first if len(first) > 1 else _grown(first, phrases.weight, phrases, 2))
 
 
-def _whole(phrase: Phrase, counts: Counter[Phrase], phrases: _Phrases) -> Phrase:
-    """Grow a phrase by the words that mostly stand beside it. Half of a proper name is given its other half sooner."""
-    uses = counts[phrase]
-    while True:
-        longer = [
-            (n, one)
-            for one, n in counts.items()
-            if n > 1
-            and len(one) > len(phrase)
-            and phrase in (one[1:], one[:-1], one[2:], one[:-2])
-            and n >= _WHOLE * uses
-        ]
-        longer = [(n, one) for n, one in longer if phrases.is_name(one) or phrases.is_noun(one)]
-        if not longer:
-            return phrase
-        phrase = max(longer)[1]
+def _whole(word: Phrase, phrases: _Phrases) -> Phrase:
+    """Give a word the phrase that it has in the titles. The first half of a proper name always gets the second."""
+    phrase = _grown(word, phrases.in_titles or phrases.weight, phrases)
+    longer = _grown(phrase, phrases.weight, phrases, len(phrase) + 1)
+    return longer if longer[: len(phrase)] == phrase and phrases.is_name(longer) else phrase
+
+
+def _grown(phrase: Phrase, counts: Counter[Phrase], phrases: _Phrases, most: int = _LONGEST) -> Phrase:
+    """Grow a phrase by the words that mostly stand beside it."""
+    bar = max(_WHOLE * counts[phrase], 1.1)
+    frequent = [(n, one) for one, n in counts.items() if n >= bar and len(phrase) < len(one) <= most]
+    around = [
+        (len(one), n, one)
+        for n, one in frequent
+        if any(one[at : at + len(phrase)] == phrase for at in range(len(one)))
+        and (phrases.is_name(one) or phrases.is_noun(one))
+        and (phrases.is_name(one[:1]) or not phrases.is_name(one))
+    ]
+    return max(around)[2] if around else phrase
 
 
 def _label(single: Sequence[Phrase], phrases: _Phrases) -> str:
@@ -120,19 +154,23 @@ def _label(single: Sequence[Phrase], phrases: _Phrases) -> str:
     return " ".join(map(phrases.spelled, ordered))
 
 
-def _count_phrases(articles: Sequence[Row]) -> _Phrases:
+def _count_phrases(articles: Sequence[Row], everywhere: Collection[str]) -> _Phrases:
     languages = Counter("en" if article["language"] == "und" else article["language"] for article in articles)
     language = min(languages, key=lambda code: (-languages[code], code))
-    found = _Phrases(Counter(), Counter(), defaultdict(Counter), {}, language)
+    common = frozenset(_stem(word, language) for name in everywhere for word in name.split())
+    found = _Phrases(Counter(), Counter(), Counter(), Counter(), defaultdict(Counter), {}, language, common)
     for article in articles:
         if article["language"] not in (language, "und"):
             continue
-        title = bare_title(article["title"] or "", article["source"])
+        title = _SECTION.sub("", bare_title(article["title"] or "", article["source"]))
         own: dict[Phrase, float] = {}
         for text, weight in ((article["lead_text"] or "", _IN_LEAD_ONLY if title else 1), (title, 1)):
             shows_names = not is_title_case(text)
-            for phrase, spelling, opens in _phrases_in(text, language):
+            for phrase, spelling, opens, before_name in _phrases_in(text, language):
                 own[phrase] = weight
+                if text is not title:
+                    found.in_leads[phrase] += 1
+                    found.before_name[phrase] += before_name
                 found.anywhere.setdefault(phrase, spelling)
                 if shows_names and not opens:
                     found.spellings[phrase][spelling] += 1
@@ -141,11 +179,14 @@ def _count_phrases(articles: Sequence[Row]) -> _Phrases:
     return found
 
 
-def _phrases_in(text: str, language: str) -> Iterator[tuple[Phrase, str, bool]]:
-    """Yield each run of words without a stop word or a mark, its spelling, and whether it opens a sentence."""
+def _phrases_in(text: str, language: str) -> Iterator[tuple[Phrase, str, bool, bool]]:
+    """Yield each run of words without a stop word or a mark, its spelling, whether it opens a sentence, and whether a
+    name follows it."""
     spaced = " " in text
     tokens = _WORD.findall(text) if spaced else words(text)
     stems = [_stem(token, language) for token in tokens]
+    padded = [*tokens, "", ""]
+    name_at = [padded[at + (padded[at] == ",")][:1].isupper() for at in range(len(tokens) + 1)]
     for start, stem in enumerate(stems):
         if stem and stem != "of":
             opens = start == 0 or tokens[start - 1] in ".:?!‘“\"'"
@@ -153,7 +194,7 @@ def _phrases_in(text: str, language: str) -> Iterator[tuple[Phrase, str, bool]]:
                 if not stems[end - 1]:
                     break
                 if stems[end - 1] != "of":
-                    yield tuple(stems[start:end]), " ".join(tokens[start:end]), opens
+                    yield tuple(stems[start:end]), " ".join(tokens[start:end]), opens, name_at[end]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -165,8 +206,3 @@ def _stem(word: str, language: str) -> str:
     if len(lower) < 2 or not lower[0].isalpha() or is_stop_word(lower, language):
         return ""
     return lower[:-1] if len(lower) > 4 and lower.endswith("s") and not lower.endswith("ss") else lower
-
-
-def _rarity(stem: str, language: str) -> float:
-    """1 for a rare word, and down to a quarter for one that every twentieth article opens with."""
-    return 1 / (1 + 60 * shipped_lexicon().use.get(stem, 0)) if language == "en" else 1

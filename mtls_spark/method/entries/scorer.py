@@ -21,7 +21,7 @@ from mtls_spark.text.terms import count_words, sentence_terms
 
 Features = dict[str, float]
 QUESTIONS = ("event", "alone", "day")
-_WORTH_EMBEDDING = 0.06
+_WORTH_EMBEDDING = 0.1
 _OPENING = 5  # sentences
 _QUOTED = re.compile(r"""["“«„][^"“”«»]*["”»“]""")
 _CAPITALIZED = re.compile(r" [A-ZÀ-ÞА-Я]")
@@ -30,7 +30,7 @@ _DEFINITE = re.compile(r"\b[Tt]he (?:[a-z\d-]+ )?([a-z-]{3,})(?=[,.]|['’]s| (?
 _DEFINITE_SUBJECT = re.compile(r"(?:(?:On|In|At|Last|Earlier|Speaking) [^,]{1,40}, t|T)he (?:[a-z\d-]+,? ){2}")
 _PRONOUN_FIRST = re.compile(r"(?:[A-Z]\w+ )(?:(?:[a-z\d]+|\w+day),? ){0,8}(?:he|she|they|it|his|her|their|them|him)\b")
 _POINTS_BACK = re.compile(
-    r"\b(?:also|however|meanwhile|too|added|another|other|such|these|those|(?:came|comes?) a\w+)\b"
+    r"\b(?:also|however|meanwhile|too|added|another|other|such|these|those|the same|days? (?:earlier|later)|(?:came|comes?) a\w+)\b"
 )
 _PERFECT = re.compile(r" ha(?:s|ve) (?:been )?\w+(?:ed|en|id|wn|ld|on|ght|de|t)\b")
 _ATTRIBUTED = re.compile(r"\b(?:said|says?|told|announced|according to|warned|heard|found|confirmed|reported)\b")

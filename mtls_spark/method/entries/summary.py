@@ -14,9 +14,9 @@ from mtls_spark.method.entries.dates import LOOKS_BACK
 from mtls_spark.method.entries.rows import Row, is_scheduled, likeness, terms_of, unpacked
 
 # A sentence needs this `report_score`: most on a day of few votes, which a timeline can well do without.
-_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.65, 0.25, 0.15  # it falls so far each time the votes double
-_MINOR_DAY, _MAJOR_DAY = 3, 8  # votes; only a major day gets a second sentence
-_SECOND_BAR = 0.4
+_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.75, 0.4, 0.17  # it falls so far each time the votes double
+_MINOR_DAY, _TWO_FACTS = 4, 12  # the votes of a minor day, and of one that may get a second sentence
+_WITHOUT_WORDS = 0.7  # the bar's share for the scorer of other languages, which is seldom as sure
 _ABOUT_AS_GOOD = 0.8
 _KEY_TERMS, _ON_STORY = 10, 0.5  # an entry holds key terms of its story that are worth this share of the heaviest
 # How like each other two sentences are when they...
@@ -85,13 +85,14 @@ def _by_day(candidates: Sequence[Row]) -> dict[int, list[Row]]:
     return days
 
 
-def _bar(votes: float) -> float:
-    return max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
+def _clears_bar(row: Row, votes: float) -> bool:
+    bar = max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
+    return row["report_score"] >= bar * (1 if row["language"] in ("en", None) else _WITHOUT_WORDS)
 
 
 def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence[frozenset[int]]) -> bool:
     return (
-        row["report_score"] >= _bar(row["votes"])
+        _clears_bar(row, row["votes"])
         and _is_on_story(row)
         and not _day_is_doubtful(row, same, before)
         and all(likeness(row["words"], words) < _REPEAT for words in said)
@@ -142,10 +143,11 @@ def _next(fit: Sequence[Row], own: Sequence[Row], scores: Mapping[str, float], l
 
 
 def _adds_a_fact(row: Row, chosen: Row) -> bool:
-    """A further sentence is of another event, in other words of the same language."""
+    """A further sentence is of another event and article, in other words of the same language."""
     return (
-        row["votes"] >= _MAJOR_DAY
-        and row["report_score"] >= _SECOND_BAR
+        row["votes"] >= _TWO_FACTS
+        and _clears_bar(row, row["votes"] * _MINOR_DAY / _TWO_FACTS)
+        and row["article_id"] != chosen["article_id"]
         and row["event_id"] != chosen["event_id"]
         and row["language"] == chosen["language"]
         and likeness(row["words"], chosen["words"]) < _OVERLAP

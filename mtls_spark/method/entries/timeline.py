@@ -15,7 +15,7 @@ from mtls_spark.text.digest import digest
 _COLUMNS = (
     "date position text event_id sentence_id article_id url source published date_stated date_articles date_score score"
 )
-_UNSCORED = 0.6  # what a sentence counts for in tables from before `report_score`, which held no flawed ones
+_UNSCORED = 0.8  # what a sentence counts for in tables from before `report_score`, which held no flawed ones
 _PER_DATE = 50  # sentences
 
 

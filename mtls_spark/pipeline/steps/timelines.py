@@ -12,12 +12,12 @@ from mtls_spark.engine.seam import Frame
 from mtls_spark.method.entries.dates import OPENINGS_A_DAY, RECALLED_AFTER, VOTES, activity, dates_tried, rank_dates
 from mtls_spark.method.entries.evidence import is_report
 from mtls_spark.method.entries.headlines import headline, in_language, latest_headline
-from mtls_spark.method.entries.names import name_and_label
+from mtls_spark.method.entries.names import MANY_STORIES, MANY_STORIES_SHARE, name_and_label
 from mtls_spark.method.entries.rows import SETTLES_AFTER, Row
 from mtls_spark.method.entries.summary import by_exemplars
 from mtls_spark.method.entries.timeline import choose_developments, choose_sentences, exemplars_of_last_days
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.steps.caching import Job, sql_day
 from mtls_spark.pipeline.steps.events import Events
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories import Stories
@@ -33,6 +33,8 @@ _CHOSEN = schema(
 _REPORTS = schema("timeline_id sentence_id article_id source text own:bool")
 _NAMES = schema("timeline_id name label headline latest_headline")
 _CHAPTERS = schema("chapter_id headline")
+_TITLED = "article_id, published, source, title, language, content, lead_text, news_score, story_similarity"
+_PERIOD = 28  # days
 _TITLES, _LAST_TITLES = 300, 30  # articles that name a story at most, and the newest that are read beside them
 
 
@@ -92,14 +94,20 @@ def write_timelines(
         engine.sql(f"SELECT {columns} FROM {{w}} WHERE NOT development", w=written),
         engine.sql(f"SELECT {columns} FROM {{w}} WHERE development", w=written),
         _names(job, members, written),
-        _by_titles(job, members, "chapter_id", _head_chapter, _CHAPTERS),
+        _by_titles(
+            job,
+            engine.sql(f"SELECT chapter_id, {_TITLED} FROM {{m}}", m=members),
+            "chapter_id",
+            _head_chapter,
+            _CHAPTERS,
+        ),
     )
 
 
 def _members(job: Job, articles: Frame, read: Frame, placed: Frame) -> Frame:
     """Describe the articles of the stories. `began` is the day of a story's first."""
     query = f"""SELECT p.article_id, p.timeline_id, p.chapter_id, a.published, a.source, a.title, a.language,
-                       r.content, r.lead_text, r.news_score, r.terms,
+                       r.content, r.lead_text, r.news_score, r.terms, slice(r.entities, 1, 3) AS main_names,
                        CAST(p.similarity AS DOUBLE) / {UNIT} AS story_similarity,
                        min(a.published) OVER (PARTITION BY p.timeline_id) AS began
                 FROM {{placed}} p JOIN {{articles}} a ON p.article_id = a.article_id
@@ -223,13 +231,14 @@ def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, art
 def _names(job: Job, members: Frame, written: Frame) -> Frame:
     """Describe each story that has an entry. The paper's may have events and no article: its entries then name it."""
     engine = job.engine
-    columns = "timeline_id, article_id, published, source"
     naming = engine.sql(
-        f"""SELECT {columns}, title, language, content, lead_text, news_score, story_similarity FROM {{members}}
+        f"""SELECT timeline_id, {_TITLED}, everywhere
+            FROM {{members}} m LEFT JOIN {{common}} c ON {sql_day("m.began")} DIV {_PERIOD} = c.period
             UNION ALL
-            SELECT {columns}, NULL, 'und', text, text, 1.0, NULL FROM {{written}} w
+            SELECT timeline_id, article_id, published, source, NULL, 'und', text, text, 1.0, NULL, NULL FROM {{written}} w
             LEFT ANTI JOIN {{members}} m USING (timeline_id)""",
         members=members,
+        common=_common_names(job, members),
         written=written,
     )
     return engine.sql(
@@ -243,14 +252,33 @@ def _names(job: Job, members: Frame, written: Frame) -> Frame:
     )
 
 
+def _common_names(job: Job, members: Frame) -> Frame:
+    """List, for each calendar period, the names that lead articles in many stories of it and of the one before.
+
+    A story goes by the list of the period in which it began, which later articles do not change.
+    """
+    period = f"{sql_day('published')} DIV {_PERIOD}"
+    return job.engine.sql(
+        f"""WITH spread AS (
+                SELECT timeline_id, main_names, explode(array({period}, {period} + 1)) AS period FROM {{members}}
+            ), named AS (
+                SELECT period, name, count(DISTINCT timeline_id) AS n
+                FROM (SELECT timeline_id, period, explode(main_names) AS name FROM spread) GROUP BY period, name
+            )
+            SELECT period, collect_list(name) AS everywhere
+            FROM named JOIN (SELECT period, count(DISTINCT timeline_id) AS total FROM spread GROUP BY period) USING (period)
+            WHERE n >= greatest({MANY_STORIES}, {MANY_STORIES_SHARE} * total) GROUP BY period""",
+        members=members,
+    )
+
+
 def _by_titles(job: Job, members: Frame, group: str, step: Callable[..., pa.Table], result: pa.Schema) -> Frame:
     """Run a step on each group's newest articles, and a sample by digest, which changes little as the group grows."""
     last = min(_LAST_TITLES, job.config.clustering.block_size // 4)
     sampled = min(_TITLES, job.config.clustering.block_size - last)
     titles = job.engine.sql(
         f"""SELECT * FROM (
-                SELECT {group}, published, source, title, language, lead_text, news_score, story_similarity,
-                       row_number() OVER (PARTITION BY {group} ORDER BY published DESC, content, article_id) AS age,
+                SELECT *, row_number() OVER (PARTITION BY {group} ORDER BY published DESC, content, article_id) AS age,
                        row_number() OVER (PARTITION BY {group} ORDER BY content, article_id) <= {sampled} AS sampled
                 FROM {{members}} WHERE {group} IS NOT NULL)
             WHERE sampled OR age <= {last}""",
@@ -283,7 +311,7 @@ def _keep_reports(pairs: pa.Table) -> pa.Table:
 def _name_story(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
     articles = in_language(titles.to_pylist()[::-1], config.language)
     sample = [article for article in articles if article["sampled"]] or articles
-    name, label = name_and_label(sample)
+    name, label = name_and_label(sample, articles[0]["everywhere"] or ())
     row = {"name": name, "label": label, "headline": headline(sample), "latest_headline": latest_headline(articles)}
     return pa.Table.from_pylist([articles[0] | row], _NAMES)
 
