@@ -1,6 +1,7 @@
 """The default settings and the real model on the shipped sample: these fail if quality collapses."""
 
 import json
+import re
 
 import pytest
 
@@ -11,7 +12,6 @@ from mtls_spark import sample
 from mtls_spark.config import load_config
 from mtls_spark.evaluation.references import read_references, timelines_from_entries
 from mtls_spark.evaluation.scoring import evaluate
-from mtls_spark.text.standalone import flaws
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +27,34 @@ def test_the_sample_gives_its_four_stories_well(run):
     matched = {score.metric: score.f1 for score in scores if score.view == "matched" and score.timeline_id is None}
     assert tables["timelines"].num_rows == 4
     assert matched["date_f1"] > 0.75 and matched["align_m1_r1"] > 0.3
-    assert not any(map(flaws, tables["entries"]["text"].to_pylist()))
     assert set(tables["timelines"]["headline"].to_pylist()) <= set(tables["articles"]["title"].to_pylist())
+
+
+def long_words(text):
+    return {word[:5] for word in re.findall("[a-z]{5,}", text.lower())}
+
+
+def test_entries_tell_what_the_references_tell_of_their_day_in_whole_sentences(run):
+    """The oracle is the sample's reference timelines, which share no code with the choice of entries."""
+    written = "\n".join(path.read_text(encoding="utf-8") for path in sample.reference_paths())
+    told = {}
+    for day, line in re.findall(r"(?m)^(\d{4}-\d\d-\d\d)\n(.+)", written):
+        told.setdefault(day, set()).update(long_words(line))
+    entries = run()["entries"].to_pylist()
+    agreeing = [entry for entry in entries if len(long_words(entry["text"]) & told.get(str(entry["date"]), set())) >= 2]
+    assert len(agreeing) >= 0.8 * len(entries) and len(agreeing) >= 20
+    for entry in entries:
+        assert re.fullmatch(r"[A-Z].{30,}[.”\"]", entry["text"])
+        assert entry["text"].split()[0] not in ("He", "She", "It", "They", "But", "And", "This", "That", "We", "I")
+
+
+def test_each_story_has_a_short_name_of_its_own_in_its_articles_words(run):
+    tables = run()
+    names = {row["timeline_id"]: row["name"] for row in tables["timelines"].to_pylist()}
+    assert len(set(names.values())) == 4
+    for story, name in names.items():
+        titles = " ".join(row["title"] or "" for row in tables["articles"].to_pylist() if row["timeline_id"] == story)
+        assert len(name.split()) <= 5 and set() < long_words(name) <= long_words(titles)
 
 
 def test_a_name_that_two_stories_share_gives_those_two(run):

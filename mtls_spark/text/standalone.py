@@ -28,11 +28,13 @@ _STARTS = r"""(?=["“‘']?[A-ZÀ-Þ\d])"""
 _PREFIX = re.compile(
     "|".join(
         [
-            r"[\s\u200b\ufeff•·▪■►●*|>—–]+|- |\d\d?[.)] (?=[A-Z])",
+            r"[\s\u200b\ufeff•·▪■►●*|>—–]+|--? |\d\d?[.)] (?=[A-Z])",
             rf"(?!FILE|PHOTO|WATCH|READ|RELATED|VIDEO|SEE|MORE|LISTEN){_PLACE}(?:{_DASH}| \| |: ){_STARTS}",
             rf"(?:New |Los |Las |San |Hong )?[A-Z][a-z]{{2,15}}(?:, {_NAME})?(?: ?— ?| -- | – )(?=[A-Z])"
             rf"(?![^—–]{{0,150}}(?:[—–]|--))",
             rf"{_NAME}(?: {_NAME}){{0,2}} \((?:CNN|Reuters|AP|AFP)(?: {_NAME})?\) ?{_STARTS}",
+            rf"By (?:the (?:{_NAME} ){{1,2}}Staff|{_NAME} {_NAME},? (?:\w+ ){{0,4}}"
+            rf"(?i:correspondent|reporter|producer)) {_STARTS}",
             rf"\((?:By|Update) [^()]{{3,80}}\) {_STARTS}",
             rf"{_AGENCY}(?:{_DASH}| ?[-:] ?| ?){_STARTS}",
             rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",

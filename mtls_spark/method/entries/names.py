@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise, permutations
 
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.wording import shipped_lexicon
@@ -150,7 +151,7 @@ def _grown(phrase: Phrase, counts: Counter[Phrase], phrases: _Phrases, most: int
 
 def _label(single: Sequence[Phrase], phrases: _Phrases) -> str:
     """The halves of a name keep their order."""
-    ordered = sorted(single, key=lambda one: sum(phrases.weight[other + one] > 1 for other in single))
+    ordered = max(permutations(single), key=lambda order: sum(phrases.weight[a + b] for a, b in pairwise(order)))
     return " ".join(map(phrases.spelled, ordered))
 
 

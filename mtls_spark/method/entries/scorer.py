@@ -30,7 +30,8 @@ _DEFINITE = re.compile(r"\b[Tt]he (?:[a-z\d-]+ )?([a-z-]{3,})(?=[,.]|['’]s| (?
 _DEFINITE_SUBJECT = re.compile(r"(?:(?:On|In|At|Last|Earlier|Speaking) [^,]{1,40}, t|T)he (?:[a-z\d-]+,? ){2}")
 _PRONOUN_FIRST = re.compile(r"(?:[A-Z]\w+ )(?:(?:[a-z\d]+|\w+day),? ){0,8}(?:he|she|they|it|his|her|their|them|him)\b")
 _POINTS_BACK = re.compile(
-    r"\b(?:also|however|meanwhile|too|added|another|other|such|these|those|the same|days? (?:earlier|later)|(?:came|comes?) a\w+)\b"
+    r"\b(?:also|however|meanwhile|too|added|another|other|such|these|those|the same"
+    r"|days? (?:earlier|later)|(?:came|comes?) a\w+)\b"
 )
 _PERFECT = re.compile(r" ha(?:s|ve) (?:been )?\w+(?:ed|en|id|wn|ld|on|ght|de|t)\b")
 _ATTRIBUTED = re.compile(r"\b(?:said|says?|told|announced|according to|warned|heard|found|confirmed|reported)\b")
@@ -61,7 +62,7 @@ def score_article(article: Article, sentences: Sequence[Sentence]) -> tuple[floa
     return round(chance(weights["news"], whole), 4), [round(score, 4) for score in scores]
 
 
-def worth_clustering(article: Article, sentences: Sequence[Sentence], scores: Sequence[float]) -> list[bool]:
+def worth_clustering(sentences: Sequence[Sentence], scores: Sequence[float]) -> list[bool]:
     """Mark the sentences that may be printed or counted as a report. An article's first sentence always stays, and so
     does its first without a flaw: stories are made of the events that lead articles."""
     openers = {0, next((row for row, sentence in enumerate(sentences) if not sentence.flaws), 0)}

@@ -8,6 +8,7 @@ its day's `votes` and packed `key_terms`. The best dates come first. A choice is
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import LOOKS_BACK
@@ -100,7 +101,7 @@ def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence
 
 
 def _is_on_story(row: Row) -> bool:
-    key = list(unpacked(row["key_terms"]).items())[:_KEY_TERMS]
+    key = [(term, n) for term, n in islice(unpacked(row["key_terms"]).items(), _KEY_TERMS) if n > 1]
     return not key or sum(weight for term, weight in key if term in row["words"]) >= _ON_STORY * key[0][1]
 
 

@@ -181,7 +181,7 @@ def _reading(row: dict, config: SentencesConfig) -> dict:
     article = Article(row["title"] or "", row["published"], text, spans, row["language"])
     picked = pick_sentences(article, config)
     news_score, scores = score_article(article, picked)
-    wanted = worth_clustering(article, picked, scores) if config.standalone else [True] * len(picked)
+    wanted = worth_clustering(picked, scores) if config.standalone else [True] * len(picked)
     sentences, mentions = [], []
     for sentence, score, clustered in zip(picked, scores, wanted, strict=True):
         words = text[sentence.start : sentence.end]

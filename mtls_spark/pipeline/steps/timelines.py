@@ -1,4 +1,4 @@
-"""Step 5: rank each story's dates, choose its sentences, count their reports, and give it a name and headlines."""
+"""Step 5a: rank each story's dates, choose its sentences, and count their reports."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,13 @@ from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.entries.dates import OPENINGS_A_DAY, RECALLED_AFTER, VOTES, activity, dates_tried, rank_dates
 from mtls_spark.method.entries.evidence import is_report
-from mtls_spark.method.entries.headlines import headline, in_language, latest_headline
-from mtls_spark.method.entries.names import MANY_STORIES, MANY_STORIES_SHARE, name_and_label
 from mtls_spark.method.entries.rows import SETTLES_AFTER, Row
 from mtls_spark.method.entries.summary import by_exemplars
 from mtls_spark.method.entries.timeline import choose_developments, choose_sentences, exemplars_of_last_days
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.steps.caching import Job, sql_day
+from mtls_spark.pipeline.steps.caching import Job
 from mtls_spark.pipeline.steps.events import Events
+from mtls_spark.pipeline.steps.naming import head_chapters, name_stories
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
@@ -31,11 +30,6 @@ _CHOSEN = schema(
     " date_articles:int date_score:float score:float activity:int development:bool"
 )
 _REPORTS = schema("timeline_id sentence_id article_id source text own:bool")
-_NAMES = schema("timeline_id name label headline latest_headline")
-_CHAPTERS = schema("chapter_id headline")
-_TITLED = "article_id, published, source, title, language, content, lead_text, news_score, story_similarity"
-_PERIOD = 28  # days
-_TITLES, _LAST_TITLES = 300, 30  # articles that name a story at most, and the newest that are read beside them
 
 
 @dataclass(frozen=True)
@@ -89,18 +83,13 @@ def write_timelines(
     step, order = partial(_choose, strategy, config, today), ["date_rank", "sentence_rank"]
     chosen = engine.keep(engine.map_groups(_shortlist(job, ranked, best_days), ["timeline_id"], order, step, _CHOSEN))
     written = engine.keep(_with_reports(job, chosen, events.sentences, members, articles))
+    entries = engine.sql("SELECT * FROM {w} WHERE NOT development", w=written)
     columns = ", ".join(ENTRIES.names)
     return Written(
-        engine.sql(f"SELECT {columns} FROM {{w}} WHERE NOT development", w=written),
+        engine.sql(f"SELECT {columns} FROM {{e}}", e=entries),
         engine.sql(f"SELECT {columns} FROM {{w}} WHERE development", w=written),
-        _names(job, members, written),
-        _by_titles(
-            job,
-            engine.sql(f"SELECT chapter_id, {_TITLED} FROM {{m}}", m=members),
-            "chapter_id",
-            _head_chapter,
-            _CHAPTERS,
-        ),
+        _describe(job, name_stories(job, members, entries), entries),
+        head_chapters(job, members),
     )
 
 
@@ -228,63 +217,17 @@ def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, art
     )
 
 
-def _names(job: Job, members: Frame, written: Frame) -> Frame:
-    """Describe each story that has an entry. The paper's may have events and no article: its entries then name it."""
-    engine = job.engine
-    naming = engine.sql(
-        f"""SELECT timeline_id, {_TITLED}, everywhere
-            FROM {{members}} m LEFT JOIN {{common}} c ON {sql_day("m.began")} DIV {_PERIOD} = c.period
-            UNION ALL
-            SELECT timeline_id, article_id, published, source, NULL, 'und', text, text, 1.0, NULL, NULL FROM {{written}} w
-            LEFT ANTI JOIN {{members}} m USING (timeline_id)""",
-        members=members,
-        common=_common_names(job, members),
-        written=written,
-    )
-    return engine.sql(
+def _describe(job: Job, names: Frame, entries: Frame) -> Frame:
+    """Keep the stories that have an entry, and add what their entries say of them."""
+    return job.engine.sql(
         """SELECT n.*, e.first_date, e.last_date, e.n_dates, e.activity
-           FROM {named} n JOIN (
+           FROM {names} n JOIN (
                SELECT timeline_id, min(date) AS first_date, max(date) AS last_date, count_if(position = 1) AS n_dates,
                       max(activity) AS activity
-               FROM {written} WHERE NOT development GROUP BY timeline_id) e ON n.timeline_id = e.timeline_id""",
-        named=_by_titles(job, naming, "timeline_id", _name_story, _NAMES),
-        written=written,
+               FROM {entries} GROUP BY timeline_id) e ON n.timeline_id = e.timeline_id""",
+        names=names,
+        entries=entries,
     )
-
-
-def _common_names(job: Job, members: Frame) -> Frame:
-    """List, for each calendar period, the names that lead articles in many stories of it and of the one before.
-
-    A story goes by the list of the period in which it began, which later articles do not change.
-    """
-    period = f"{sql_day('published')} DIV {_PERIOD}"
-    return job.engine.sql(
-        f"""WITH spread AS (
-                SELECT timeline_id, main_names, explode(array({period}, {period} + 1)) AS period FROM {{members}}
-            ), named AS (
-                SELECT period, name, count(DISTINCT timeline_id) AS n
-                FROM (SELECT timeline_id, period, explode(main_names) AS name FROM spread) GROUP BY period, name
-            )
-            SELECT period, collect_list(name) AS everywhere
-            FROM named JOIN (SELECT period, count(DISTINCT timeline_id) AS total FROM spread GROUP BY period) USING (period)
-            WHERE n >= greatest({MANY_STORIES}, {MANY_STORIES_SHARE} * total) GROUP BY period""",
-        members=members,
-    )
-
-
-def _by_titles(job: Job, members: Frame, group: str, step: Callable[..., pa.Table], result: pa.Schema) -> Frame:
-    """Run a step on each group's newest articles, and a sample by digest, which changes little as the group grows."""
-    last = min(_LAST_TITLES, job.config.clustering.block_size // 4)
-    sampled = min(_TITLES, job.config.clustering.block_size - last)
-    titles = job.engine.sql(
-        f"""SELECT * FROM (
-                SELECT *, row_number() OVER (PARTITION BY {group} ORDER BY published DESC, content, article_id) AS age,
-                       row_number() OVER (PARTITION BY {group} ORDER BY content, article_id) <= {sampled} AS sampled
-                FROM {{members}} WHERE {group} IS NOT NULL)
-            WHERE sampled OR age <= {last}""",
-        members=members,
-    )
-    return job.engine.map_groups(titles, [group], ["age"], partial(step, job.config.timelines), result)
 
 
 def _rank_dates(config: TimelinesConfig, today: date, counted: pa.Table) -> pa.Table:
@@ -306,16 +249,3 @@ def _keep_reports(pairs: pa.Table) -> pa.Table:
         return {name: row[f"entry_{name}"] for name in ("text", "date", "published")}
 
     return pairs.filter(pa.array([is_report(entry(row), row) for row in pairs.to_pylist()], pa.bool_()))
-
-
-def _name_story(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
-    articles = in_language(titles.to_pylist()[::-1], config.language)
-    sample = [article for article in articles if article["sampled"]] or articles
-    name, label = name_and_label(sample, articles[0]["everywhere"] or ())
-    row = {"name": name, "label": label, "headline": headline(sample), "latest_headline": latest_headline(articles)}
-    return pa.Table.from_pylist([articles[0] | row], _NAMES)
-
-
-def _head_chapter(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
-    articles = in_language(titles.to_pylist(), config.language)
-    return pa.table({"chapter_id": [articles[0]["chapter_id"]], "headline": [headline(articles)]})

@@ -1,0 +1,71 @@
+"""Entries, evidence and developments through the whole method, without a JVM."""
+
+from datetime import date
+
+from benchmarks.caches import MemoryCache
+from benchmarks.datasets import as_records
+from benchmarks.synthetic import WordEncoder, planted_crawl
+from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.method.entries.evidence import reports_of
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.steps.build import build
+
+
+def run(articles, *settings):
+    config = load_config(None, ["encoder.languages=all", *settings])
+    tables = build(DuckEngine(), MemoryCache(), as_records(articles), config, WordEncoder(), Progress())
+    return {name: table.to_pylist() for name, table in tables.items()}
+
+
+def notes(texts):
+    return [
+        {"id": f"{day}{n}", "published": day, "text": text}
+        for day, some in texts.items()
+        for n, text in enumerate(some)
+    ]
+
+
+def test_a_story_of_plans_alone_shows_them_as_scheduled():
+    texts = [
+        "The Norbury plant opened in 2019 and has lost money ever since.",
+        "The Norbury plant will close on 20 March, according to a notice at the gate.",
+        "Workers were told that the Norbury plant will close on 20 March after heavy losses.",
+    ]
+    entries = run(notes({"2024-03-08": texts}))["entries"]
+    assert {(row["date"], row["scheduled"]) for row in entries} == {(date(2024, 3, 20), True)}
+
+
+def test_background_comment_and_retellings_stay_off_a_timeline():
+    broke = "The Norbury dam broke on Friday and flooded the Lode valley, {} said."
+    texts = {
+        "2024-03-08": [
+            broke.format("the river police") + " The residents were moved on Friday from the Norbury dam valley.",
+            broke.format("a mayor near Norbury") + " Dams like the one at Norbury are costly for any Lode town.",
+        ],
+        "2024-03-09": ["Floods filled the Lode valley after the Norbury dam broke, the river police said."],
+        "2024-03-12": ["Engineers began to rebuild the Norbury dam on Tuesday, high in the Lode valley."],
+    }
+    entries = sorted((row["date"].day, row["text"][:19]) for row in run(notes(texts))["entries"])
+    assert entries == [(8, "The Norbury dam bro"), (12, "Engineers began to ")]
+
+
+def test_the_run_counts_the_reports_that_the_page_lists():
+    tables = run(planted_crawl(90, 2, 10))
+    articles = {row["article_id"]: row for row in tables["articles"]}
+    sentences = [articles[row["article_id"]] | row for row in tables["sentences"]]
+    for entry in tables["entries"] + tables["developments"]:
+        own = [one for one in sentences if all(one[name] == entry[name] for name in ("event_id", "timeline_id"))]
+        reports = reports_of(entry, own)
+        assert (entry["n_reports"], entry["n_sources"]) == (len(reports), len({one["source"] for one in reports}))
+    assert max(entry["n_reports"] for entry in tables["entries"]) > 2
+
+
+def test_a_month_more_of_news_leaves_old_entries_alone():
+    articles = list(planted_crawl(240, 2, 80))
+
+    def old(last_day):
+        entries = run([one for one in articles if one["published"] <= last_day], "timelines.max_dates=100")["entries"]
+        return {(row["date"], row["text"]) for row in entries if row["date"] < date(2024, 1, 15)}
+
+    assert old("2024-02-28") == old("2024-03-31") != set()
