@@ -15,7 +15,8 @@ demo: $(VENV)/.installed
 	$(BIN)/mtls demo
 
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -m 'not torch' -n $(JOBS) --dist loadgroup $(TESTS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest -m 'not torch' -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 test-torch: $(VENV)/.installed-torch
 	$(BIN)/python -c 'import sentence_transformers'

@@ -10,12 +10,11 @@ os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Give all of Spark's tests to one process, so that they share a JVM. Skip those that need a missing torch."""
+    items.sort(key=lambda item: not item.get_closest_marker("spark"))  # the longest group starts first
     has_torch = importlib.util.find_spec("sentence_transformers") is not None
     for item in items:
-        if item.get_closest_marker("spark") or "spark" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("spark"))
-        else:  # a module's tests share its fixtures
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        module = item.nodeid.partition("::")[0]  # its tests share their fixtures
+        item.add_marker(pytest.mark.xdist_group("spark" if item.get_closest_marker("spark") else module))
         if item.get_closest_marker("torch") and not has_torch:
             item.add_marker(pytest.mark.skip(reason="needs sentence-transformers: make test-torch"))
 

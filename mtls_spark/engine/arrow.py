@@ -28,5 +28,5 @@ def from_arrow(spark: SparkSession, rows: pa.Table) -> DataFrame:
 def to_arrow(frame: DataFrame) -> pa.Table:
     if _PUBLIC:
         return frame.toArrow()
-    batches = frame._collect_as_arrow()
+    batches = frame._collect_as_arrow()  # type: ignore[operator]
     return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()

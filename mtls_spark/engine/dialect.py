@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from mtls_spark.errors import MtlsError
 
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "disabled_optimizers": "join_order",  # as on Spark, joins run in the order that they are written
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,7 +46,7 @@ def ask_executors(spark: SparkSession, question: Callable[[], T]) -> list[T]:
 def warming(spark: SparkSession, prepare: Callable[[], object]) -> Iterator[None]:
     """On one machine, start the Python workers and call `prepare` in each, while the driver plans its first queries."""
 
-    def task(batches: Iterable[Any]) -> Iterable[Any]:
+    def task(batches: Iterator[Any]) -> Iterator[Any]:
         prepare()
         return batches
 

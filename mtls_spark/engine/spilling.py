@@ -39,7 +39,7 @@ from mtls_spark.store.jvm import count_cores, default_memory_mb, environment
 _BATCH = 2048  # rows
 _HEAVY_BATCH = 256  # rows of a step that is worth spreading
 _GROUPS_BATCH = 512  # rows; small groups are joined into tasks of at least this many
-_THREAD_MB = 128  # the least memory in which one of DuckDB's threads can sort and join
+_THREAD_MB = 512  # each of DuckDB's threads sorts 122,880 rows in memory, so this allows for rows of 4 KB
 # Each core has a worker, so a library that takes them all only makes the workers fight.
 _ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
