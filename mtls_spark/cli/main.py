@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from mtls_spark.errors import MtlsError, UsageError
+from mtls_spark.errors import MtlsError, UsageError, explain_full_disk
 from mtls_spark.store.jvm import VERBOSE, environment
 
 # Each has `register(commands)`, and imports what is heavy only inside its handlers.
@@ -17,6 +17,7 @@ COMMAND_MODULES: list[str] = [
     "run",
     "read",
     "forget",
+    "check",
     "cluster",
     "baseline",
 ]
@@ -76,6 +77,8 @@ def explain(error: Exception) -> str:
     """Put an error in a line or two. Spark wraps a worker's error in pages of two languages' tracebacks."""
     if isinstance(error, MtlsError):
         return str(error)
+    if full := explain_full_disk(error):
+        return full
     if isinstance(error, OSError) and error.strerror:
         place = f" ({error.filename})" if error.filename else ""
         return f"{error.strerror}{place}. Check the path, its permissions and the free space, and try again."

@@ -58,33 +58,26 @@ class StoriesConfig:
     """Stage two: events into stories."""
 
     window_days: int = setting(
-        16, "Events are clustered within calendar windows of this many days, into threads. 0 is one window.", low=0
+        7, "Events are clustered within calendar windows of this many days, into threads. 0 is one window.", low=0
     )
     alpha: float = setting(
         0.3, "α2 of Eq. 7: the weight of shared articles in a pair of events' affinity.", low=0, high=1
     )
     names: float = setting(
-        0.7,
+        0.85,
         "The weight of the articles' names and terms, against Eq. 7. They keep neighbouring stories apart.",
         low=0,
         high=1,
     )
     preference: float = setting(
-        0.45, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
+        0.25, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
     )
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     merge: bool = setting(
-        True, "Merge threads into stories by their articles' terms. Without it, each cluster of events is a story."
+        True, "Link threads into chapters, and chapters into stories. Without it, each cluster of events is a story."
     )
-    merge_light: float = setting(
-        0.2, "The similarity at which a cluster of a few articles merges with another.", low=0.01, high=1
-    )
-    merge_heavy: float = setting(
-        0.55,
-        "The similarity at which two large clusters merge. Higher gives more and narrower stories.",
-        low=0.01,
-        high=1,
-    )
+    merge_light: float = setting(0.2, "No longer used.", low=0.01, high=1)
+    merge_heavy: float = setting(0.55, "No longer used.", low=0.01, high=1)
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
     stray_bar: float = setting(
         1.0,

@@ -10,6 +10,7 @@ from mtls_spark.text.terms import BUCKETS, sentence_terms
 
 # Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
 UNIT = 100_000
+TERMS = 2 * BUCKETS  # the columns of a term vector: words, and then whole names
 _TERM = np.dtype([("term", "<i4"), ("weight", "<f4")])
 
 
@@ -64,7 +65,7 @@ def unpack_terms(packed: Sequence[bytes]) -> sparse.csr_matrix:
     """Make a matrix with a row for each term vector."""
     flat = np.frombuffer(b"".join(packed), _TERM)
     ends = np.cumsum([0, *map(len, packed)]) // _TERM.itemsize
-    return sparse.csr_matrix((flat["weight"].astype(np.float64), flat["term"].copy(), ends), (len(packed), BUCKETS))
+    return sparse.csr_matrix((flat["weight"].astype(np.float64), flat["term"].copy(), ends), (len(packed), TERMS))
 
 
 def compact(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
@@ -76,14 +77,37 @@ def compact(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
 def unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     norms = np.sqrt(np.bincount(rows, matrix.data**2, matrix.shape[0]))
-    return sparse.csr_matrix(
-        (matrix.data / np.maximum(norms, 1e-12)[rows], matrix.indices, matrix.indptr), matrix.shape
-    )
+    data = (matrix.data / np.maximum(norms, 1e-12)[rows]).astype(np.result_type(matrix.dtype, np.float32))
+    return sparse.csr_matrix((data, matrix.indices.copy(), matrix.indptr), matrix.shape)
+
+
+def heaviest(matrix: sparse.csr_matrix, most: int) -> sparse.csr_matrix:
+    """Keep the `most` largest values of each row. Of equal ones, those that are stored first."""
+    lengths = np.diff(matrix.indptr)
+    kept = np.ones(matrix.nnz, bool)
+    for row in np.flatnonzero(lengths > most):
+        start = matrix.indptr[row]
+        kept[start + np.argsort(-matrix.data[start : start + lengths[row]], kind="stable")[most:]] = False
+    return _only(matrix, kept)
+
+
+def names_and_words(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+    """Split term vectors into two that add up to them."""
+    is_name = matrix.indices >= BUCKETS
+    return _only(matrix, is_name), _only(matrix, ~is_name)
+
+
+def _only(matrix: sparse.csr_matrix, kept: np.ndarray) -> sparse.csr_matrix:
+    ends = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr]
+    only = sparse.csr_matrix((matrix.data[kept], matrix.indices[kept], ends), matrix.shape)
+    only.sort_indices()  # or adding two of them would take a pass over every column
+    return only
 
 
 def sum_rows(matrix: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
     """Add up the rows that share a label. Labels run from 0 without gaps."""
-    return sparse.csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels))))) @ matrix
+    rows = np.repeat(labels, np.diff(matrix.indptr))
+    return sparse.csr_matrix((matrix.data, (rows, matrix.indices)), (labels.max() + 1, matrix.shape[1]))
 
 
 def sentence_matrix(texts: Sequence[str]) -> sparse.csr_matrix:

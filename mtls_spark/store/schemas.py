@@ -44,11 +44,12 @@ EVENTS = schema(
 )
 SENTENCES = schema(
     "sentence_id article_id event_id char_start:int char_end:int text date:date date_stated:bool similarity:float"
+    " place:int report_score:float"
 )
 MENTIONS = schema("sentence_id expression value:date precision")
 ARTICLES = schema(
     "article_id input_id url source title published:date status reason duplicate_of timeline_id language file position"
-    " chapter_id unplaced"
+    " chapter_id unplaced story_similarity:float"
 )
 CHAPTERS = schema("chapter_id timeline_id headline first_date:date last_date:date n_articles:int")
 RELATED = schema("timeline_id other_timeline_id relation score:float")

@@ -1,4 +1,4 @@
-"""The words that say what a text is about, with names weighted up."""
+"""The words that say what a text is about."""
 
 import re
 import zlib
@@ -6,13 +6,9 @@ from collections import Counter
 from functools import lru_cache
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
-NAME_WEIGHT = 1.5
-_OPENING = 700  # characters that count twice: news says first what it is about
-_READ = 8000
 
 _LETTER = r"[^\s\x00-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff20।॥،؛؟]"  # unlike \w, keeps combining marks
 _WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|\d){{2,}}")
-_MID_SENTENCE = re.compile(rf"[a-zß-ÿа-я,] ([A-ZÀ-ÞА-Я](?:{_LETTER}|\d){{2,}})")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2,}")  # Thai, Lao, Japanese and Chinese
 
 STOP_WORDS = frozenset(
@@ -37,7 +33,7 @@ STOP_WORDS = frozenset(
 _SHORT_STOP_WORDS = frozenset("a am an as at be by do he if in is it me my no of oh on or so to up us we".split())  # noqa: SIM905
 _ENDINGS = (
     ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
-    ("ians", "ian", "ans", "ese", "an", "is", "ia", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
+    ("ans", "ese", "an", "is", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
 )
 
 
@@ -53,7 +49,7 @@ def term_of(word: str) -> int | None:
         return None
     for endings in _ENDINGS:
         for ending in endings:
-            if word.endswith(ending) and len(word) - len(ending) >= (3 if ending.startswith("ia") else 4):
+            if word.endswith(ending) and len(word) - len(ending) >= 4:
                 word = word[: -len(ending)]
                 break
     return zlib.crc32(word.encode("utf-8", "surrogatepass")) % BUCKETS
@@ -77,22 +73,19 @@ def sentence_terms(text: str) -> tuple[int, ...]:
     return tuple(sorted(term for term in set(map(term_of, words(text.lower()))) if term is not None))
 
 
-def article_terms(text: str, language: str) -> Counter[int]:
-    """Weigh an article's terms by how often they occur. A name is a word that is capitalized wherever it stands."""
-    text = text[:_READ]
-    counts = Counter(words(text) + words(text[:_OPENING]))
-    capitalized = set(_MID_SENTENCE.findall(text))
+def word_terms(text: str, language: str) -> Counter[int]:
+    """Count a text's terms."""
     # Other languages have no list of stop words here, and most of theirs are short.
     shortest = 3 if language in ("en", "und") else 6
-    weights: Counter[int] = Counter()
-    names = set()
-    for word, count in counts.items():
-        lower = word.lower()
-        is_name = word in capitalized and lower not in counts
-        if (is_name or len(word) >= shortest or word[0] > "\u0900") and (term := term_of(lower)) is not None:
-            weights[term] += count
-            if is_name:
-                names.add(term)
-    for term in names:
-        weights[term] *= NAME_WEIGHT  # type: ignore[assignment]
-    return weights
+    counts: Counter[int] = Counter()
+    for word, count in Counter(words(text)).items():
+        if (len(word) >= shortest or not word[0].islower()) and (term := term_of(word.lower())) is not None:
+            counts[term] += count
+    return counts
+
+
+@lru_cache(maxsize=1 << 16)
+def name_term(name: str) -> int:
+    """Hash a whole name, to a number above those of words. Syria and Syrian agree; Niger and Nigeria do not."""
+    stems = [word if len(word) < 4 else term_of(word.lower()) or word for word in name.split()]
+    return BUCKETS + zlib.crc32(repr(stems).encode("utf-8", "surrogatepass")) % BUCKETS

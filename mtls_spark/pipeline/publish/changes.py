@@ -7,6 +7,7 @@ from mtls_spark.pipeline.publish.ids import Succession
 from mtls_spark.store.tables import CHANGES
 
 _SLOT = ["timeline_id", "date", "position"]
+_RECENT_DAYS = 7  # before last night's newest article
 
 
 def list_changes(succession: Succession, before: dict[str, pa.Table], tonight: dict[str, pa.Table]) -> pa.Table:
@@ -17,7 +18,21 @@ def list_changes(succession: Succession, before: dict[str, pa.Table], tonight: d
             _entry_changes(before["entries"], tonight["entries"]),
         ]
     )
+    rows = rows.set_column(rows.column_names.index("cause"), "cause", _causes(rows, succession, before["timelines"]))
     return rows.sort_by([(column, "ascending") for column in _SLOT])
+
+
+def _causes(changes: pa.Table, succession: Succession, before: pa.Table) -> pa.Array:
+    """News is a new story, or a new entry on a recent date, in a story that has taken a new article. In all other
+    changes the method has thought again. With no stories before, all is news."""
+    newest = pc.max(before["last_published"]).as_py()
+
+    def is_news(row: dict) -> bool:
+        recent = row["change"] == "added" and (newest is None or (newest - row["date"]).days <= _RECENT_DAYS)
+        return not before.num_rows or (row["timeline_id"] in succession.fed and (recent or row["change"] == "new"))
+
+    rows = changes.select(["timeline_id", "change", "date"]).to_pylist()
+    return pa.array(["news" if is_news(row) else "revision" for row in rows], pa.string())
 
 
 def _story_changes(succession: Succession, before: pa.Table, tonight: pa.Table) -> pa.Table:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.method.identity import IDENTIFYING, article_identity
+from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import TIMELINE_IDS
 from mtls_spark.text.digest import digest
 
-# Last night's id, tonight's provisional id, and the articles that they share. None stands for no story.
+# Last night's id, tonight's provisional id, and the articles that they share. An id is None where that night did
+# not use the articles, and empty where they were in no story.
 Overlap = tuple[str | None, str | None, int]
 
 
@@ -21,19 +24,30 @@ class Succession:
     ids: dict[str, str]  # the published id of each provisional one
     born: dict[str, str | None]  # each id that last night lacked, and the story that it split from
     ended: dict[str, str | None]  # each id that tonight lacks, and the story that it merged into
+    fed: set[str] = field(default_factory=set)  # the ids of those with an article that last night lacked
 
 
 def count_overlaps(engine: Engine, before: Frame, tonight: Frame) -> list[Overlap]:
-    """Count the articles that each pair of stories shares. A corrected article is the same one, by its address."""
-    members = """SELECT DISTINCT IF(url LIKE '%//%/_%', url, article_id) AS article, timeline_id FROM {articles}
-                 WHERE timeline_id IS NOT NULL AND status = 'used'"""
+    """Count the articles that each pair of stories shares. A corrected article is the same one."""
+
+    def members(articles: Frame) -> Frame:
+        query = f"SELECT {', '.join(IDENTIFYING)}, timeline_id FROM {{articles}} WHERE status = 'used'"
+        return engine.map(engine.sql(query, articles=articles), _identify, schema("article timeline_id"))
+
     pairs = engine.sql(
         """SELECT a.timeline_id AS old_id, b.timeline_id AS new_id, count(*) AS shared
            FROM {a} a FULL JOIN {b} b ON a.article = b.article GROUP BY a.timeline_id, b.timeline_id""",
-        a=engine.sql(members, articles=before),
-        b=engine.sql(members, articles=tonight),
+        a=members(before),
+        b=members(tonight),
     )
     return [(row["old_id"], row["new_id"], row["shared"]) for row in engine.collect(pairs).to_pylist()]
+
+
+def _identify(articles: pa.Table) -> pa.Table:
+    rows = articles.to_pylist()
+    return pa.table(
+        {"article": list(map(article_identity, rows)), "timeline_id": [r["timeline_id"] or "" for r in rows]}
+    )
 
 
 def hand_on(
@@ -46,10 +60,12 @@ def hand_on(
     old, new = set(old_ids), set(new_ids)
     old_size: Counter[str | None] = Counter()
     new_size: Counter[str | None] = Counter()
-    pairs = []
+    pairs, fed = [], set()
     for before, after, shared in overlaps:
         old_size[before] += shared
         new_size[after] += shared
+        if before is None and after in new:
+            fed.add(after)
         if before in old and after in new:
             pairs.append((shared, str(before), str(after)))
     pairs.sort(key=lambda pair: (-pair[0], old_size[pair[1]] + new_size[pair[2]], pair))
@@ -80,7 +96,7 @@ def hand_on(
             ids[after], born[name] = name, parents.get(after)
         taken.add(name)
     ended = {before: ids[absorbers[before]] if before in absorbers else None for before in sorted(old - taken)}
-    return Succession(ids, born, ended)
+    return Succession(ids, born, ended, {ids[str(after)] for after in fed})
 
 
 def resolve_ids(published: Mapping[str, str | None], succession: Succession) -> pa.Table:

@@ -13,13 +13,13 @@ ALL_TIME = 1 << 20  # days: one window for every date up to the year 2870
 
 
 def by_date(job: Job, rows: Frame, window_days: int) -> Frame:
-    """Add a `cell` to rows that have a `date` and a `subject`.
+    """Add a `cell` to rows that have a date `filed` and a `subject`.
 
     A cell is a calendar window. One over the cap is halved, down to single days, and a heavy day is split by subject.
     A new row thus changes few cells.
     """
     engine, cap = job.engine, job.config.clustering.block_size
-    query = f"SELECT {sql_day('date')} AS day, count(*) AS n FROM {{rows}} GROUP BY date"
+    query = f"SELECT {sql_day('filed')} AS day, count(*) AS n FROM {{rows}} GROUP BY filed"
     sizes = {row["day"]: row["n"] for row in engine.collect(engine.sql(query, rows=rows)).to_pylist()}
     spans = _spans(sizes, window_days, cap)
     shares = [1 if n <= cap else 1 << math.ceil(math.log2(1.5 * n / cap)) for n in sizes.values()]
@@ -30,7 +30,7 @@ def by_date(job: Job, rows: Frame, window_days: int) -> Frame:
     }
     return engine.sql(
         f"""SELECT /*+ BROADCAST(d) */ r.*, concat(d.span, '/', r.subject % d.shares) AS cell
-            FROM {{rows}} r JOIN {{days}} d ON {sql_day("r.date")} = d.day""",
+            FROM {{rows}} r JOIN {{days}} d ON {sql_day("r.filed")} = d.day""",
         rows=rows,
         days=engine.table(pa.table(days)),
     )
@@ -90,3 +90,9 @@ def cluster_changed(
 
     results = fill(job, name, version, schema, keys, compute_missing)
     return engine.sql("SELECT r.* FROM {r} r LEFT SEMI JOIN {k} k ON r.key = k.key", r=results, k=keys)
+
+
+def count_fallbacks(job: Job, clustered: Frame) -> None:
+    """Note the blocks in which affinity propagation has not `converged`."""
+    unsettled = job.engine.sql("SELECT DISTINCT key FROM {c} WHERE NOT converged", c=clustered)
+    job.progress.counts["ap_fallbacks"] += job.engine.count(unsettled)

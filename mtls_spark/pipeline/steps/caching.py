@@ -43,9 +43,6 @@ def prefilter(job: Job, rows: Frame, column: str, others: Frame, their_column: s
     return job.engine.sql(query, rows=rows, few=few)
 
 
-narrow = prefilter
-
-
 def lacking(job: Job, wanted: Frame, have: Frame) -> Frame:
     """Return the rows of `wanted` whose `key` is not in `have`."""
     query = "SELECT w.* FROM {wanted} w LEFT ANTI JOIN {have} h ON w.key = h.key"

@@ -12,19 +12,18 @@ from mtls_spark.config.method import EventsConfig
 from mtls_spark.engine.seam import Frame, days_of
 from mtls_spark.method.affinity import cluster, sentence_affinity
 from mtls_spark.method.vectors import UNIT, in_units, paired_cosines, unpack_vectors
-from mtls_spark.pipeline.steps.blocks import by_date, cluster_changed
+from mtls_spark.pipeline.steps.blocks import by_date, cluster_changed, count_fallbacks
 from mtls_spark.pipeline.steps.caching import Job, sql_set_digest
 from mtls_spark.pipeline.steps.joining import event_ids, join_cut_events
 from mtls_spark.pipeline.steps.sentences import SENTENCE, Readings, with_vectors
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
-from mtls_spark.text.digest import digest
 
-_RULES = "3"  # raise it when a change to the code changes a block's events
 _ORDER = "subject, text_key, date, content, char_start, sentence_id"
 # A block's result repeats its sentences' columns, so that no night has to join all sentences to their events.
 # Only an exemplar's row has the last two.
 _CLUSTERED = pa.schema(
-    [*SENTENCE, *schema("key exemplar_id event_id similarity:int fallback:bool size:int vector:bytes")]
+    [*SENTENCE, *schema("key filed:date exemplar_id event_id similarity:int converged:bool size:int vector:bytes")]
 )
 
 
@@ -39,15 +38,20 @@ class Events:
 
 def find_events(job: Job, readings: Readings, vectors: Frame, encoder_version: str) -> Events:
     engine, config = job.engine, job.config
-    members = engine.sql("SELECT *, concat(sentence_id, content) AS member FROM {s}", s=readings.sentences)
+    member = "concat(sentence_id, content, CAST(filed AS STRING), coalesce(source, ''))"
+    members = engine.sql(f"SELECT *, {member} AS member FROM {{s}}", s=readings.sentences)
     placed = by_date(job, members, config.events.window_days)
 
     def compute(rows: Frame) -> Frame:
         embedded = with_vectors(job, rows, vectors)
         return engine.map_groups(embedded, ["key"], _ORDER.split(", "), partial(_cluster_block, config), _CLUSTERED)
 
-    version = digest(_RULES, readings.version, encoder_version, as_json(config.clustering), _clustering(config.events))
+    settings = as_json(config.clustering), _clustering(config.events), config.stories.merge
+    version = code_version(
+        _cluster_block, cluster_changed, _CLUSTERED, _ORDER, readings.version, encoder_version, *settings
+    )
     clustered = cluster_changed(job, "blocks", version, _CLUSTERED, placed, _ORDER, compute)
+    count_fallbacks(job, clustered)
     exemplars = engine.sql("SELECT * FROM {c} WHERE sentence_id = exemplar_id", c=clustered)
     sentences = join_cut_events(job, clustered, exemplars, vectors, version)
     return Events(version, score_events(job, sentences, exemplars), sentences)
@@ -56,9 +60,7 @@ def find_events(job: Job, readings: Readings, vectors: Frame, encoder_version: s
 def score_events(job: Job, sentences: Frame, exemplars: Frame) -> Frame:
     """Describe each event, with its salience (Eq. 3) and consistency (Eq. 4), and mark the selected ones."""
     engine, config = job.engine, job.config.events
-    totals = engine.collect(engine.sql("SELECT count(*) AS n, count_if(fallback) AS fallbacks FROM {s}", s=sentences))
-    job.progress.counts["sentences"] = n_sentences = totals["n"][0].as_py()
-    job.progress.counts["ap_fallbacks"] += totals["fallbacks"][0].as_py() or 0
+    job.progress.counts["sentences"] = n_sentences = engine.count(sentences)
     # Eq. 4 is 0/0 for an event of one sentence. Nothing confirms that sentence, so it counts as 0.
     events = engine.keep(
         engine.sql(
@@ -107,11 +109,11 @@ def _cluster_block(config: Config, block: pa.Table) -> pa.Table:
     exemplar_ids = block["sentence_id"].take(found.exemplars)
     return pa.table(
         {
-            **{name: block[name] for name in (*SENTENCE.names, "key")},
+            **{name: block[name] for name in (*SENTENCE.names, "key", "filed")},
             "exemplar_id": exemplar_ids,
             "event_id": event_ids(exemplar_ids),
             "similarity": in_units(paired_cosines(vectors, vectors[found.exemplars])),
-            "fallback": (rows == 0) & (not found.converged),
+            "converged": np.full(len(rows), found.converged),
             "size": pa.array(np.bincount(found.exemplars, minlength=len(rows))).take(own),
             "vector": block["vector"].take(own),
         }

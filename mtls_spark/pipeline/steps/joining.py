@@ -12,11 +12,12 @@ from mtls_spark.method.vectors import in_units, paired_cosines, unpack_vectors
 from mtls_spark.pipeline.steps.blocks import cluster_changed
 from mtls_spark.pipeline.steps.caching import Job, prefilter, sql_day
 from mtls_spark.pipeline.steps.sentences import SENTENCE, with_vectors
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 
-_RULES = "1"  # raise it when a change to the code changes a block's offers
 _MANY_MOVED = 100_000  # sentences; Spark would shuffle the others to join these, at every use
+# A row for each event of a block. All but `key` and `part` describe the event that it would join, or are null.
 _OFFERS = schema("key part whole_id smallness:int text_key date:date vector:bytes")
 
 
@@ -26,7 +27,7 @@ def join_cut_events(job: Job, clustered: Frame, exemplars: Frame, vectors: Frame
     moved = _moved(job, clustered, _offers(job, exemplars, version), vectors)
     settled = (f"coalesce(m.{name}, c.{name}) AS {name}" for name in ("exemplar_id", "event_id", "similarity"))
     sentences = engine.sql(
-        f"""SELECT {", ".join(f"c.{name}" for name in SENTENCE.names)}, {", ".join(settled)}, c.fallback
+        f"""SELECT {", ".join(f"c.{name}" for name in SENTENCE.names)}, {", ".join(settled)}
             FROM {{clustered}} c LEFT JOIN {{moved}} m ON c.sentence_id = m.sentence_id""",
         clustered=clustered,
         moved=moved,
@@ -44,7 +45,7 @@ def _offers(job: Job, exemplars: Frame, version: str) -> Frame:
     # Each exemplar goes to two overlapping spans, so that any two within half a window of each other meet.
     # Where spans are over the cap, one of the two is cut by subject and the other by size: the largest events are
     # the ones that many blocks share.
-    span = f"{sql_day('date')} DIV {(config.window_days + 1) // 2}"
+    span = f"{sql_day('filed')} DIV {(config.window_days + 1) // 2}"
     overlapping = engine.sql(
         f"""SELECT key AS home, sentence_id, date, subject, text_key, vector, -size AS smallness,
                    concat(key, sentence_id) AS member, explode(array({span}, {span} + 1)) AS cell FROM {{e}}""",
@@ -56,8 +57,9 @@ def _offers(job: Job, exemplars: Frame, version: str) -> Frame:
         return engine.map_groups(rows, ["key"], order, partial(_offer_joins, config), _OFFERS)
 
     order = "IF(cell % 2 = 0, 0, smallness), subject, text_key, date, sentence_id"
-    offers = cluster_changed(job, "joins", digest(_RULES, version, config.join), _OFFERS, overlapping, order, compute)
-    return engine.sql("SELECT * FROM {offers} WHERE part IS NOT NULL", offers=offers)
+    version = code_version(_offers, version, config.join)
+    offers = cluster_changed(job, "joins", version, _OFFERS, overlapping, order, compute)
+    return engine.sql("SELECT * FROM {offers} WHERE whole_id IS NOT NULL", offers=offers)
 
 
 def _moved(job: Job, clustered: Frame, offers: Frame, vectors: Frame) -> Frame:
@@ -85,11 +87,9 @@ def _offer_joins(config: EventsConfig, exemplars: pa.Table) -> pa.Table:
         vectors = unpack_vectors(exemplars["vector"].to_pylist())
         affinity = sentence_affinity(vectors, days_of(exemplars["date"]), config.alpha, config.gamma)
         wholes = join_across_blocks(affinity, blocks, config.join)
-    # The first event joins none. Its row of nulls shows the cache that the block has been seen.
-    rows = np.append(0, np.flatnonzero(wholes >= 0))
-    offered = exemplars.take(pa.array(wholes[rows], mask=rows == 0)).rename_columns({"sentence_id": "whole_id"})
-    part = exemplars["sentence_id"].take(pa.array(rows, mask=rows == 0))
-    return offered.drop_columns("key").append_column("key", exemplars["key"].take(rows)).append_column("part", part)
+    offered = exemplars.take(pa.array(wholes, mask=wholes < 0)).rename_columns({"sentence_id": "whole_id"})
+    own = offered.drop_columns("key").append_column("key", exemplars["key"])
+    return own.append_column("part", exemplars["sentence_id"])
 
 
 def _measure(moving: pa.Table) -> pa.Table:

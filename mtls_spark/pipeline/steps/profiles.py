@@ -2,21 +2,21 @@
 
 from typing import Any
 
+import pyarrow as pa
+
+from mtls_spark.method.stories.weights import count_terms
 from mtls_spark.method.vectors import pack_counts
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.names import find_names
-from mtls_spark.text.terms import article_terms
 
-RULES = "1"
-PROFILE = schema("terms:bytes entities:text[] entity_mentions:int[]")
-_TERMS_KEPT = 100
+PROFILE = pa.schema([("terms", pa.binary()), ("entities", pa.list_(pa.struct(schema("entity mentions:int"))))])
+_TERMS_KEPT = 150
 
 
 def describe(title: str, body: str, language: str) -> dict[str, Any]:
     """Return the columns of `PROFILE`. `body` is the article's text without boilerplate, a sentence a line."""
-    names = find_names(body, title, language).most_common()
+    names = find_names(body, title, language)
     return {
-        "terms": pack_counts(article_terms(body, language), _TERMS_KEPT),
-        "entities": [name for name, _ in names],
-        "entity_mentions": [count for _, count in names],
+        "terms": pack_counts(count_terms(title, body, names, language), _TERMS_KEPT),
+        "entities": [{"entity": name, "mentions": count} for name, count in names.most_common()],
     }

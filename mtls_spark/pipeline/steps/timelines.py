@@ -19,7 +19,7 @@ from mtls_spark.pipeline.steps.caching import Job
 from mtls_spark.pipeline.steps.events import Events
 from mtls_spark.pipeline.steps.naming import head_chapters, name_stories
 from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories import Stories
+from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
 _DAYS = schema(

@@ -8,18 +8,18 @@ import pyarrow as pa
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.affinity import cluster, event_affinity
-from mtls_spark.method.threads import add_names, attach_articles, local_profiles
+from mtls_spark.method.stories import parameters
+from mtls_spark.method.stories.threads import add_names, attach_articles, local_profiles
 from mtls_spark.method.vectors import in_units, paired_cosines, unpack_terms, unpack_vectors
-from mtls_spark.pipeline.steps.blocks import ALL_TIME, by_date, cluster_changed
-from mtls_spark.pipeline.steps.caching import Job, narrow
+from mtls_spark.pipeline.steps.blocks import ALL_TIME, by_date, cluster_changed, count_fallbacks
+from mtls_spark.pipeline.steps.caching import Job, prefilter
 from mtls_spark.pipeline.steps.events import Events
+from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
-from mtls_spark.text.digest import digest
 
-_RULES = "1"  # raise it when a change to the code changes a block's threads
 _ORDER = "subject, content, char_start, id"
 # An event's `thread` is the id of its exemplar event. An article's is a number within the block.
-_LINKED = schema("key id is_article:bool thread similarity:int fallback:bool")
+_LINKED = schema("key id is_article:bool thread similarity:int converged:bool")
 
 
 def link_events(job: Job, events: Events, points: Frame, articles: Frame, window_days: int, level: int = 0) -> Frame:
@@ -29,16 +29,19 @@ def link_events(job: Job, events: Events, points: Frame, articles: Frame, window
     """
     engine, config = job.engine, job.config
     rows = engine.sql(
-        f"""SELECT e.event_id AS id, false AS is_article, a.article_id, a.published AS date, a.subject, a.content,
+        f"""SELECT e.event_id AS id, false AS is_article, a.article_id, a.filed, a.subject, a.content,
                    e.char_start, concat(e.event_id, e.members, a.content) AS member
             FROM {{points}} e JOIN {{articles}} a ON e.article_id = a.article_id
             UNION ALL
-            SELECT article_id, true, article_id, published, subject, content, -1, concat(article_id, content)
+            SELECT article_id, true, article_id, filed, subject, content, -1,
+                   concat(article_id, content, CAST(filed AS STRING))
             FROM {{articles}} WHERE {config.stories.merge} AND n_sentences > 0""",
         points=points,
         articles=articles,
     )
     placed = by_date(job, engine.keep(rows), window_days or ALL_TIME)
+
+    step = partial(_link_block, config, parameters.PARAMETERS)
 
     def compute(changed: Frame) -> Frame:
         loaded = engine.sql(
@@ -46,17 +49,24 @@ def link_events(job: Job, events: Events, points: Frame, articles: Frame, window
                FROM {changed} c JOIN {articles} a ON c.article_id = a.article_id
                LEFT JOIN {points} e ON c.id = e.event_id LEFT JOIN {references} r ON c.id = r.event_id""",
             changed=changed,
-            articles=narrow(job, articles, "article_id", changed, "article_id"),
+            articles=prefilter(job, articles, "article_id", changed, "article_id"),
             points=points,
-            references=count_references(job, changed, narrow(job, events.sentences, "event_id", changed, "id")),
+            references=count_references(job, changed, prefilter(job, events.sentences, "event_id", changed, "id")),
         )
-        return engine.map_groups(loaded, ["key"], _ORDER.split(", "), partial(_link_block, config), _LINKED)
+        return engine.map_groups(loaded, ["key"], _ORDER.split(", "), step, _LINKED)
 
-    stories = config.stories
-    version = digest(
-        _RULES, events.version, stories.alpha, stories.names, stories.preference, stories.median_preference
+    version = threads_version(job, events)
+    linked = cluster_changed(job, f"threads{level or ''}", version, _LINKED, placed, _ORDER, compute)
+    count_fallbacks(job, linked)
+    return linked
+
+
+def threads_version(job: Job, events: Events) -> str:
+    config, p = job.config.stories, parameters.PARAMETERS
+    settings = config.alpha, config.names, config.preference, config.median_preference
+    return code_version(
+        _link_block, count_references, events.version, *settings, p.thread_prior, p.thread_bar, p.article_terms
     )
-    return cluster_changed(job, f"threads{level or ''}", version, _LINKED, placed, _ORDER, compute)
 
 
 def count_references(job: Job, placed: Frame, sentences: Frame) -> Frame:
@@ -92,11 +102,11 @@ def reference_matrix(events: pa.Table) -> np.ndarray:
     return matrix
 
 
-def _link_block(config: Config, block: pa.Table) -> pa.Table:
+def _link_block(config: Config, p: parameters.Parameters, block: pa.Table) -> pa.Table:
     stories = config.stories
     is_article = block["is_article"].to_numpy()
     events = block.filter(~is_article)
-    profiles = local_profiles(unpack_terms(block["terms"].to_pylist()), is_article)
+    profiles = local_profiles(unpack_terms(block["terms"].to_pylist()), is_article, p)
     similarity = np.zeros(block.num_rows)
     exemplars, converged = np.zeros(0, np.int64), True
     if events.num_rows:
@@ -109,13 +119,13 @@ def _link_block(config: Config, block: pa.Table) -> pa.Table:
         similarity[~is_article] = paired_cosines(vectors, vectors[exemplars])
     threads = np.empty(block.num_rows, object)
     threads[~is_article] = events["id"].take(exemplars).to_pylist()
-    numbers, similarity[is_article] = attach_articles(profiles[is_article], profiles[~is_article], exemplars)
+    numbers = attach_articles(profiles[is_article], profiles[~is_article], exemplars, p.thread_bar)
     threads[is_article] = list(map(str, numbers))
     return pa.table(
         {
             **{name: block[name] for name in ("key", "id", "is_article")},
             "thread": pa.array(threads, pa.string()),
             "similarity": in_units(similarity),
-            "fallback": (np.arange(block.num_rows) == 0) & (not converged),
+            "converged": np.full(block.num_rows, converged),
         }
     )

@@ -1,0 +1,69 @@
+"""What makes a chapter, and what makes a story. Time and wording make the first; shared names make the second."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mtls_spark.method.stories.agglomeration import Comparison, agglomerate
+from mtls_spark.method.stories.groups import Extent, Groups, in_order, silence
+from mtls_spark.method.stories.parameters import Parameters, blend
+from mtls_spark.method.vectors import heaviest, names_and_words, unit_rows
+
+
+def link_threads(groups: Groups, new: np.ndarray, settled: np.ndarray, p: Parameters) -> np.ndarray:
+    """Label chapters and new threads with their chapters.
+
+    Two groups are as alike as their articles are on average. Unlike the cosine of their sums, that gives a large,
+    vague group no pull.
+    """
+
+    def likeness(products: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
+        return products[0] / (a.size * b.size) * np.exp(-np.abs(a.days / a.size - b.days / b.size) / p.chapter_days)
+
+    comparison = Comparison([groups.profiles], groups.extent, likeness, cosine=False)
+    return agglomerate(comparison, new, settled, p.chapter_bar, p.most_compared)
+
+
+def outlines(chapters: Groups, p: Parameters) -> Groups:
+    """Reduce chapters to their leading names and words. Each counts in its story by the root of its size, so that
+    one flood of coverage does not stand for the whole."""
+    names, words = names_and_words(chapters.profiles)
+    outline = unit_rows(heaviest(names, p.story_names)) + unit_rows(heaviest(words, p.story_words))
+    outline.data *= np.repeat(np.sqrt(chapters.extent.size), np.diff(outline.indptr))
+    return replace(chapters, profiles=outline)
+
+
+def story_likeness(p: Parameters, floor: float, cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
+    """Groups that share no name are unrelated, however alike their wording. A silence between them leaves as little
+    as `floor` of their likeness."""
+    patience = p.silence_days + p.silence_share * np.maximum(a.last - a.first, b.last - b.first)
+    timing = floor + (1 - floor) * np.exp(-silence(a, b) / patience)
+    return cosines[0] ** p.name_power * cosines[1] ** (1 - p.name_power) * timing
+
+
+def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Parameters) -> np.ndarray:
+    """Label settled stories, and the outlines of unsettled chapters, with their stories."""
+    likeness = partial(story_likeness, p, blend(p.after_silence, focus))
+    comparison = Comparison(names_and_words(groups.profiles), groups.extent, likeness, cosine=True)
+    return agglomerate(comparison, ~settled, settled, blend(p.story_bar, focus), p.most_compared)
+
+
+def prominence_bar(focus: float, n_articles: float, p: Parameters) -> float:
+    """The prominence that a story needs. Among many stories, a small one is news; beside a few large ones, not."""
+    return focus * min(p.prominent, p.prominent_share * n_articles)
+
+
+def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Parameters) -> np.ndarray:
+    """Label stories, so that each unsettled one with a prominence under `bar` joins the prominent one most like it."""
+    prominent = stories.extent.prominence >= bar
+    labels = np.arange(len(stories))
+    if prominent.any():
+
+        def likeness(cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
+            return (cosines[0] + cosines[1]) / 2 * np.exp(-silence(a, b) / p.side_days) * prominent
+
+        comparison = Comparison(names_and_words(stories.profiles), stories.extent, likeness, cosine=True)
+        for rows, table in comparison.rows(np.flatnonzero(~prominent & ~settled)):
+            labels[rows] = np.where(table.max(axis=1) >= p.side_bar, table.argmax(axis=1), rows)
+    return in_order(labels)

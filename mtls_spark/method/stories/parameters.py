@@ -1,0 +1,66 @@
+"""Every number that stage two decides by, but for the users' own settings. `benchmarks.stories` ablates them.
+
+A pair holds the value for a focused crawl and that for a broad one. `blend` picks between them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Pair = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    # Breadth is 1 / the mean similarity of two articles of one block: about the number of subjects in a week.
+    breadth: Pair = (7.0, 11.0)
+    # A term weighs ln((articles * surroundings + prior) / (articles that hold it + 1)), within its block. A focused
+    # crawl is taken for part of a larger one, or its own subject would weigh nothing.
+    surroundings: Pair = (20.0, 1.0)
+    prior: float = 300.0
+    thread_prior: float = 2000.0  # the same for threads, which know their own block alone
+    article_terms: int = 70
+
+    thread_bar: float = 0.3  # an article less like every thread than this is a thread by itself
+
+    chapter_bar: float = 0.075  # of the mean similarity of two groups' articles, times exp(-days apart / chapter_days)
+    chapter_days: float = 9.0
+
+    story_names: int = 25  # the leading names and words by which a chapter is compared
+    story_words: int = 100
+    name_power: float = 0.3  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
+    story_bar: Pair = (0.27, 0.40)
+    after_silence: Pair = (0.35, 0.6)  # the share of the likeness that is left after a long silence
+    silence_days: float = 30.0  # a silence is long against this, plus `silence_share` of the longer one's duration
+    silence_share: float = 0.5
+
+    prominent: float = 5.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
+    prominent_share: float = 1 / 60  # but the bar is at most this share of all articles so far
+    side_bar: float = 0.06  # at this likeness, such a cluster is a side topic of a prominent one
+    side_days: float = 45.0
+
+    period_days: int = 14  # history settles in calendar periods of this length,
+    revisable_days: int = 14  # each once it has been over for so long
+    late_days: int = 21  # an article that arrives later than this after its date is filed under its arrival
+    backfill_share: float = 0.05  # unless its run brings so many such, as a share of those stored
+    recall_days: int = 14  # a sentence about a day further off than this is filed under its publication
+    most_unsettled: int = 8000  # articles; a denser crawl settles sooner
+    most_compared: int = 3000  # groups in one dense matrix
+    most_remembered: int = 6000  # stories that can still be woken
+
+    routine: float = 0.3
+
+    related_bar: float = 0.2
+    most_related: int = 3
+
+    def focus(self, breadth: float) -> float:
+        """Go from 1 for a crawl about a few subjects to 0 for general news."""
+        return float(np.interp(np.log(breadth), np.log(self.breadth), (1, 0)))
+
+
+def blend(pair: Pair, focus: float) -> float:
+    """Interpolate geometrically, from the pair's second value at a focus of 0 to its first at 1."""
+    return pair[0] ** focus * pair[1] ** (1 - focus)
+
+
+PARAMETERS = Parameters()

@@ -1,0 +1,1 @@
+"""Step 4: find the stories, and the articles and events of each."""
