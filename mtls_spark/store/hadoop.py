@@ -21,7 +21,7 @@ from mtls_spark.errors import MtlsError
 from mtls_spark.store.files import Entry, temporary_beside
 from mtls_spark.store.jvm import VERBOSE, environment, find_java, launch_options, why_not_started
 
-_BUFFER, _CHUNK = 1 << 20, 1 << 22  # the fewest and the most bytes that cross from the JVM in one call
+_CHUNK = 1 << 20  # bytes that cross from the JVM in one call
 # Here an upload appears whole or not at all, while a rename is a copy and a delete.
 _OBJECT_STORES = ("s3", "s3a", "s3n", "gs")
 _IF_ABSENT = "fs.option.create.conditional.overwrite"  # S3A from Hadoop 3.4.2: the store itself refuses a second upload
@@ -125,7 +125,7 @@ class HadoopFiles:
         with self._at(path) as (system, place):
             size, stream = system.getFileStatus(place).getLen(), system.open(place)
         fetch = functools.partial(self._fetch, path, stream)
-        return io.BufferedReader(_Stream(size, fetch, stream.close), _BUFFER)
+        return io.BufferedReader(_Stream(size, fetch, stream.close), _CHUNK)
 
     def _fetch(self, path: str, stream: Any, start: int, length: int) -> bytes:
         """py4j decodes an array of bytes one at a time, so they cross as text."""

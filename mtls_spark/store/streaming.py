@@ -19,7 +19,8 @@ from py4j.java_gateway import GatewayParameters, JavaGateway
 from mtls_spark.errors import MtlsError
 from mtls_spark.store.hadoop import HadoopFiles, hadoop_configuration, shipped_folder
 
-_OPTIONS = ("-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+# The heap grows as it is needed. The index of AWS's one large jar takes most of it.
+_OPTIONS = ("-Xms32m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 _INHERITED = ("-D", "--add-opens=", "--add-exports=")  # they name key stores, proxies and Kerberos files
 _NOT_INHERITED = ("-Dcom.sun.management", "-Dlog4j")  # they would claim the executor's ports and logs
 

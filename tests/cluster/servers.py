@@ -40,7 +40,7 @@ _HADOOP = {
     "yarn.minicluster.fixed.ports": "true",
     "yarn.minicluster.yarn.nodemanager.resource.memory-mb": "16384",
     "yarn.nodemanager.disk-health-checker.enable": "false",
-    "yarn.nodemanager.admin-env": "MALLOC_ARENA_MAX=2,SPARK_LOCAL_IP=127.0.0.1",
+    "yarn.nodemanager.env-whitelist": "JAVA_HOME,LANG,PATH,SPARK_LOCAL_IP",
     "yarn.nodemanager.delete.debug-delay-sec": "3600",
     "yarn.nodemanager.vmem-check-enabled": "false",
     "yarn.scheduler.capacity.root.queues": "default",
@@ -126,6 +126,7 @@ class Hadoop(contextlib.ExitStack):
         log = self.folder / "server.log"
         # Containers inherit these, and an empty home: they find the model in the archives or nowhere.
         env = {"PATH": os.defpath, "JAVA_HOME": str(Path(find_java()).resolve().parents[1]), "LANG": "C.UTF-8"}
+        env["SPARK_LOCAL_IP"] = "127.0.0.1"
         server = self.enter_context(started(command, log, stdin=subprocess.PIPE, env=env))
         wait_until(lambda: "25333" in log.read_text(), server, log)
         gateway = JavaGateway(gateway_parameters=GatewayParameters(port=25333))

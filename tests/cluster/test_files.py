@@ -2,6 +2,7 @@
 
 import random
 import threading
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,6 +10,7 @@ import pytest
 
 from mtls_spark.engine.executors import ask_executors
 from mtls_spark.errors import MtlsError
+from mtls_spark.pipeline.ingest.remote import STREAM_FROM
 from mtls_spark.store.hadoop import HadoopFiles
 from mtls_spark.store.streaming import HadoopAccess
 from tests.cluster.servers import HADOOP_VERSION
@@ -58,12 +60,12 @@ def test_of_writers_that_all_found_a_name_free_only_one_gets_it(folder, monkeypa
 def test_a_worker_seeks_with_hadoop_s_credentials_and_a_failure_fails_its_task(spark, folder):
     def piece(access, path):
         with access.opener() as open_file, open_file(path) as stream:
-            stream.seek(-5_000_000, 2)
-            return stream.read()
+            stream.seek(1000)
+            return zlib.crc32(stream.read())
 
-    content = random.Random(0).randbytes(6_000_000)
+    content = random.Random(0).randbytes(STREAM_FROM)
     write(f"{folder}/large", content)
     access = HadoopAccess.of_driver()
-    assert set(ask_executors(spark, partial(piece, access, f"{folder}/large"))) == {content[1_000_000:]}
+    assert set(ask_executors(spark, partial(piece, access, f"{folder}/large"))) == {zlib.crc32(content[1000:])}
     with pytest.raises(MtlsError, match=r"^An executor cannot read .*/missing: .*FileNotFound"):
         ask_executors(spark, partial(piece, access, f"{folder}/missing"))

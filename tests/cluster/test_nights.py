@@ -58,6 +58,7 @@ def test_the_retry_of_a_killed_night_adopts_its_work_and_gives_the_local_tables(
     assert tables(output) == local.after[1]
     (summary,) = rows(output, "run")
     assert (summary["number"], summary["records_read"], summary["sentences_embedded"]) == (2, len(APRIL), 0)
+    assert [row["safe_to_delete"] for row in rows(output, "inputs")] == [True, True]
     assert not Folder.at(output).names("work")
 
 
