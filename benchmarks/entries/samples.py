@@ -73,7 +73,7 @@ class Sampler:
         ]
 
     def _rows(self, query: str, *values: object) -> list[dict[str, Any]]:
-        return self._db.execute(query, values).to_arrow_table().to_pylist()
+        return self._db.sql(query, params=list(values)).to_arrow_table().to_pylist()
 
 
 def main() -> None:

@@ -14,15 +14,20 @@ from mtls_spark.text.terms import count_words
 from mtls_spark.text.titles import bare_title
 
 _MAX_CHARS = 120
+_FORMULA_CHARS = 40
 _LATEST_DAYS = 2
 _IS_NEWS = 0.5
 # A question, a quotation or a label before a colon tells less than a plain statement.
 _NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] """)
 
 
-def in_language(articles: Sequence[Row], language: str) -> Sequence[Row]:
-    """Keep the articles of the preferred language, if there are any."""
-    return [article for article in articles if article["language"] == language] or articles
+def fit_to_name(articles: Sequence[Row], language: str) -> Sequence[Row]:
+    """Keep the articles of the preferred language, if there are any. Leave out those without a title that open in
+    nearly the same words as two others: that is a site's formula, and not the story."""
+    articles = [article for article in articles if article["language"] == language] or articles
+    openings = [(article["lead_text"] or "")[:_FORMULA_CHARS] for article in articles]
+    seen = Counter(openings)
+    return [one for one, words in zip(articles, openings, strict=True) if one["title"] or seen[words] < 3] or articles
 
 
 def headline(articles: Sequence[Row]) -> str:

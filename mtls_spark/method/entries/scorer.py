@@ -69,6 +69,12 @@ def worth_clustering(sentences: Sequence[Sentence], scores: Sequence[float]) -> 
     return [row in openers or score >= _WORTH_EMBEDDING for row, score in enumerate(scores)]
 
 
+def best_opening(article: Article, sentences: Sequence[Sentence], scores: Sequence[float]) -> str | None:
+    """Return the article's lead, or a sentence just after it that is the better report."""
+    best = max(range(min(len(sentences), 3)), key=scores.__getitem__, default=None)
+    return None if best is None else article.text[sentences[best].start : sentences[best].end]
+
+
 def chance(weights: Mapping[str, float], values: Features) -> float:
     return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in weights.items())))
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.engine.seam import Frame
-from mtls_spark.method.entries.headlines import headline, in_language, latest_headline
+from mtls_spark.method.entries.headlines import fit_to_name, headline, latest_headline
 from mtls_spark.method.entries.names import MANY_STORIES, MANY_STORIES_SHARE, name_and_label
 from mtls_spark.pipeline.steps.caching import Job, sql_day
 from mtls_spark.store.schemas import schema
@@ -76,7 +76,7 @@ def _by_titles(job: Job, titled: Frame, group: str, step: Callable[..., pa.Table
 
 
 def _name_story(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
-    articles = in_language(titles.to_pylist()[::-1], config.language)
+    articles = fit_to_name(titles.to_pylist()[::-1], config.language)
     sample = [article for article in articles if article["sampled"]] or articles
     name, label = name_and_label(sample, articles[0]["everywhere"] or ())
     row = {"name": name, "label": label, "headline": headline(sample), "latest_headline": latest_headline(articles)}
@@ -84,5 +84,5 @@ def _name_story(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
 
 
 def _head_chapter(config: TimelinesConfig, titles: pa.Table) -> pa.Table:
-    articles = in_language(titles.to_pylist(), config.language)
+    articles = fit_to_name(titles.to_pylist(), config.language)
     return pa.table({"chapter_id": [articles[0]["chapter_id"]], "headline": [headline(articles)]})

@@ -13,7 +13,7 @@ from mtls_spark.config import as_json
 from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.entries.reading import Article, pick_sentences
-from mtls_spark.method.entries.scorer import score_article, worth_clustering
+from mtls_spark.method.entries.scorer import best_opening, score_article, worth_clustering
 from mtls_spark.method.vectors import pack_vectors, term_at
 from mtls_spark.pipeline.steps import profiles
 from mtls_spark.pipeline.steps.articles import texts_version
@@ -219,7 +219,7 @@ def _reading(row: dict, config: SentencesConfig) -> dict:
         # The splitter cuts an endless sentence at the last space before MAX_CHARS.
         "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in spans)),
         "news_score": news_score,
-        "lead_text": sentences[0]["text"] if sentences else None,
+        "lead_text": best_opening(article, picked, scores),
         "sentences": sentences,
         "mentions": mentions,
     }
