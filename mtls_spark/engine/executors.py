@@ -69,7 +69,7 @@ def _explain(trace: str) -> str:
         r'Cannot run program "[^"]*"',
         r"Python in worker has different version.*?driver:? [\d.]*\d",
         r"This environment needs [^\n]*[^.\n]",
-        r"(?m)^\w+Error: .+",
+        r"(?m)^[\w.]+Error: .+",
         r"SparkException: .+",
     )
     cause = next((match[0] for pattern in causes if (match := re.search(pattern, trace))), "no cause was given")

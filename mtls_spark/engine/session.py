@@ -37,6 +37,8 @@ _INTERPRETED = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.fact
 _BYTES_FOR_A_CORE = 2 << 20  # compressed; some 1,000 articles
 _MOST_CORES = 2000
 _QUERIES = {
+    # Spark 4's default. Spark 3.5 would refuse to write a date before 1582.
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
     # Rows here are whole articles: Spark's 10,000 to a batch would be hundreds of megabytes in each worker.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
     "spark.sql.parquet.columnarReaderBatchSize": "1024",

@@ -113,7 +113,7 @@ class SparkEngine:
         return DataFrame(self._session.createDataFrame(rows, parsed), self.spark)
 
     def _read(self, folders: Sequence[str], columns: StructType) -> DataFrame:
-        frame = self.spark.read.schema(columns).parquet(*map(escape_glob, folders))
+        frame = self.spark.read.schema(columns).parquet(*map(escape_glob, folders), datetimeRebaseMode="CORRECTED")
         if all(map(self._is_local, folders)):
             self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
         return frame

@@ -19,7 +19,6 @@ from py4j.java_gateway import GatewayParameters, JavaGateway
 from mtls_spark.errors import MtlsError
 from mtls_spark.store.hadoop import HadoopFiles, hadoop_configuration, shipped_folder
 
-# The heap grows as it is needed. The index of AWS's one large jar takes most of it.
 _OPTIONS = ("-Xms32m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 _INHERITED = ("-D", "--add-opens=", "--add-exports=")  # they name key stores, proxies and Kerberos files
 _NOT_INHERITED = ("-Dcom.sun.management", "-Dlog4j")  # they would claim the executor's ports and logs
@@ -44,6 +43,7 @@ class HadoopAccess:
         with _small_jvm() as jvm:
             conf = jvm.org.apache.hadoop.conf.Configuration()
             conf.addResource(jvm.java.io.ByteArrayInputStream(zlib.decompress(self.settings)))
+            conf.set("fs.s3a.input.stream.type", "classic")  # Hadoop 3.5's default reads far ahead, into the heap
             jvm.org.apache.hadoop.security.UserGroupInformation.setConfiguration(conf)
             yield HadoopFiles((jvm, conf), _task_failure).open
 
