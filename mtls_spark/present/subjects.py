@@ -14,8 +14,9 @@ from mtls_spark.present.words import Query, folded, stem, words_of
 from mtls_spark.text.names import is_institution
 from mtls_spark.text.terms import is_stop_word
 
-_LEAST_MENTIONS = 3  # a name that its article's title leaves out is a subject with this many mentions,
-_SHARE_OF_TOP = 0.5  # and this share of those of the article's first name
+# A name that the title leaves out needs this share of the mentions of the article's first name. Unless it is in the
+# lead, it also needs this many.
+_SHARE_OF_TOP, _LEAST_MENTIONS = 0.5, 3
 _OPENING = 0.5  # a sentence is about a name that stands in this first part of it
 # What a name's articles count for, where the query is only its first words, and where it is in another case.
 _FIRST_WORDS, _OTHER_CASE = 0.33, 0.1
@@ -59,9 +60,9 @@ def find_subject(database: DuckDBPyConnection, query: Query) -> Subject:
         return _by_words(database, query, list(similar)[:_NAMESAKES])
     title, spellings = meant
     rows = select(database, _OF_NAME, names=sorted(spellings))
-    titles = {row["article_id"]: row["title"] for row in rows}
-    entities = entities_of(database, titles)
-    main = {key: names for key, names in entities.items() if _is_subject(spellings, titles[key], names)}
+    leads = {row["article_id"]: row for row in sorted(rows, key=lambda row: -row["char_start"])}
+    entities = entities_of(database, leads)
+    main = {key: names for key, names in entities.items() if _is_subject(spellings, leads[key], names)}
     about = [
         row for row in rows if (names := main.get(row["article_id"])) and _opens_with(spellings, row["text"], names)
     ]
@@ -133,13 +134,22 @@ def _meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[str]]
     title = max(names, key=claim, default=None)
     if title is None or not claim(title):
         return None
-    return title, frozenset(name for name in names if _key(name) == _key(title) or words_of(name) == query.words)
+    # What stands before a name of several words is mostly an epithet: "Cyclist Ada Lunn".
+    whole = _key(title)
+    longer = [name for name in names if len(whole) > 1 and _key(name)[-len(whole) :] == whole]
+    return title, frozenset(
+        [*longer, *(name for name in names if _key(name) == whole or words_of(name) == query.words)]
+    )
 
 
-def _is_subject(spellings: Collection[str], title: str, entities: Mapping[str, int]) -> bool:
+def _is_subject(spellings: Collection[str], lead: Row, entities: Mapping[str, int]) -> bool:
+    """Tell whether an article is about a name. `lead` is its first stored sentence, with its title."""
     mentions = sum(entities.get(name, 0) for name in spellings)
-    is_main = mentions >= max(_LEAST_MENTIONS, _SHARE_OF_TOP * max(entities.values()))
-    return is_main or place_of(spellings, title, entities) is not None
+    if mentions >= _SHARE_OF_TOP * max(entities.values()) and (
+        mentions >= _LEAST_MENTIONS or _opens_with(spellings, lead["text"], entities)
+    ):
+        return True
+    return place_of(spellings, lead["title"], entities) is not None
 
 
 def _opens_with(spellings: Collection[str], sentence: str, entities: Mapping[str, int]) -> bool:

@@ -7,6 +7,7 @@ import feedparser
 import pytest
 
 from mtls_spark.cli.main import main
+from mtls_spark.method.stories.verdicts import ROUTINE
 from mtls_spark.present.safe import plain
 from tests.nightly import SAMPLE, night, rows, save, take_down
 from tests.present.folders import FLOOD, STRIKE, VOTE, add_event, publish, tables_of
@@ -129,7 +130,7 @@ def test_a_much_reported_event_without_a_story_is_told_once(mtls, nights):
         development("cat", 20, ["A cat was rescued on Wednesday."], None)(tables)
         development("pie", 20, ["Bake the pie for an hour.", "Let the pie cool."], None)(tables)
         for row in tables["articles"][-2:]:
-            row["unplaced"] = "routine"
+            row["unplaced"] = ROUTINE
 
     folder = nights(first, development("more", 21, ["The quake shook Tarn.", "A quake shook Tarn hard."], None))
     assert told(mtls, folder, "--run", "2") == [("event", quake[0])]

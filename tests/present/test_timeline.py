@@ -12,9 +12,9 @@ from tests.present.folders import publish, tables_of
 
 # Each article has a day in March 2024, a title, its names with their mentions, and a sentence.
 ARTICLES = [
-    (1, "Varga wins", {"Ines Varga": 5}, "Ines Varga won the election on Friday."),
+    (1, "A new leader", {"Ines Varga": 1}, "Ines Varga won the election on Friday."),
     (5, "A bridge at last", {"Ines Varga": 4, "Tarn": 2}, "Varga opened a bridge on Tuesday."),
-    (9, "Varga in Lorvia", {"Inés Varga": 3, "U.K.": 1}, "Inés Varga flew to Lorvia on Saturday."),
+    (9, "Varga in Lorvia", {"Winner Inés Varga": 3, "U.K.": 1}, "Winner Inés Varga flew to Lorvia on Saturday."),
     (11, "Varga scores", {"Pal Varga": 6, "Ines Varga": 1}, "Varga scored twice on Monday."),
     (12, "Pie of the week", {"Tarn": 9, "Ines Varga": 1}, "Ines Varga features in our other stories."),
     (13, "Varga Bank fails", {"Varga Bank": 4, "Ines Varga": 3}, "Varga Bank closed its doors on Wednesday."),

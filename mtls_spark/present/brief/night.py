@@ -39,7 +39,7 @@ _WITHOUT_STORY = """
         SELECT s.*, a.source, a.url, a.published,
                char_start = min(char_start) OVER (PARTITION BY article_id) AS opens
         FROM sentences s JOIN articles a USING (article_id)
-        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND coalesce(a.unplaced, '') NOT LIKE 'routine%'
+        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND a.unplaced IS DISTINCT FROM 'routine'
     )
     SELECT loose.*, NULL AS timeline_id, false AS scheduled FROM loose JOIN events e USING (event_id)
     WHERE opens AND e.timeline_id IS NULL AND e.n_articles > 1 AND loose.date BETWEEN $horizon AND published

@@ -35,7 +35,7 @@ function latestDevelopments(stories, state) {
       {},
       el("h3", {}, el("a", link, el("bdi", {}, story.title))),
       el("p.text", {}, marked(row.text, state.patterns)),
-      el("p.facts", {}, when, " · ", sourceLink(row.article), ` · ${support(row)}`),
+      el("p.facts", {}, when, " · ", sourceLink(row.article), " · ", el("span.support", {}, support(row))),
     );
   };
   const none = state.dated ? "No entry lies within these dates." : "None in the last days of the crawl.";

@@ -165,7 +165,7 @@ def test_a_page_from_two_real_runs(visit, two_nights):
         entries = page.locator(".days").first.locator(".entry")
         expect(entries.locator("> .text")).to_have_text([entry["text"] for entry in story.entries])
         chapters = [row for row in run.read("chapters").to_pylist() if row["timeline_id"] == story.timeline_id]
-        expect(page.locator(".chapters ol > li")).to_have_count(max(1, len(chapters)))
+        expect(page.locator(".chapters .outlets")).to_have_count(len(chapters))
         number, best = max(enumerate(story.entries), key=lambda pair: pair[1]["n_reports"])
         entries.nth(number).get_by_role("button", name="Evidence").click()
         expect(page.locator(".evidence li")).to_have_count(min(best["n_reports"] - 1, 6))
