@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from itertools import chain
+from itertools import accumulate, chain
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.rows import Row, terms_of
@@ -14,8 +14,9 @@ RECALLED_AFTER = 3  # days; an article that still names a day then shows that it
 LOOKS_BACK = 3  # days; a report that names no day may be retelling the news of so long ago
 # A day's votes: what each of these counts of articles is worth.
 VOTES = {"n_published": 1.0, "n_announcing": 1.0, "n_naming": 1.0, "n_recalling": 2.0, "n_reporting": 1.0}
-_SPREAD = 0.15  # the k-th best day of a chapter keeps k ** -_SPREAD of its votes
-_BACKGROUND = 0.3  # and a day long before the story's first article keeps this share
+_FREE_DATES, _SPREAD = 5, 0.3  # past its fifth, a chapter's k-th best day keeps (k / 5) ** -0.3 of its votes
+_WARMED_UP, _WARM_UP = 100, 0.3  # coverage takes some articles to build up, so a story's first days have few votes
+_BACKGROUND = 0.3  # a day long before the story's first article keeps this share of its votes
 OPENINGS_A_DAY = 8
 _OPENINGS, _OPENINGS_AHEAD = 100, 7  # a day's key terms are those of so many articles, up to so many days after it
 _KEY_TERMS = 40
@@ -36,13 +37,7 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
     its best `event_score`. `days` are in order of date.
     """
     told = [day for day in days if day["report_score"] is not None]
-    if config.dates == "events":
-        scored = [day | {"date_score": day["event_score"]} for day in told]
-    else:
-        scored, taken = [], Counter[str]()
-        for day in sorted(told, key=lambda day: (-votes(day), -day["report_score"], day["date"])):
-            taken[day["chapter_id"]] += 1
-            scored.append(day | {"date_score": round(votes(day) * taken[day["chapter_id"]] ** -_SPREAD, 6)})
+    scored = [day | {"date_score": day["event_score"]} for day in told] if config.dates == "events" else _score(days)
     scored.sort(key=lambda day: (-day["date_score"], -day["report_score"], day["date"]))
     openings = [(day["date"].toordinal(), terms_of(text)) for day in days for text in day["openings"] or ()]
 
@@ -57,6 +52,21 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
         for rank, day in enumerate(scored)
         if rank < 2 * config.max_dates or (today and 0 <= (today - day["date"]).days <= config.recent_days + LOOKS_BACK)
     ]
+
+
+def _score(days: Sequence[Row]) -> list[Row]:
+    """Weigh each day's votes: up to twice for a story's first days, and less for a chapter's lesser ones."""
+    weighed = []
+    for day, earlier in zip(days, accumulate((day["n_published"] for day in days), initial=0), strict=False):
+        if day["report_score"] is not None:
+            weighed.append((votes(day) * ((10 + _WARMED_UP) / (10 + min(earlier, _WARMED_UP))) ** _WARM_UP, day))
+    scored, taken = [], Counter[str]()
+    for weight, day in sorted(weighed, key=lambda pair: (-pair[0], -pair[1]["report_score"])):
+        taken[day["chapter_id"]] += 1
+        scored.append(
+            day | {"date_score": round(weight * max(taken[day["chapter_id"]] / _FREE_DATES, 1) ** -_SPREAD, 6)}
+        )
+    return scored
 
 
 def votes(day: Row) -> float:

@@ -47,7 +47,9 @@ class _Phrases:
         seen = self.spellings.get(phrase)
         if seen:
             return min(seen, key=lambda spelling: (-seen[spelling], spelling))
-        return self.anywhere[phrase] if len(phrase) == 1 else " ".join(self.spelled((word,)) for word in phrase)
+        if len(phrase) > 1:
+            return " ".join(self.spelled((word,)) for word in phrase)
+        return self.anywhere.get(phrase, phrase[0])  # "of" is no phrase by itself
 
     def is_name(self, phrase: Phrase) -> bool:
         if phrase[-1:] not in self.spellings and phrase[-1] in shipped_lexicon().noun_share:

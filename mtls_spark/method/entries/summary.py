@@ -1,8 +1,9 @@
 """Choosing the sentences of a story's dates.
 
 A candidate is a row with the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
-its article's `article_id`, `published`, `language`, `story_similarity` and packed `terms` (these two may be None); and
-its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row with `position` and `score`.
+its article's `article_id`, `published`, `language`, `titled`, `story_similarity` and packed `terms` (these two may be
+None); and its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row with its
+`position` and `score`.
 """
 
 import math
@@ -17,9 +18,9 @@ from mtls_spark.method.entries.rows import Row, is_scheduled, likeness, terms_of
 # A sentence needs this `report_score`: most on a day of few votes, which a timeline can well do without.
 _BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.75, 0.4, 0.17  # it falls so far each time the votes double
 _MINOR_DAY, _TWO_FACTS = 4, 12  # the votes of a minor day, and of one that may get a second sentence
-_WITHOUT_WORDS = 0.7  # the bar's share for the scorer of other languages, which is seldom as sure
+_LESS_TO_GO_ON = 0.7  # the bar's share without a title or English words, where the scorer is seldom as sure
 _ABOUT_AS_GOOD = 0.8
-_KEY_TERMS, _ON_STORY = 10, 0.5  # an entry holds key terms of its story that are worth this share of the heaviest
+_KEY_TERMS, _ON_STORY = 10, 0.8  # an entry holds key terms of its story that are worth this share of the heaviest
 # How like each other two sentences are when they...
 _RETELL = 0.4  # tell one fact,
 _RETELL_IN_EVENT = 0.25  # tell one fact, and stage one has put them in one event,
@@ -88,7 +89,7 @@ def _by_day(candidates: Sequence[Row]) -> dict[int, list[Row]]:
 
 def _clears_bar(row: Row, votes: float) -> bool:
     bar = max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
-    return row["report_score"] >= bar * (1 if row["language"] in ("en", None) else _WITHOUT_WORDS)
+    return row["report_score"] >= bar * (1 if row["titled"] and row["language"] == "en" else _LESS_TO_GO_ON)
 
 
 def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence[frozenset[int]]) -> bool:

@@ -49,8 +49,8 @@ def _common_names(job: Job, members: Frame) -> Frame:
         f"""WITH spread AS (
                 SELECT timeline_id, main_names, explode(array({period}, {period} + 1)) AS period FROM {{members}}
             ), named AS (
-                SELECT period, name, count(DISTINCT timeline_id) AS n
-                FROM (SELECT timeline_id, period, explode(main_names) AS name FROM spread) GROUP BY period, name
+                SELECT period, item.entity AS name, count(DISTINCT timeline_id) AS n
+                FROM (SELECT timeline_id, period, explode(main_names) AS item FROM spread) GROUP BY 1, 2
             ), totals AS (
                 SELECT period, count(DISTINCT timeline_id) AS total FROM spread GROUP BY period
             )

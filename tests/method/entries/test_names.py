@@ -1,6 +1,8 @@
 from datetime import date, timedelta
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mtls_spark.method.entries.headlines import headline, latest_headline
 from mtls_spark.method.entries.names import name_and_label
@@ -69,3 +71,18 @@ def test_without_titles_the_headline_is_the_start_of_a_lead():
     (article,) = articles(None)
     text = headline([article | {"lead_text": "The Norbury dam broke and flooded the valley " * 5}])
     assert text.startswith("The Norbury dam broke") and text.endswith("…") and len(text) <= 120
+
+
+_WORDS = st.sampled_from(
+    ["Bank", "of", "Of", "Norbury", "strike", "strikes", "U.S.", "New", "'s", ":", "7", "政府预算", "ß"]
+)
+_TITLES = st.text(max_size=20) | st.lists(_WORDS, max_size=7).map(" ".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.lists(_TITLES, min_size=1, max_size=3), st.sampled_from(["en", "und", "es", "zh"]))
+def test_any_titles_give_a_short_name_and_a_headline(titles, language):
+    story = articles(*titles * 2, language=language)
+    name, label = name_and_label(story)
+    assert len(name.split()) <= 9 and len(label.split()) <= 3
+    assert max(len(headline(story)), len(latest_headline(story))) <= 120

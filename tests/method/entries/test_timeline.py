@@ -17,7 +17,7 @@ def day(number):
 def report(text, on, published=None, *, event=None, stated=True, score=0.9, source="Courier", language="en"):
     """One article of one sentence."""
     row = {"text": text, "date": day(on), "published": day(published or on), "date_stated": stated, "source": source}
-    return row | {"event_id": event or f"{on} {text}", "report_score": score, "language": language}
+    return row | {"title": "Norbury", "event_id": event or f"{on} {text}", "report_score": score, "language": language}
 
 
 def timeline(reports, pinned=(), dropped=(), **settings):
@@ -109,8 +109,10 @@ def counted(number, articles, chapter="first"):
 
 
 def test_a_later_chapter_gets_a_date_before_a_busy_one_has_all_of_its_own():
-    days = [*(counted(number, 10) for number in range(1, 10)), counted(90, 9, "second")]
-    assert day(90) in [row["date"] for row in rank_dates(days, TimelinesConfig())[:3]]
+    days = [*(counted(number, 10) for number in range(1, 25)), counted(90, 8, "second")]
+    assert day(90) in [row["date"] for row in rank_dates(days, TimelinesConfig())[:15]]
+    days[-1]["chapter_id"] = "first"
+    assert rank_dates(days, TimelinesConfig())[-1]["date"] == day(90)
 
 
 def test_one_article_after_a_silence_does_not_wake_a_story():

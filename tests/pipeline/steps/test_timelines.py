@@ -61,6 +61,12 @@ def test_the_run_counts_the_reports_that_the_page_lists():
     assert max(entry["n_reports"] for entry in tables["entries"]) > 2
 
 
+def test_a_name_that_leads_articles_of_many_stories_names_none():
+    articles = [one | {"text": f"Ada Lunn told Lunn aides that {one['text']}"} for one in planted_crawl(120, 8, 10)]
+    names = [row["name"] for row in run(articles)["timelines"]]
+    assert len(names) >= 5 and not any(name.startswith(("Ada", "Lunn")) for name in names)
+
+
 def test_a_month_more_of_news_leaves_old_entries_alone():
     articles = list(planted_crawl(240, 2, 80))
 
