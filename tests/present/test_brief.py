@@ -137,6 +137,21 @@ def test_a_much_reported_event_without_a_story_is_told_once(mtls, nights):
     assert items(mtls, folder) == []
 
 
+def test_a_story_is_announced_once_and_not_in_words_that_were_told(mtls, nights):
+    quake = ["A quake shook Tarn on Wednesday.", "Tarn was hit by a quake on Wednesday."]
+
+    def becomes_a_story(tables):
+        for row in tables["articles"][-2:] + tables["none"]:
+            row["timeline_id"] = "quake"
+        tables["entries"] += tables["none"]
+        tables["timelines"].append({"timeline_id": "quake", "rank": 3, "name": "Tarn quake"})
+        tables["timeline_ids"].append({"timeline_id": "quake", "current_id": "quake"})
+        tables["changes"] = [{"timeline_id": "quake", "change": "new", "cause": "news"}]
+
+    folder = nights(development("quake", 20, quake, None), becomes_a_story, lambda tables: None)
+    assert [told(mtls, folder, "--run", n) for n in (2, 3, 4)] == [[("event", quake[0])], [("story", quake[1])], []]
+
+
 def test_follow_keeps_a_name_given_in_short_or_words_and_not_a_sidebar(mtls, nights):
     def step(tables):
         development("pumps", 20, PUMPS)(tables)

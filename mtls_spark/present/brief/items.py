@@ -6,7 +6,7 @@ sentence. So neither a later rewording nor an earlier `--since` changes the id.
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from mtls_spark.errors import UsageError
@@ -62,13 +62,14 @@ def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Q
     current = current_ids(run)
     dropped = frozenset().union(*(night.dropped for night in nights))
     told: list[Telling] = []
-    items: dict[str, Item] = {}
+    items = []
     for number, night in enumerate(nights):
         for kind, key, telling in _untold(night, told, current):
             story = stories.get(current.get(telling.entry["timeline_id"]) or "")
-            if number >= remembered and (story or kind == "event") and telling.entry["sentence_id"] not in dropped:
-                items.setdefault(key, Item(kind, lasting_id(key), night.run_id, night.started, story, telling))
-    chosen = _followed(run, list(items.values()), follow) if follow else list(items.values())
+            wanted = (story or kind == "event") and telling.entry["sentence_id"] not in dropped
+            if number >= remembered and wanted:
+                items.append(Item(kind, lasting_id(key), night.run_id, night.started, story, telling))
+    chosen = _followed(run, items, follow) if follow else items
     chosen.sort(key=lambda item: (item.telling.entry["date"], item.telling.entry["n_reports"]), reverse=True)
     chosen.sort(key=lambda item: KINDS.index(item.kind))
     since_id = runs[remembered - 1].run_id if remembered else None
@@ -96,7 +97,7 @@ def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[Publis
 
 def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]) -> Iterator[tuple[str, str, Telling]]:
     """Yield the kind, the key and the telling of each of a night's items, and add all its tellings to `told`."""
-    fresh = []
+    fresh, said = [], {one.entry["text"] for one in told}
     for telling in night.tellings:
         story = current.get(telling.entry["timeline_id"])
         if telling.is_news and not any(
@@ -107,9 +108,11 @@ def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]
             told.append(telling)
     for story in night.new_stories:
         own = [one for one in (*fresh, *night.tellings) if one.entry["timeline_id"] == story]
-        if own:
-            fresh = [one for one in fresh if one is not own[0]]
-            yield "story", f"story {story}", own[0]
+        # Its event may have been told while it had no story. Another report's words then announce the story.
+        others = [replace(one, entry=one.entry | report) for one in own for report in one.reports]
+        if first := next((one for one in (*own, *others) if one.entry["text"] not in said), None):
+            fresh = [one for one in fresh if one is not first]
+            yield "story", f"story {story}", first
     for telling in fresh:
         kind = "development" if telling.entry["timeline_id"] else "event"
         yield kind, f"sentence {telling.entry['sentence_id']}", telling
@@ -140,7 +143,7 @@ def _followed(run: PublishedRun, items: Sequence[Item], follow: Sequence[Query])
 
     def matches(item: Item, query: Query) -> bool:
         entry = item.telling.entry
-        titles = [report["title"] for report in item.telling.reports if report["own"]]
+        titles = [report["title"] for report in item.telling.reports if report["article_id"] == entry["article_id"]]
         if item.story:
             titles += [item.story.name, item.story.headline] if item.kind == "story" else [item.story.name]
         text, names = " | ".join(filter(None, [entry["text"], *titles])), entities[entry["article_id"]]

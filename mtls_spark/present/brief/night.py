@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from mtls_spark.method.entries.rows import terms_of
 from mtls_spark.present.evidence import find_reports, tally
 from mtls_spark.present.sql import connect, select
-from mtls_spark.present.stories import Row
+from mtls_spark.present.stories import Row, current_ids
 from mtls_spark.store.reader import PublishedRun
 
 _LATE = timedelta(days=2)  # an event may be this much older than the newest article of the run before, and be news
@@ -92,7 +92,10 @@ def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
     with connect(run, ["entries", "developments", "changes", "events", "sentences", "articles"]) as database:
         # The developments' own dates guard against an article that is dated in the future.
         horizon = (select(database, _HORIZON, newest=newest)[0]["day"] or date.today()) - _LATE
-        born = {row["timeline_id"]: row["cause"] for row in select(database, _BORN)}
+        published = current_ids(before) if before else {}  # a story that was gone can come back as new
+        born = {
+            row["timeline_id"]: row["cause"] for row in select(database, _BORN) if row["timeline_id"] not in published
+        }
         certain = [story for story, cause in born.items() if cause and before]
         entries = select(database, _OF_STORIES, horizon=horizon, born=certain)
         entries += select(database, _WITHOUT_STORY, horizon=horizon)
