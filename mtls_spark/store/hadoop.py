@@ -136,9 +136,13 @@ class HadoopFiles:
             text = self._own.text
             text.reset()
             encoder = self._jvm.java.io.BufferedOutputStream(self._jvm.java.util.Base64.getEncoder().wrap(text))
-            self._jvm.org.apache.hadoop.io.IOUtils.copyBytes(stream, encoder, length, False)
+            hadoop = self._jvm.org.apache.hadoop
+            hadoop.io.IOUtils.copyBytes(hadoop.util.LimitInputStream(stream, length), encoder, 1 << 16, False)
             encoder.close()
-            return base64.b64decode(text.toString("ISO-8859-1"))
+            data = base64.b64decode(text.toString("ISO-8859-1"))
+        if len(data) != length:
+            raise self._failure(errno.EIO, "The file ended before its listed size", path)
+        return data
 
     @contextlib.contextmanager
     def writing(self, path: str, *, exclusive: bool = False) -> Iterator[BinaryIO]:

@@ -1,10 +1,11 @@
 """A folder's life on HDFS and on S3, beside that of a folder on the local disk. The tests of a store share a folder."""
 
+import contextlib
 import re
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from types import SimpleNamespace
 
 import pyspark
@@ -112,6 +113,11 @@ def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost
     monkeypatch.setattr(HadoopFiles, "_upload_and_rename", at_once)
     with ThreadPoolExecutor(2) as pool:
         runs = {half: pool.submit(night, half, output, engine=None) for half in halves}
+        wait(runs.values(), return_when=FIRST_EXCEPTION)
+        together.abort()  # or a run that failed early would leave the other waiting
+    for run in runs.values():
+        with contextlib.suppress(LostRace, threading.BrokenBarrierError):
+            run.result()
     (loser,) = (half for half, run in runs.items() if run.exception())
     assert isinstance(runs[loser].exception(), LostRace)
     assert len(rows(output, "articles")) == 6
