@@ -49,9 +49,9 @@ def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Paramete
     return agglomerate(comparison, ~settled, settled, blend(p.story_bar, focus), p.most_compared)
 
 
-def prominence_bar(focus: float, n_articles: float, p: Parameters) -> float:
+def prominence_bar(focus: float, greatest: float, p: Parameters) -> float:
     """The prominence that a story needs. Among many stories, a small one is news; beside a few large ones, not."""
-    return focus * min(p.prominent, p.prominent_share * n_articles)
+    return focus * min(p.prominent, p.prominent_share * greatest)
 
 
 def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Parameters) -> np.ndarray:
@@ -61,7 +61,7 @@ def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Para
     if prominent.any():
 
         def likeness(cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
-            return (cosines[0] + cosines[1]) / 2 * np.exp(-silence(a, b) / p.side_days) * prominent
+            return np.sqrt(cosines[0] * cosines[1]) * np.exp(-silence(a, b) / p.side_days) * prominent
 
         comparison = Comparison(names_and_words(stories.profiles), stories.extent, likeness, cosine=True)
         for rows, table in comparison.rows(np.flatnonzero(~prominent & ~settled)):

@@ -17,25 +17,25 @@ class Parameters:
     # A term weighs ln((articles * surroundings + prior) / (articles that hold it + 1)), within its block. A focused
     # crawl is taken for part of a larger one, or its own subject would weigh nothing.
     surroundings: Pair = (20.0, 1.0)
-    prior: float = 300.0
+    prior: float = 50.0
     thread_prior: float = 2000.0  # the same for threads, which know their own block alone
     article_terms: int = 70
 
     thread_bar: float = 0.3  # an article less like every thread than this is a thread by itself
 
-    chapter_bar: float = 0.075  # of the mean similarity of two groups' articles, times exp(-days apart / chapter_days)
+    chapter_bar: float = 0.085  # of the mean similarity of two groups' articles, times exp(-days apart / chapter_days)
     chapter_days: float = 9.0
 
     story_names: int = 25  # the leading names and words by which a chapter is compared
     story_words: int = 100
     name_power: float = 0.3  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
     story_bar: Pair = (0.27, 0.40)
-    after_silence: Pair = (0.35, 0.6)  # the share of the likeness that is left after a long silence
+    after_silence: Pair = (0.5, 0.6)  # the share of the likeness that is left after a long silence
     silence_days: float = 30.0  # a silence is long against this, plus `silence_share` of the longer one's duration
     silence_share: float = 0.5
 
-    prominent: float = 5.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
-    prominent_share: float = 1 / 60  # but the bar is at most this share of all articles so far
+    prominent: float = 3.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
+    prominent_share: float = 0.1  # but the bar is at most this share of the greatest prominence
     side_bar: float = 0.06  # at this likeness, such a cluster is a side topic of a prominent one
     side_days: float = 45.0
 

@@ -41,9 +41,9 @@ class Verdict(NamedTuple):
     importance: float = 0.0
 
 
-def judge(coverage: Coverage, crawl_size: int, config: StoriesConfig, p: Parameters) -> list[Verdict]:
+def judge(coverage: Coverage, greatest: float, config: StoriesConfig, p: Parameters) -> list[Verdict]:
     """Return a verdict for each chapter."""
     n = coverage.chapter.max() + 1
-    if coverage.prominence.sum() < config.stray_bar * prominence_bar(coverage.focus.min(), crawl_size, p):
+    if coverage.prominence.sum() < config.stray_bar * prominence_bar(coverage.focus.min(), greatest, p):
         return [Verdict(MINOR)] * n
     return [Verdict(None, i, False, coverage.articles.sum()) for i in range(n)]

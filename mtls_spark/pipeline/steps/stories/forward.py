@@ -85,9 +85,10 @@ def _coverage(job: Job, placed: Frame, readings: Readings, events: Events) -> Fr
                    size(collect_set(source)) AS sources, sum(CAST(round(news_score * {UNIT}) AS BIGINT)) AS news,
                    count_if(echoed) AS echoed, count_if(coalesce(r.day >= began, false)) AS recalls,
                    sum(similarity) AS similarity, sum(prominence) AS prominence,
-                   max(focus) AS focus, max(n.crawl) AS crawl
+                   max(focus) AS focus, max(greatest_prominence) AS greatest_prominence
             FROM articles a LEFT JOIN recalls r ON a.id = r.article_id
-            CROSS JOIN (SELECT count(*) AS crawl FROM {{placed}}) n
+            CROSS JOIN (SELECT max(total) AS greatest_prominence
+                        FROM (SELECT sum(prominence) AS total FROM {{placed}} GROUP BY story)) g
             WHERE story_size >= {job.config.stories.min_articles} GROUP BY story, chapter, published""",
         placed=placed,
         articles=readings.articles,
@@ -102,7 +103,7 @@ def _judge(config: StoriesConfig, p: Parameters, days: pa.Table) -> pa.Table:
     counts = {name: days[name].to_numpy().astype(float) for name in ("articles", "sources", "echoed", "recalls")}
     shares = {name: days[name].to_numpy() / UNIT for name in ("news", "similarity", "prominence", "focus")}
     coverage = Coverage(chapters.indices.to_numpy(), days_of(days["published"]), **counts, **shares)
-    verdicts = judge(coverage, days["crawl"][0].as_py(), config, p)
+    verdicts = judge(coverage, days["greatest_prominence"][0].as_py() / UNIT, config, p)
     ids, story = chapters.dictionary.to_pylist(), days["story"][0].as_py()
     return pa.table(
         {
