@@ -85,6 +85,7 @@ def test_last_months_id_leads_to_the_story_that_took_it_in(news):
 
 @pytest.mark.spark
 def test_the_cookbook_gives_the_same_answers_on_spark(spark, news):
+    from mtls_spark.engine.arrow import to_arrow
     from mtls_spark.pipeline.views import create_views
 
     session = spark.newSession()
@@ -92,7 +93,7 @@ def test_the_cookbook_gives_the_same_answers_on_spark(spark, news):
     create_views(session, news)
     for query in (filled(query) for queries in recipes().values() for query in queries):
         expected = answer(news, query)
-        assert expected and session.sql(query).toArrow().to_pylist() == expected, query
+        assert expected and to_arrow(session.sql(query)).to_pylist() == expected, query
 
 
 def test_every_table_and_column_is_described_with_its_type():

@@ -52,7 +52,7 @@ function chapterOutlets(rows, name, state) {
       el("bdi", {}, source),
       " ",
       rows.length > 1 && day === firstDay && badge(tied > 1 ? "Joint first" : "First"),
-      el("span", {}, ` ${counted(count, "article")} since ${dayAndMonth(day)}`),
+      el("span", { title: counted(count, "article") }, ` ${count.toLocaleString("en")} since ${dayAndMonth(day)}`),
     );
   return el("div.outlets", {}, foldedList(name, rows, FEW_OUTLETS, item, state));
 }

@@ -115,13 +115,13 @@ def test_a_chapter_shows_its_outlets_and_who_was_first_and_narrows_the_story(vis
     expect(page.locator(".chapters h3")).to_have_text(["The river rises", "The town dries out"])
     expect(page.locator(".outlets").first.locator("li")).to_have_text(
         [
-            "Courier Joint first 2 articles since 4 Mar",
-            "Wire Joint first 1 article since 4 Mar",  # a copy
-            "Herald 1 article since 5 Mar",
-            "Post 1 article since 6 Mar",
+            "Courier Joint first 2 since 4 Mar",
+            "Wire Joint first 1 since 4 Mar",  # a copy
+            "Herald 1 since 5 Mar",
+            "Post 1 since 6 Mar",
         ]
     )
-    expect(page.locator(".outlets").last.locator("li").first).to_have_text("Courier First 2 articles since 20 Mar")
+    expect(page.locator(".outlets").last.locator("li").first).to_have_text("Courier First 2 since 20 Mar")
     page.get_by_role("link", name="The town dries out").click()
     expect(page.get_by_role("status")).to_have_text("20 Mar – 22 Mar 2024 · 1 of 3 entries within these dates")
 
