@@ -28,13 +28,17 @@ _AS_NOUN = re.compile(
     r"(?:\b(?:[Tt]he|an?|his|her|its|their|of|on|for|about|with|over|against)|['’]s) (?:\w+ )??([a-z]+)"
     r"(?=[,.]| (?:of|in|on|to|for|that|is|was|are|were|has|have|had|with|at|by|from|will|would|as)\b)"
 )
+_AS_EVENT = re.compile(
+    r"\b(?:[Aa]fter|[Dd]uring|[Ff]ollowing|[Bb]efore|[Ss]ince|amid|ahead of) (?:the|an?) (?:[\w-]+ ){0,2}?([a-z]+)"
+    r"(?=[,.]| (?:of|in|on|at|that|which|by|with|last)\b)"
+)
 # A noun that often stands before a whole name, or before "who", is a person's office, and names no story.
 _AS_OFFICE = re.compile(r"\b([a-z]+)(?:,? [A-Z][a-z]+ [A-Z][a-z]|,? who\b| (?:said|told)\b)")
 _OFFICE = 0.07
 _HEADER = """\
 # Written by `python -m benchmarks.entries.fit`. A feature; its weight, in hundredths, in each of the models
-# {models}; and for a common word, in thousandths, the share of its uses that are plainly a noun's, and
-# the share of articles that open with it.
+# {models}; and for a common word, in thousandths, the share of its uses that are plainly a noun's, the
+# share that are an event's, and the share of articles that open with it.
 """
 
 
@@ -55,9 +59,10 @@ def fit_words(shared: Path, read: Read) -> str:
     return _HEADER.format(models=", ".join(MODELS)) + "".join("\t".join(map(str, line)) + "\n" for line in lines)
 
 
-def _common_words(read: Read) -> dict[str, tuple[int, int]]:
-    """Take the words that are commonest in the corpus that uses them second least, each with its two shares."""
-    rates, openings, uses, as_noun, as_office = [], [], Counter[str](), Counter[str](), Counter[str]()
+def _common_words(read: Read) -> dict[str, tuple[int, ...]]:
+    """Take the words that are commonest in the corpus that uses them second least, each with its three shares."""
+    rates, openings = [], []
+    uses, as_noun, as_event, as_office = (Counter[str]() for _ in range(4))
     for corpus in read.values():
         text = "\n".join(article.text[:1500] for article, _ in corpus.values())
         counts = Counter(_WORD.findall(text))
@@ -67,12 +72,17 @@ def _common_words(read: Read) -> dict[str, tuple[int, int]]:
         leads = [f"{one.title} {one.text[s[0].start : s[0].end]}".lower() for one, s in corpus.values() if s]
         openings.append((Counter(word for lead in leads for word in set(_WORD.findall(lead))), len(leads)))
         as_noun.update(_AS_NOUN.findall(text))
+        as_event.update(_AS_EVENT.findall(text))
         as_office.update(_AS_OFFICE.findall(text))
     common = sorted(uses, key=lambda word: (-sorted(rate.get(word, 0) for rate in rates)[1], word))[:_COMMON_WORDS]
     for word in common:
         as_noun[word] *= as_office[word] < _OFFICE * uses[word]
     return {
-        word: (1000 * as_noun[word] // uses[word], sorted(1000 * seen[word] // n for seen, n in openings)[1])
+        word: (
+            1000 * as_noun[word] // uses[word],
+            1000 * as_event[word] // uses[word],
+            sorted(1000 * seen[word] // n for seen, n in openings)[1],
+        )
         for word in common
     }
 

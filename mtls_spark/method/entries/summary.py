@@ -1,30 +1,32 @@
 """Choosing the sentences of a story's dates.
 
 A candidate is a row with the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
-its article's `article_id`, `published`, `language`, `titled`, `story_similarity` and packed `terms` (these two may be
-None); and its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row with its
-`position` and `score`.
+its article's `article_id`, `published`, `language`, `titled`, `news_score`, `story_similarity` and packed `terms` (these
+two may be None); and its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row
+with its `position` and `score`.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import LOOKS_BACK
 from mtls_spark.method.entries.rows import Row, is_scheduled, likeness, terms_of, unpacked
 
 # A sentence needs this `report_score`: most on a day of few votes, which a timeline can well do without.
-_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.75, 0.4, 0.17  # it falls so far each time the votes double
+_BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.7, 0.35, 0.15  # it falls so far each time the votes double
 _MINOR_DAY, _TWO_FACTS = 4, 12  # the votes of a minor day, and of one that may get a second sentence
 _LESS_TO_GO_ON = 0.7  # the bar's share without a title or English words, where the scorer is seldom as sure
 _ABOUT_AS_GOOD = 0.8
-_KEY_TERMS, _ON_STORY = 10, 0.8  # an entry holds key terms of its story that are worth this share of the heaviest
+# An entry's cosine with its story's key terms is at least the first. On a day that one stray article could make,
+# that cosine and its article's similarity add up to the second.
+_ON_STORY, _WELL_PLACED = 0.2, 0.62
+_IS_NEWS = 0.5
 # How like each other two sentences are when they...
-_RETELL = 0.4  # tell one fact,
-_RETELL_IN_EVENT = 0.25  # tell one fact, and stage one has put them in one event,
-_REPEAT = 0.6  # cannot both stand on a timeline,
+_RETELL = 0.5  # tell one fact,
+_RETELL_IN_EVENT = 0.4  # tell one fact, and stage one has put them in one event,
+_REPEAT = 0.65  # cannot both stand on a timeline,
 _OVERLAP = 0.33  # cannot both stand on one date.
 # What a sentence earns, beside its cosine with the terms of the day's articles.
 _PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.06, 0.4, 0.2, -0.2
@@ -71,7 +73,11 @@ def by_reports(
 
 def best_of_the_rest(candidates: Sequence[Row], config: TimelinesConfig) -> list[Row]:
     """For a story in which nothing is fit to print, such as one of bare headlines or of plans: its best sentence, and
-    on other dates those that are about as good. What two articles agree on comes before all else."""
+    on other dates those that are about as good. What two articles agree on comes before all else.
+
+    Reviews and comment give nothing, so that a story of those alone has no timeline.
+    """
+    candidates = [row for row in candidates if row["news_score"] >= _IS_NEWS or not _has_all_features(row)]
     agreed = [row for same in _by_day(candidates).values() for row in same if _is_borne_out(row, same)]
     rows = agreed or candidates
     bar = _ABOUT_AS_GOOD * max((row["report_score"] for row in rows), default=0)
@@ -87,9 +93,13 @@ def _by_day(candidates: Sequence[Row]) -> dict[int, list[Row]]:
     return days
 
 
+def _has_all_features(row: Row) -> bool:
+    return row["titled"] and row["language"] == "en"
+
+
 def _clears_bar(row: Row, votes: float) -> bool:
     bar = max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
-    return row["report_score"] >= bar * (1 if row["titled"] and row["language"] == "en" else _LESS_TO_GO_ON)
+    return row["report_score"] >= bar * (1 if _has_all_features(row) else _LESS_TO_GO_ON)
 
 
 def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence[frozenset[int]]) -> bool:
@@ -102,8 +112,11 @@ def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence
 
 
 def _is_on_story(row: Row) -> bool:
-    key = [(term, n) for term, n in islice(unpacked(row["key_terms"]).items(), _KEY_TERMS) if n > 1]
-    return not key or sum(weight for term, weight in key if term in row["words"]) >= _ON_STORY * key[0][1]
+    key = _unit({term: n for term, n in unpacked(row["key_terms"]).items() if n > 1})
+    near, placed = _cosine(row["words"], key), row["story_similarity"]
+    return not key or (
+        near >= _ON_STORY and (placed is None or row["votes"] >= _TWO_FACTS or near + placed >= _WELL_PLACED)
+    )
 
 
 def _day_is_doubtful(row: Row, same: Sequence[Row], before: Sequence[Row]) -> bool:
@@ -123,12 +136,15 @@ def _scores(same: Sequence[Row], rows: Sequence[Row]) -> dict[str, float]:
     of_day, of_story = _unit(day), _unit(unpacked(same[0]["key_terms"]))
 
     def score(row: Row) -> float:
-        near = math.fsum(of_day.get(term, 0) + _PER_KEY_COSINE * of_story.get(term, 0) for term in row["words"])
+        near = _cosine(row["words"], of_day) + _PER_KEY_COSINE * _cosine(row["words"], of_story)
         merit = _PER_LOG_SCORE * math.log(row["report_score"] + 0.01)
-        merit += _PER_STORY_SIMILARITY * (row["story_similarity"] or 0)
-        return round(near / math.sqrt(len(row["words"]) or 1) + merit, 6)
+        return round(near + merit + _PER_STORY_SIMILARITY * (row["story_similarity"] or 0), 6)
 
     return {row["sentence_id"]: score(row) for row in rows}
+
+
+def _cosine(words: frozenset[int], unit: Mapping[int, float]) -> float:
+    return math.fsum(unit.get(term, 0) for term in words) / math.sqrt(len(words) or 1)
 
 
 def _unit(weights: Mapping[int, float]) -> dict[int, float]:

@@ -96,7 +96,7 @@ def _is_recent(row: Row, config: TimelinesConfig, today: date) -> bool:
 def _with_article(sentence: Row, article: Row) -> Row:
     score = sentence.get("report_score")
     names = ("published", "source", "url", "language", "chapter_id", "story_similarity", "terms")
-    shared = {name: article.get(name) for name in names} | {"titled": bool(article.get("title"))}
+    shared = {name: article.get(name) for name in names} | {"titled": bool(article.get("title")), "news_score": 1}
     return sentence | shared | {"report_score": _UNSCORED if score is None else score}
 
 

@@ -27,6 +27,7 @@ class Lexicon:
     rows: dict[str, int]  # of each feature in `weights`
     weights: np.ndarray  # (features, MODELS) int, in hundredths, so that a sum is the same in any order
     noun_share: dict[str, float]  # of each common word's uses, those that look like a noun's
+    event_share: dict[str, float]  # and those that are an event's: "after the crash"
     use: dict[str, float]  # the share of articles that have it in their title or lead
 
 
@@ -68,13 +69,13 @@ def log_odds(found: Iterable[str], lexicon: Lexicon) -> dict[str, float]:
 
 
 def parse_lexicon(text: str) -> Lexicon:
-    """Read lines of a feature, its weights, and for a common word its `noun_share` and `use` in thousandths."""
+    """Read lines of a feature, its weights, and for a common word its three shares, in thousandths."""
     lines = [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
+    common = [line for line in lines if len(line) > len(MODELS) + 1]
     return Lexicon(
         {line[0]: row for row, line in enumerate(lines)},
         np.array([line[1 : len(MODELS) + 1] for line in lines], np.int32),
-        {line[0]: int(line[-2]) / 1000 for line in lines if len(line) > len(MODELS) + 1},
-        {line[0]: int(line[-1]) / 1000 for line in lines if len(line) > len(MODELS) + 1},
+        *({line[0]: int(line[column]) / 1000 for line in common} for column in (-3, -2, -1)),
     )
 
 

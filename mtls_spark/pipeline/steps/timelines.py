@@ -54,7 +54,7 @@ _STRATEGIES = {
     # Nothing here hangs on an event's story: an old day is clustered again whenever an article recalls it.
     "central": _Strategy(
         f"""SELECT s.*, m.timeline_id, m.chapter_id, m.story_similarity, m.language, m.terms,
-                   coalesce(m.title, '') <> '' AS titled
+                   m.news_score, coalesce(m.title, '') <> '' AS titled
             FROM {{sentences}} s JOIN {{members}} m ON s.article_id = m.article_id
             WHERE datediff(s.published, greatest(s.date, m.began)) <= {SETTLES_AFTER}""",
         "report_score",
@@ -63,7 +63,7 @@ _STRATEGIES = {
     ),
     "exemplars": _Strategy(
         """SELECT s.*, e.timeline_id, e.timeline_id AS chapter_id, CAST(NULL AS DOUBLE) AS story_similarity,
-                  CAST(NULL AS STRING) AS language, CAST(NULL AS BINARY) AS terms, false AS titled
+                  CAST(NULL AS STRING) AS language, CAST(NULL AS BINARY) AS terms, 1.0 AS news_score, false AS titled
            FROM {sentences} s JOIN {story_events} e ON s.event_id = e.event_id WHERE s.sentence_id = s.exemplar_id""",
         "event_score",
         by_exemplars,
@@ -113,7 +113,7 @@ def _ranked_sentences(job: Job, strategy: _Strategy, events: Events, stories: St
                 FROM ({strategy.speaking}) s JOIN {{events}} e ON s.event_id = e.event_id
             )
             SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
-                   date_stated, published, source, language, titled, terms, report_score, event_score,
+                   date_stated, published, source, language, titled, news_score, terms, report_score, event_score,
                    row_number() OVER (PARTITION BY timeline_id, date
                                       ORDER BY {strategy.merit} DESC, text_key, published, content, sentence_id)
                        AS sentence_rank

@@ -46,6 +46,12 @@ def test_a_name_that_every_story_has_gives_way():
     assert name_and_label(story, ["Ada Lunn"])[0] == "Tarnia summit"
 
 
+def test_one_shared_word_is_completed_from_the_headline():
+    story = articles("Six dead in flooding in Tarnia", "Rain returns to Tarnia", "What next for Tarnia?")
+    story[0]["news_score"] = 1
+    assert name_and_label(story)[0] == "Tarnia flooding"
+
+
 def test_a_few_more_articles_do_not_rename_a_story():
     story = STORM * 6
     assert name_and_label(story + articles(*["Insurers count cost of the floods"] * 7)) == name_and_label(story)

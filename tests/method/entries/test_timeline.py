@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import activity, rank_dates
-from mtls_spark.method.entries.timeline import choose_entries
+from mtls_spark.method.entries.timeline import choose_entries, choose_sentences
 
 BROKE = "The Norbury dam broke and flooded the Lode valley."
 FLOODED = "Floods filled the Lode valley when the Norbury dam broke."
@@ -51,6 +51,17 @@ def test_the_next_days_retelling_is_not_an_event_of_that_day():
 
 def test_a_sentence_without_the_storys_key_terms_stays_off():
     assert told([*many(BROKE, 1, 3), report("A circus opened its tent beside the harbour.", 9)]) == [(1, BROKE)]
+
+
+def test_a_follow_up_in_new_words_is_an_event_of_its_own_day():
+    rows = [report(BROKE, 1), report(ARRESTED, 2, stated=False)]
+    assert told(rows) == [(1, BROKE), (2, ARRESTED)]
+
+
+def test_with_nothing_fit_to_print_news_gives_its_best_and_comment_gives_nothing():
+    poor = report(BROKE, 1, score=0.3) | {"sentence_id": "s", "article_id": "a", "titled": True, "votes": 3}
+    poor |= dict.fromkeys(("terms", "story_similarity")) | {"key_terms": b""}
+    assert [len(choose_sentences([poor | {"news_score": news}], TimelinesConfig())) for news in (0.9, 0.1)] == [1, 0]
 
 
 def test_only_reports_of_the_event_itself_are_counted_and_outlets_apart():
