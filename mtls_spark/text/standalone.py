@@ -138,7 +138,6 @@ _LEANS_ON_NOTHING = re.compile(
     r"|So far,? (?!it|he|she|they)|So-called|Because of [A-Z]"
     r"|It (?:has )?emerged .{0,25}that |Her Majesty|Neither .{1,60} nor "
 )
-_SPEAKER = re.compile(r"[A-Z][A-Z .'-]{2,30}: |[QA][:.] (?=[A-Z][a-z]* [a-z])")
 
 # Each phrase is looked for only in sentences that have its key word.
 _PHRASES = {
@@ -261,6 +260,5 @@ _OF_FORM: dict[str, Callable[[str], object]] = {
     "question": lambda sentence: _QUESTION.search(sentence[-2:]),
     "markup": _LINK.search,
     "stamp": lambda sentence: _LIVE_STAMP.match(sentence) or _PAGE_STAMP.search(sentence),
-    "transcript": _SPEAKER.match,
     "headline": re.compile(r"(?:[A-Z'’]{2,} ){3,}[A-Z][a-z]|(?:TODAY|TIMELINE|[A-Z][a-z]+ \d\d?:)").match,
 }

@@ -127,7 +127,6 @@ def test_an_ordinary_sentence_is_left_alone(sentence):
         ("list", "Home | World | Business | Sport and the weather."),
         ("stamp", "10.42am the senate has started to vote."),
         ("markup", "The text is at https://example.com/budget for now."),
-        ("transcript", "SMITH: The budget will pass."),
     ],
 )
 def test_a_flaw_is_named(flaw, sentence):

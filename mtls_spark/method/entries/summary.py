@@ -1,9 +1,12 @@
 """Choosing the sentences of a story's dates.
 
-A candidate is a row with the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
-its article's `article_id`, `published`, `language`, `titled`, `news_score`, `story_similarity` and packed `terms` (these
-two may be None); and its day's `votes` and packed `key_terms`. The best dates come first. A choice is such a row
-with its `position` and `score`.
+A candidate is a row with
+- the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
+- its article's `article_id`, `published`, `language`, `titled`, `news_score`, and where known `story_similarity` and
+  packed `terms`;
+- its day's `votes` and packed `key_terms`.
+
+The best dates come first. A choice is such a row with its `position` and `score`.
 """
 
 import math

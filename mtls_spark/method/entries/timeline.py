@@ -31,6 +31,7 @@ def choose_entries(
     """Write one timeline from rows of the public tables. Return rows of `entries`, less `timeline_id`, by date.
 
     Only the sentences of `articles` count. `pinned` and `dropped` hold the ids of sentences to print and to pass over.
+    The choice is always the default's: the paper's needs the scores of events.
     """
     by_id = {article["article_id"]: article for article in articles}
     rows = [_with_article(one, by_id[one["article_id"]]) for one in sentences if one["article_id"] in by_id]
@@ -51,7 +52,7 @@ def choose_entries(
     leads = {row["article_id"]: row["text"] for row in sorted(rows, key=lambda row: -(row.get("char_start") or 0))}
     by_id = {name: {"title": None} | one | {"lead_text": leads.get(name)} for name, one in by_id.items()}
     days = _count_days(by_id, named, on_day, began)
-    ranked = rank_dates(days, replace(config, max_dates=len(days)) if pinned else config)
+    ranked = rank_dates(days, replace(config, dates="mentions", max_dates=len(days) if pinned else config.max_dates))
     shared = ("votes", "key_terms", "date_score", "date_articles")
     candidates = [row | {name: day[name] for name in shared} for day in ranked for row in on_day[day["date"]]]
     in_event = defaultdict(list)
@@ -128,7 +129,6 @@ def _count_days(
             "n_reporting": len({row["article_id"] for row in rows if not is_scheduled(row)}),
             "date_articles": date_articles[day],
             "background": (began - day).days > SETTLES_AFTER,
-            "event_score": float(len(rows)),
             "openings": sorted(openings[day], key=digest)[:OPENINGS_A_DAY],
         }
 

@@ -46,7 +46,9 @@ def test_background_comment_and_retellings_stay_off_a_timeline():
         "2024-03-09": ["Floods filled the Lode valley after the Norbury dam broke, the river police said."],
         "2024-03-12": ["Engineers began to rebuild the Norbury dam on Tuesday, high in the Lode valley."],
     }
-    entries = sorted((row["date"].day, row["text"][:19]) for row in run(notes(texts))["entries"])
+    entries = sorted(
+        (row["date"].day, row["text"][:19]) for row in run(notes(texts), "scope.as_of=2024-03-12")["entries"]
+    )
     assert entries == [(8, "The Norbury dam bro"), (12, "Engineers began to ")]
 
 
