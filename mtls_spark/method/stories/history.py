@@ -20,6 +20,7 @@ from mtls_spark.method.stories.linking import (
     prominence_bar,
 )
 from mtls_spark.method.stories.parameters import Parameters, blend
+from mtls_spark.method.stories.particularity import particularity
 from mtls_spark.method.stories.weights import breadth, weigh
 from mtls_spark.method.vectors import TERMS, heaviest, names_and_words, unit_rows
 
@@ -44,6 +45,8 @@ class Placed(NamedTuple):
     stories: np.ndarray
     similarity: np.ndarray
     prominence: np.ndarray
+    story_particularity: np.ndarray
+    chapter_particularity: np.ndarray
     focus: np.ndarray  # of the crawl, when the article settled
 
 
@@ -133,6 +136,8 @@ def settle(history: History, cutoff: float, p: Parameters) -> tuple[History, Pla
         linked.ids[proposed[chapter_of]],
         np.asarray(own.sum(axis=1)).ravel(),
         settling.extent.prominence,
+        particularity(history.articles.profiles, proposed[history.chapter_of])[due],
+        particularity(history.articles.profiles, history.chapter_of)[due],
         np.full(len(settling), focus),
     )
 

@@ -48,7 +48,20 @@ class Parameters:
     most_compared: int = 3000  # groups in one dense matrix
     most_remembered: int = 6000  # stories that can still be woken
 
-    routine: float = 0.3
+    least_particular: float = 0.15  # a cluster that never has such a particularity is routine,
+    least_reports: float = 1.0  # as is one whose articles' chances of being news add up to less than this
+    least_news: float = 0.3  # an article in no cluster is routine, if that chance is lower
+    # A beat never has particularity * (1 + share of echoed articles) * articles ** size_power
+    # >= stories.beat_bar * beat_scale.
+    size_power: float = 0.3
+    beat_scale: float = 1.5
+    chapter_articles: int = 3  # a smaller chapter is shown as part of another
+
+    usual_times: float = 1.0  # a day's burst is its reports, less this times the story's daily mean,
+    burst_floor: float = 1.0  # and less this
+    named_power: float = 1.0
+    size_cap: float = 1000
+    recall_weight: float = 1.0
 
     related_bar: float = 0.2
     most_related: int = 3

@@ -37,7 +37,7 @@ def find_stories(job: Job, readings: Readings, events: Events) -> Stories:
                    IF(j.timeline IS NULL, NULL, p.similarity) AS similarity,
                    CASE WHEN j.chapter IS NOT NULL THEN j.unplaced
                         WHEN p.id IS NULL THEN '{NO_SENTENCE}'
-                        WHEN a.news_score < {p.routine} THEN '{ROUTINE}' ELSE '{ALONE}' END AS unplaced
+                        WHEN a.news_score < {p.least_news} THEN '{ROUTINE}' ELSE '{ALONE}' END AS unplaced
             FROM {{articles}} a LEFT JOIN {{placed}} p ON a.article_id = p.id
             LEFT JOIN {{judged}} j ON p.chapter = j.chapter""",
         articles=readings.articles,
@@ -84,7 +84,8 @@ def _coverage(job: Job, placed: Frame, readings: Readings, events: Events) -> Fr
             SELECT story, chapter, published, min(content) AS content, count(*) AS articles,
                    size(collect_set(source)) AS sources, sum(CAST(round(news_score * {UNIT}) AS BIGINT)) AS news,
                    count_if(echoed) AS echoed, count_if(coalesce(r.day >= began, false)) AS recalls,
-                   sum(similarity) AS similarity, sum(prominence) AS prominence,
+                   sum(story_particularity) AS story_particularity, sum(chapter_particularity) AS chapter_particularity,
+                   sum(prominence) AS prominence,
                    max(focus) AS focus, max(greatest_prominence) AS greatest_prominence
             FROM articles a LEFT JOIN recalls r ON a.id = r.article_id
             CROSS JOIN (SELECT max(total) AS greatest_prominence
@@ -101,7 +102,8 @@ def _coverage(job: Job, placed: Frame, readings: Readings, events: Events) -> Fr
 def _judge(config: StoriesConfig, p: Parameters, days: pa.Table) -> pa.Table:
     chapters = days["chapter"].combine_chunks().dictionary_encode()
     counts = {name: days[name].to_numpy().astype(float) for name in ("articles", "sources", "echoed", "recalls")}
-    shares = {name: days[name].to_numpy() / UNIT for name in ("news", "similarity", "prominence", "focus")}
+    in_units = ("news", "story_particularity", "chapter_particularity", "prominence", "focus")
+    shares = {name: days[name].to_numpy() / UNIT for name in in_units}
     coverage = Coverage(chapters.indices.to_numpy(), days_of(days["published"]), **counts, **shares)
     verdicts = judge(coverage, days["greatest_prominence"][0].as_py() / UNIT, config, p)
     ids, story = chapters.dictionary.to_pylist(), days["story"][0].as_py()

@@ -32,7 +32,8 @@ from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 
 _MONDAY = 719162  # the `sql_day` of 1 January 1970
-_PLACED = schema("id chapter story similarity:int prominence:int focus:int")
+_MEASURES = ("similarity", "prominence", "story_particularity", "chapter_particularity", "focus")  # in UNITs
+_PLACED = schema("id chapter story " + " ".join(f"{name}:int" for name in _MEASURES))
 # Under a checkpoint's key lie the articles that settled since the one before, `previous`, and one row with `history`.
 _STORED = pa.schema([*schema("key previous history:bytes"), *_PLACED])
 _SCANNED = pa.schema([*_STORED, *schema("other relation score:float")])
@@ -147,7 +148,7 @@ def _block(rows: pa.Table) -> Block:
 
 
 def _placed_rows(placed: Placed, key: str | None) -> pa.Table:
-    shares = {name: in_units(getattr(placed, name)) for name in ("similarity", "prominence", "focus")}
+    shares = {name: in_units(getattr(placed, name)) for name in _MEASURES}
     return _rows(key=[key] * len(placed.ids), id=placed.ids, chapter=placed.chapters, story=placed.stories, **shares)
 
 
