@@ -13,14 +13,13 @@ import pytest
 
 from mtls_spark.cli.main import main
 from mtls_spark.pipeline.views import create_views
-from mtls_spark.store.folder import Folder
 from mtls_spark.store.hadoop import HadoopFiles
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.transaction import LostRace
 from tests.cluster.crawls import download, save_large, upload
 from tests.cluster.servers import HDFS, SPARK_HOME, started, wait_until
 from tests.cluster.standalone import CHECKOUT, QUICK_JVM
-from tests.nightly import APRIL, MARCH, SAMPLE, everything_in, night, rows, save, tables
+from tests.nightly import APRIL, MARCH, SAMPLE, everything_in, files, night, rows, save, tables
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +54,12 @@ def output(spark, store, local, tmp_path_factory):
     return output
 
 
-def test_the_retry_of_a_killed_night_adopts_its_work_and_gives_the_local_tables(output, local):
+def test_the_retry_of_a_killed_night_adopts_its_work_and_gives_the_local_tables(output, local, tmp_path):
     assert tables(output) == local.after[1]
     (summary,) = rows(output, "run")
     assert (summary["number"], summary["records_read"], summary["sentences_embedded"]) == (2, len(APRIL), 0)
     assert [row["safe_to_delete"] for row in rows(output, "inputs")] == [True, True]
-    assert not Folder.at(output).names("work")
+    assert not files(download(f"{output}/work", tmp_path / "work"))  # a store may list emptied folders
 
 
 def test_the_documented_recipe_and_the_views_read_the_newest_run(spark, output):
@@ -86,12 +85,12 @@ def test_forget_leaves_no_trace_and_gives_the_local_tables(output, local, tmp_pa
 
 def test_check_passes_a_sound_folder_and_names_a_flipped_bit(output, capsys):
     assert main(["check", output]) == 0
-    files = HadoopFiles()
-    part = next(one for one in files.children(open_run(output).folders["entries"][0]) if one.name.endswith(".parquet"))
-    with files.open(part.path) as stream:
+    system = HadoopFiles()
+    part = next(one for one in system.children(open_run(output).folders["entries"][0]) if one.name.endswith(".parquet"))
+    with system.open(part.path) as stream:
         content = bytearray(stream.read())
     content[len(content) // 2] ^= 1
-    with files.writing(part.path) as stream:
+    with system.writing(part.path) as stream:
         stream.write(content)
     assert main(["check", output]) != 0
     assert f"entries/{part.name}" in "".join(capsys.readouterr())
@@ -105,10 +104,10 @@ def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost
         HadoopFiles._upload_and_rename,
     )
 
-    def at_once(files, draft, path, exclusive):
+    def at_once(system, draft, path, exclusive):
         if path.endswith("commits/000001.json"):
             together.wait()
-        write(files, draft, path, exclusive)
+        write(system, draft, path, exclusive)
 
     monkeypatch.setattr(HadoopFiles, "_upload_and_rename", at_once)
     with ThreadPoolExecutor(2) as pool:
