@@ -29,7 +29,7 @@ _POSES = re.compile(
 )
 _SETTING = re.compile(
     rf"(?:{_MONTH} \d\d?|\d\d? {_MONTH})(?:,? \d{{4}})?(?:,? (?:in|at|near) [^.]{{2,40}})?\.\Z"
-    r"|s during an? |\(R\) \w+s "
+    rf"|{_MONTH} \d\d?, \d{{4}}|s during an? |\(R\) \w+s "
 )
 _NARRATES = re.compile(r"\b(?:was|were|had|has|have|will|would|said|says|told|to|[a-z]{2,}ed)\b")
 _PLACE_AND_DAY = re.compile(rf"(?<!day), {_MONTH} \d\d?, \d{{4}}\.\Z")  # "... in Leeds, Britain, May 3, 2011."

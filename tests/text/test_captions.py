@@ -7,6 +7,7 @@ from mtls_spark.text.captions import is_caption
     "sentence",
     [
         "Mayor Ann Lee speaks to reporters in Norbury on May 3, 2019.",
+        "Mayor Ann Lee speaks at a rally, Friday, May 3, 2019, in Norbury, N.Y.",
         "Mayor Ann Lee listens during a hearing at the town hall.",
         "Ann Lee (left) and Bo Chan outside the town hall.",
         "Flooded streets in Norbury, Britain, May 3, 2019.",

@@ -44,7 +44,7 @@ def choose_entries(
         if mention["precision"] == "day" and mention["sentence_id"] in owners
     }
     began = min(article["published"] for article in by_id.values())
-    on_day = defaultdict(list)
+    on_day: dict[date, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (-row["report_score"], row["text"], row["published"], row["sentence_id"])):
         wanted = row["sentence_id"] not in dropped and _counts_for(row["date"], row["published"], began)
         if row["sentence_id"] in pinned or (wanted and len(on_day[row["date"]]) < _PER_DATE):
