@@ -104,14 +104,21 @@ def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost
         HadoopFiles._upload_and_rename,
     )
 
+    ready = threading.Event()
+
     def at_once(system, draft, path, exclusive):
         if path.endswith("commits/000001.json"):
+            ready.set()
             together.wait()
         write(system, draft, path, exclusive)
 
     monkeypatch.setattr(HadoopFiles, "_upload_and_rename", at_once)
     with ThreadPoolExecutor(2) as pool:
-        runs = {half: pool.submit(night, half, output, engine=None) for half in halves}
+        runs = {}
+        for half in halves:  # the second starts when the first is about to commit, and the first waits for it there
+            runs[half] = pool.submit(night, half, output, engine=None)
+            runs[half].add_done_callback(lambda _: ready.set())
+            ready.wait()
         wait(runs.values(), return_when=FIRST_EXCEPTION)
         together.abort()  # or a run that failed early would leave the other waiting
     for run in runs.values():
