@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from mtls_spark.text.foreign.names import find_foreign_names
+from mtls_spark.text.foreign.vocabulary import is_english
 from mtls_spark.text.terms import is_stop_word, term_of
 
 _READ = 8000  # characters
@@ -46,6 +48,8 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     The title only adds to names that the text has: many titles capitalize every word.
     """
     text = text[:_READ]
+    if not is_english(language):
+        return find_foreign_names(text, title, language)
     runs = [(match[0], text[max(match.start() - 7, 0) : match.start()]) for match in _RUN.finditer(text)]
     inner = [bool(_MID_SENTENCE.search(before[-2:])) for _, before in runs]
     proper = {run.partition(" ")[0] for (run, _), inside in zip(runs, inner, strict=True) if inside}
@@ -57,7 +61,7 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
             if not rest and first.lower() not in common:
                 mentions.append(((first,), False))  # a name only if it proves to be the short form of one
             run = rest
-        if words := _name_in(run, language):
+        if words := _name_in(run):
             mentions.append((words, True))
             if len(words) == 1 and _PLACE.search(before):
                 common.add(words[0])  # "in Manchester" is not Manchester United
@@ -69,7 +73,7 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
 
 
 @lru_cache(maxsize=1 << 16)
-def _name_in(run: str, language: str) -> tuple[str, ...]:
+def _name_in(run: str) -> tuple[str, ...]:
     """Strip a run of the capitalized words that are no part of the name."""
     words = run.replace(".", "").split()
     if (len(words) > 2 and run.isupper()) or len(set(words)) < len(words):  # a heading, or a menu
@@ -80,7 +84,7 @@ def _name_in(run: str, language: str) -> tuple[str, ...]:
     words = [word for word in words if len(word) > 1 or word == "&"]
     while words and words[-1] != "May" and (words[-1] in _CALENDAR | _SUFFIXES or words[-1].islower()):
         words.pop()
-    while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0], language)):
+    while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0])):
         words.pop(0)
     return () if len(words) > _LONGEST or (words and words[-1] in _OFFICES) else tuple(words)
 
@@ -96,10 +100,10 @@ _INSTITUTIONS = _set(
 )
 
 
-def _is_function_word(word: str, language: str) -> bool:
+def _is_function_word(word: str) -> bool:
     if word.isupper() or word in _BEARINGS or word[:3] in ("al-", "el-"):  # WHO, New York
         return False
-    return not word[0].isupper() or is_stop_word(word.lower(), language)
+    return not word[0].isupper() or is_stop_word(word.lower(), "en")
 
 
 def _tie(mentions: list[tuple[tuple[str, ...], bool]], places: set[str]) -> tuple[Counter[str], dict[str, str]]:

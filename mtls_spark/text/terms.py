@@ -3,7 +3,18 @@
 import re
 import zlib
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+from mtls_spark.text.foreign.names import ARABIC_PARTICLES
+from mtls_spark.text.foreign.vocabulary import (
+    is_english,
+    place_in_english,
+    place_stems,
+    stem,
+    stop_words,
+    without_accents,
+)
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
 
@@ -39,12 +50,14 @@ _ENDINGS = (
 
 def is_stop_word(word: str, language: str) -> bool:
     """Say whether a lower-case word tells nothing of a text's subject."""
-    return word in STOP_WORDS or word in _SHORT_STOP_WORDS
+    if is_english(language):
+        return word in STOP_WORDS or word in _SHORT_STOP_WORDS
+    return word in stop_words(language)
 
 
 @lru_cache(maxsize=1 << 17)
 def term_of(word: str) -> int | None:
-    """Hash a lower-case word's rough stem. A stop word has no term."""
+    """Hash a lower-case English word's rough stem. A stop word has no term."""
     if word in STOP_WORDS:
         return None
     for endings in _ENDINGS:
@@ -52,7 +65,27 @@ def term_of(word: str) -> int | None:
             if word.endswith(ending) and len(word) - len(ending) >= 4:
                 word = word[: -len(ending)]
                 break
-    return zlib.crc32(word.encode("utf-8", "surrogatepass")) % BUCKETS
+    return _hashed(word)
+
+
+@lru_cache(maxsize=1 << 17)
+def term_in(language: str, word: str) -> int | None:
+    """The same in any language. A place has the term of its English name."""
+    if is_english(language):
+        return term_of(word)
+    if is_stop_word(word, language):
+        return None
+    root = stem(word, language)
+    place = place_stems(language).get(root)
+    return term_of(place.lower()) if place else _hashed(without_accents(root))
+
+
+def _terms_in(language: str) -> Callable[[str], int | None]:
+    return term_of if is_english(language) else partial(term_in, language)
+
+
+def _hashed(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "surrogatepass")) % BUCKETS
 
 
 def words(text: str) -> list[str]:
@@ -68,24 +101,30 @@ def count_words(text: str) -> int:
 
 
 @lru_cache(maxsize=1 << 12)  # a story's shortlist is read for its entries, and again for its label
-def sentence_terms(text: str) -> tuple[int, ...]:
+def sentence_terms(text: str, language: str = "en") -> tuple[int, ...]:
     """List a sentence's distinct terms, in order of their numbers."""
-    return tuple(sorted(term for term in set(map(term_of, words(text.lower()))) if term is not None))
+    return tuple(sorted(term for term in set(map(_terms_in(language), words(text.lower()))) if term is not None))
 
 
 def word_terms(text: str, language: str) -> Counter[int]:
     """Count a text's terms."""
-    # Other languages have no list of stop words here, and most of theirs are short.
-    shortest = 3 if language in ("en", "und") else 6
+    shortest = 3 if is_english(language) or stop_words(language) else 6  # with no list: most stop words are short
+    term_for = _terms_in(language)
     counts: Counter[int] = Counter()
     for word, count in Counter(words(text)).items():
-        if (len(word) >= shortest or not word[0].islower()) and (term := term_of(word.lower())) is not None:
+        if (len(word) >= shortest or not word[0].islower()) and (term := term_for(word.lower())) is not None:
             counts[term] += count
     return counts
 
 
 @lru_cache(maxsize=1 << 16)
-def name_term(name: str) -> int:
-    """Hash a whole name, to a number above those of words. Syria and Syrian agree; Niger and Nigeria do not."""
+def name_term(name: str, language: str = "en") -> int:
+    """Hash a whole name, to a number above those of words. Syria and Syrian agree; Niger and Nigeria do not.
+
+    A name in another language has the number of the English one, if it is a known place or differs only in accents.
+    """
+    if not is_english(language):
+        first, *rest = without_accents(place_in_english(name, language) or name).split()
+        name = " ".join([first, *(word for word in rest if word.lower() not in ARABIC_PARTICLES)])
     stems = [word if len(word) < 4 else term_of(word.lower()) or word for word in name.split()]
-    return BUCKETS + zlib.crc32(repr(stems).encode("utf-8", "surrogatepass")) % BUCKETS
+    return BUCKETS + _hashed(repr(stems))

@@ -21,7 +21,7 @@ def count_terms(title: str, body: str, names: Mapping[str, int], language: str) 
     words = word_terms(f"{title}\n{opening}\n{body[:_READ]}", language)
     named: Counter[int] = Counter()
     for name, mentions in names.items():
-        named[name_term(name)] += mentions + (name.rpartition(" ")[2] in opening)
+        named[name_term(name, language)] += mentions + (name.rpartition(" ")[2] in opening)
     return {term: n**_DAMPING for term, n in words.items()} | {t: _NAME_WEIGHT * n**_DAMPING for t, n in named.items()}
 
 

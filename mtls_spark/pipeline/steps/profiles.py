@@ -9,7 +9,7 @@ from mtls_spark.method.vectors import pack_counts
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.names import find_names
 
-PROFILE = pa.schema([("terms", pa.binary()), ("entities", pa.list_(pa.struct(schema("entity mentions:int"))))])
+PROFILE = pa.schema([*schema("language terms:bytes"), ("entities", pa.list_(pa.struct(schema("entity mentions:int"))))])
 _TERMS_KEPT = 150
 
 
@@ -17,6 +17,7 @@ def describe(title: str, body: str, language: str) -> dict[str, Any]:
     """Return the columns of `PROFILE`. `body` is the article's text without boilerplate, a sentence a line."""
     names = find_names(body, title, language)
     return {
+        "language": language,
         "terms": pack_counts(count_terms(title, body, names, language), _TERMS_KEPT),
         "entities": [{"entity": name, "mentions": count} for name, count in names.most_common()],
     }

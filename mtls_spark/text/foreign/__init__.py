@@ -1,0 +1,1 @@
+"""The words, names and wording of languages other than English."""
