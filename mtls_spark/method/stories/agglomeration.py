@@ -12,6 +12,8 @@ from mtls_spark.method.vectors import compact
 
 _ROWS = 256  # compared with all the others at once
 
+Matrix = sparse.csr_matrix | np.ndarray
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -21,19 +23,19 @@ class Comparison:
     and else plain products. `a` and `b` are the extents of those rows, shaped to broadcast.
     """
 
-    matrices: Sequence[sparse.csr_matrix]
+    matrices: Sequence[Matrix]
     extent: Extent
     likeness: Callable[[list[np.ndarray], Extent, Extent], np.ndarray]
     cosine: bool
 
     def rows(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield some of the `chosen` groups at a time, with their likeness to every group. That to itself is 0."""
-        matrices = [compact(matrix)[0] for matrix in self.matrices]
-        turned = [matrix.T.tocsr() for matrix in matrices]
-        squares = [np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel() for matrix in matrices]
+        matrices = list(map(_narrow, self.matrices))
+        turned = [matrix.T.tocsr() if sparse.issparse(matrix) else matrix.T for matrix in matrices]
+        squares = list(map(_squares, matrices))
         for start in range(0, len(chosen), _ROWS):
             rows = chosen[start : start + _ROWS]
-            products = [(matrix[rows] @ other).toarray() for matrix, other in zip(matrices, turned, strict=True)]
+            products = [_dense(matrix[rows] @ other) for matrix, other in zip(matrices, turned, strict=True)]
             yield rows, self.measure(products, squares, self.extent, rows)
 
     def measure(
@@ -45,6 +47,19 @@ class Comparison:
         table = self.likeness(products, extent.at((rows, None)), extent)
         table[np.arange(len(rows)), rows] = 0
         return table
+
+
+def _narrow(matrix: Matrix) -> Matrix:
+    return matrix if isinstance(matrix, np.ndarray) else compact(matrix)[0]
+
+
+def _dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _squares(matrix: Matrix) -> np.ndarray:
+    squared = matrix * matrix if isinstance(matrix, np.ndarray) else matrix.multiply(matrix)
+    return np.asarray(squared.sum(axis=1)).ravel()
 
 
 def agglomerate(comparison: Comparison, new: np.ndarray, settled: np.ndarray, bar: float, most: int) -> np.ndarray:
@@ -87,7 +102,7 @@ def _parts(linked: np.ndarray, webs: np.ndarray, most: int) -> Iterator[np.ndarr
 
 def _merge(comparison: Comparison, part: np.ndarray, webs: np.ndarray, settled: np.ndarray, bar: float) -> np.ndarray:
     """Return for each group of `part` the first of those that it ends up with."""
-    grams = [(own @ own.T).toarray() for own in (compact(matrix[part])[0] for matrix in comparison.matrices)]
+    grams = [_dense(own @ own.T) for own in (_narrow(matrix[part]) for matrix in comparison.matrices)]
     extent, every = comparison.extent.at(part), np.arange(len(part))
     labels, alive = every.copy(), np.ones(len(part), bool)
 

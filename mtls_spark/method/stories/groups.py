@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mtls_spark.method.vectors import TERMS, sum_rows
 
+GISTS = 1 << 16  # columns
+
 
 class Extent(NamedTuple):
     """How much of a crawl each group covers, and when. Days count from any fixed one."""
@@ -27,22 +29,27 @@ JOIN = Extent(np.add, np.add, np.minimum, np.maximum, np.add)  # type: ignore[ar
 
 @dataclass(frozen=True)
 class Groups:
-    """`ids` (n,) names each group after its first article. `profiles` (n, TERMS) are sums of term vectors."""
+    """`ids` (n,) names each group after its first article. `profiles` (n, TERMS) are sums of term vectors.
+
+    `gists` (n, GISTS) are sums too, and empty in a crawl of one language: see `languages`.
+    """
 
     ids: np.ndarray
     profiles: sparse.csr_matrix
     extent: Extent
+    gists: sparse.csr_matrix
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, index: np.ndarray) -> "Groups":
-        return Groups(self.ids[index], self.profiles[index], self.extent.at(index))
+        return Groups(self.ids[index], self.profiles[index], self.extent.at(index), self.gists[index])
 
     def __add__(self, other: "Groups") -> "Groups":
         extent = Extent(*map(np.concatenate, zip(self.extent, other.extent, strict=True)))
         profiles = sparse.vstack([self.profiles, other.profiles], "csr")
-        return Groups(np.concatenate([self.ids, other.ids]), profiles, extent)
+        gists = sparse.vstack([self.gists, other.gists], "csr")
+        return Groups(np.concatenate([self.ids, other.ids]), profiles, extent, gists)
 
     def joined(self, labels: np.ndarray) -> "Groups":
         """Add up the groups that share a label. Labels run from 0 without gaps."""
@@ -51,11 +58,17 @@ class Groups:
         order = np.argsort(labels, kind="stable")
         starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
         extent = Extent(*(join.reduceat(own[order], starts) for join, own in zip(JOIN, self.extent, strict=True)))
-        return Groups(self.ids[order[starts]], sum_rows(self.profiles, labels), extent)
+        gists = sum_rows(self.gists, labels) if self.gists.nnz else no_gists(len(starts))
+        return Groups(self.ids[order[starts]], sum_rows(self.profiles, labels), extent, gists)
 
 
 def no_groups() -> Groups:
-    return Groups(np.zeros(0, str), sparse.csr_matrix((0, TERMS), dtype=np.float32), Extent(*np.zeros((5, 0))))
+    profiles = sparse.csr_matrix((0, TERMS), dtype=np.float32)
+    return Groups(np.zeros(0, str), profiles, Extent(*np.zeros((5, 0))), no_gists(0))
+
+
+def no_gists(n: int) -> sparse.csr_matrix:
+    return sparse.csr_matrix((n, GISTS), dtype=np.float32)
 
 
 def in_order(labels: np.ndarray) -> np.ndarray:

@@ -6,12 +6,14 @@ can grow, but never merge with another settled one, or split. All that later art
 
 import io
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mtls_spark.method.stories.groups import Extent, Groups, in_order, no_groups
+from mtls_spark.method.stories.groups import GISTS, Extent, Groups, in_order, no_gists, no_groups
+from mtls_spark.method.stories.languages import each_language, within_languages
 from mtls_spark.method.stories.linking import (
     absorb_side_topics,
     link_chapters,
@@ -35,6 +37,8 @@ class Block(NamedTuple):
     filed: np.ndarray
     terms: sparse.csr_matrix
     threads: np.ndarray
+    languages: np.ndarray
+    gists: sparse.csr_matrix
 
 
 class Placed(NamedTuple):
@@ -87,12 +91,17 @@ def due_before(history: History, day: int, p: Parameters) -> int | None:
 def read_block(history: History, block: Block, p: Parameters) -> History:
     """Add a block's articles. Its threads join open chapters, or begin new ones."""
     n = len(block.ids)
-    wide = breadth(weigh(block.terms, n + p.thread_prior, p.article_terms))
-    history = replace(history, read=history.read + np.array([n, n * np.log(wide)]))
-    vectors = weigh(block.terms, n * blend(p.surroundings, history.focus(p)) + p.prior, p.article_terms)
+    languages = each_language(block.languages)
+    for rows in languages:  # a subject that is told in two languages is still one
+        wide = breadth(weigh(block.terms[rows], len(rows) + p.thread_prior, p.article_terms))
+        history = replace(history, read=history.read + len(rows) * np.array([1, np.log(wide)]))
+    around = blend(p.surroundings, history.focus(p))
+    vectors = within_languages(
+        lambda rows: weigh(block.terms[rows], len(rows) * around + p.prior, p.article_terms), languages
+    )
     days = block.published.astype(float)
     extent = Extent(np.ones(n), days, days, days, np.zeros(n))
-    articles, threads = Groups(block.ids, vectors.astype(np.float32), extent), in_order(block.threads)
+    articles, threads = Groups(block.ids, vectors.astype(np.float32), extent, block.gists), in_order(block.threads)
 
     groups = history.chapters + articles.joined(threads)
     known = len(history.chapters)
@@ -160,7 +169,7 @@ def settle(history: History, cutoff: float, p: Parameters) -> tuple[History, Pla
 def _empty(ids: np.ndarray) -> Groups:
     zeros, never = np.zeros(len(ids)), np.full(len(ids), np.inf)
     profiles = sparse.csr_matrix((len(ids), TERMS), dtype=np.float32)
-    return Groups(ids, profiles, Extent(zeros, zeros, never, -never, zeros))
+    return Groups(ids, profiles, Extent(zeros, zeros, never, -never, zeros), no_gists(len(ids)))
 
 
 def _close_chapters(history: History, cutoff: float, p: Parameters) -> History:
@@ -201,8 +210,9 @@ _ARRAYS = ("story_of", "chapter_of", "filed", "read")
 def pack_history(history: History) -> bytes:
     arrays = [getattr(history, name) for name in _ARRAYS]
     for groups in (getattr(history, name) for name in _GROUPS):
-        matrix = groups.profiles
-        arrays += [groups.ids, matrix.data, matrix.indices, matrix.indptr, np.array(groups.extent)]
+        arrays += [groups.ids, np.array(groups.extent)]
+        for matrix in (groups.profiles, groups.gists):
+            arrays += [matrix.data, matrix.indices, matrix.indptr]
     np.savez(stream := io.BytesIO(), *arrays)
     return stream.getvalue()
 
@@ -211,6 +221,7 @@ def unpack_history(packed: bytes) -> History:
     arrays = iter(np.load(io.BytesIO(packed)).values())
     values = {name: next(arrays) for name in _ARRAYS}
     for name in _GROUPS:
-        ids, data, indices, ends, extent = (next(arrays) for _ in range(5))
-        values[name] = Groups(ids, sparse.csr_matrix((data, indices, ends), (len(ids), TERMS)), Extent(*extent))
+        ids, extent = next(arrays), Extent(*next(arrays))
+        profiles, gists = (sparse.csr_matrix(tuple(islice(arrays, 3)), (len(ids), n)) for n in (TERMS, GISTS))
+        values[name] = Groups(ids, profiles, extent, gists)
     return History(**values)

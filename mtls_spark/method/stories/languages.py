@@ -4,7 +4,7 @@ Two languages share some names and hardly a word. So each article also has a gis
 its sentences' multilingual vectors. Across languages, the likeness of two gists stands in for that of the words.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +17,11 @@ from mtls_spark.method.vectors import compact, unpack_vectors
 _UNDETERMINED = "und"
 _LANGUAGES = 36**3  # the first columns of a gist, one for each code of up to three letters
 _SAME_LANGUAGES = 0.9  # at this cosine of their shares of each language, two groups can be compared by their words
-_POWER = 6  # within one language, cos(words) is near cos(sentence vectors) ** _POWER
-_THREADS = 1.0
+_POWER = 4  # within one language, cos(words) is near cos(sentence vectors) ** _POWER
+
+
+def is_mixed(languages: Iterable[str]) -> bool:
+    return len(set(languages) - {_UNDETERMINED}) > 1
 
 
 def make_gists(languages: Sequence[str], sentences: Sequence[Sequence[bytes] | None]) -> sparse.csr_matrix:
@@ -32,7 +35,9 @@ def make_gists(languages: Sequence[str], sentences: Sequence[Sequence[bytes] | N
             columns.append(np.r_[int(language.partition("-")[0][:3], 36), _LANGUAGES + np.arange(len(total))])
             values.append(np.r_[np.float32(1), total])
             lengths[row + 1] = 1 + len(total)
-    return sparse.csr_matrix((np.concatenate(values), np.concatenate(columns), lengths.cumsum()), (len(languages), GISTS))
+    return sparse.csr_matrix(
+        (np.concatenate(values), np.concatenate(columns), lengths.cumsum()), (len(languages), GISTS)
+    )
 
 
 def each_language(languages: np.ndarray) -> list[np.ndarray]:
@@ -56,33 +61,15 @@ def within_languages(
 
 def bridge_words(comparison: Comparison, groups: Groups) -> Comparison:
     """Extend a comparison of the cosines of names and of words to groups in different languages."""
+    columns = groups.gists.indices
+    if len(np.unique(columns[columns < _LANGUAGES])) < 2:
+        return comparison
 
     def likeness(cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
         names, words, languages, meanings = cosines
         estimate = np.maximum(meanings, 0) ** _POWER * (languages < _SAME_LANGUAGES)
         return comparison.likeness([names, np.maximum(words, estimate)], a, b)
 
-    return _with_gists(comparison, groups, likeness)
-
-
-def bridge_articles(comparison: Comparison, groups: Groups) -> Comparison:
-    """Extend a comparison of the summed products of articles' terms, for the pairs that are in different languages."""
-
-    def likeness(products: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
-        terms, in_one_language, meanings = products
-        pairs = a.size * b.size
-        estimate = _THREADS * np.maximum(meanings / pairs, 0) ** _POWER
-        return comparison.likeness([terms + (pairs - in_one_language) * estimate * (terms > 0)], a, b)
-
-    return _with_gists(comparison, groups, likeness)
-
-
-def _with_gists(
-    comparison: Comparison, groups: Groups, likeness: Callable[[list[np.ndarray], Extent, Extent], np.ndarray]
-) -> Comparison:
-    columns = groups.gists.indices
-    if len(np.unique(columns[columns < _LANGUAGES])) < 2:
-        return comparison
     gists, used = compact(groups.gists)
     dense = np.hsplit(gists.toarray(), [np.searchsorted(used, _LANGUAGES)])
     return replace(comparison, matrices=[*comparison.matrices, *dense], likeness=likeness)

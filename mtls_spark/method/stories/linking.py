@@ -7,6 +7,7 @@ import numpy as np
 
 from mtls_spark.method.stories.agglomeration import Comparison, agglomerate
 from mtls_spark.method.stories.groups import Extent, Groups, in_order, silence
+from mtls_spark.method.stories.languages import bridge_words
 from mtls_spark.method.stories.parameters import Parameters, blend
 from mtls_spark.method.vectors import heaviest, names_and_words, unit_rows
 
@@ -31,7 +32,9 @@ def outlines(chapters: Groups, p: Parameters) -> Groups:
     names, words = names_and_words(chapters.profiles)
     outline = unit_rows(heaviest(names, p.story_names)) + unit_rows(heaviest(words, p.story_words))
     outline.data *= np.repeat(np.sqrt(chapters.extent.size), np.diff(outline.indptr))
-    return replace(chapters, profiles=outline)
+    gists = chapters.gists.copy()
+    gists.data /= np.repeat(np.sqrt(chapters.extent.size), np.diff(gists.indptr))
+    return replace(chapters, profiles=outline, gists=gists)
 
 
 def story_likeness(p: Parameters, floor: float, cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
@@ -46,7 +49,7 @@ def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Paramete
     """Label settled stories, and the outlines of unsettled chapters, with their stories."""
     likeness = partial(story_likeness, p, blend(p.after_silence, focus))
     comparison = Comparison(names_and_words(groups.profiles), groups.extent, likeness, cosine=True)
-    return agglomerate(comparison, ~settled, settled, blend(p.story_bar, focus), p.most_compared)
+    return agglomerate(bridge_words(comparison, groups), ~settled, settled, blend(p.story_bar, focus), p.most_compared)
 
 
 def prominence_bar(focus: float, greatest: float, p: Parameters) -> float:
@@ -64,6 +67,6 @@ def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Para
             return np.sqrt(cosines[0] * cosines[1]) * np.exp(-silence(a, b) / p.side_days) * prominent
 
         comparison = Comparison(names_and_words(stories.profiles), stories.extent, likeness, cosine=True)
-        for rows, table in comparison.rows(np.flatnonzero(~prominent & ~settled)):
+        for rows, table in bridge_words(comparison, stories).rows(np.flatnonzero(~prominent & ~settled)):
             labels[rows] = np.where(table.max(axis=1) >= p.side_bar, table.argmax(axis=1), rows)
     return in_order(labels)

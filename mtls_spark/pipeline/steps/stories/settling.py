@@ -23,10 +23,12 @@ from mtls_spark.method.stories.history import (
     settle,
     unpack_history,
 )
+from mtls_spark.method.stories.languages import is_mixed, make_gists
 from mtls_spark.method.stories.parameters import Parameters
 from mtls_spark.method.stories.related import relate
 from mtls_spark.method.vectors import in_units, unpack_terms
 from mtls_spark.pipeline.steps.caching import Job, sql_day
+from mtls_spark.pipeline.steps.sentences import with_vectors
 from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
@@ -48,18 +50,26 @@ class _Checkpoint:
     block: str
 
 
-def settle_threads(job: Job, threads: Frame, articles: Frame, version: str, p: Parameters) -> tuple[Frame, Frame]:
-    """Return each article's `chapter` and `story` (see `Placed`), and the related stories."""
-    engine, version = job.engine, code_version(_scan, version, p)
+def settle_threads(
+    job: Job, threads: Frame, articles: Frame, version: str, p: Parameters, embedded: tuple[Frame, Frame] | None = None
+) -> tuple[Frame, Frame]:
+    """Return each article's `chapter` and `story` (see `Placed`), and the related stories.
+
+    `embedded` holds the sentences and their vectors, which are read only in a crawl of several languages.
+    """
+    engine = job.engine
     rows = engine.sql(
-        """SELECT t.key, t.thread, a.article_id, a.published, a.filed, a.content, a.terms
+        """SELECT t.key, t.thread, a.article_id, a.published, a.filed, a.content, a.terms, a.language
            FROM {threads} t JOIN {articles} a ON t.id = a.article_id WHERE t.is_article""",
         threads=threads,
         articles=articles,
     )
     # Blocks of one day are told apart by their content: ids, and so keys, must not shape the result.
-    query = f"""SELECT key, min({sql_day("filed")}) AS start, min(content) AS content FROM {{rows}} GROUP BY key"""
+    query = f"""SELECT key, min({sql_day("filed")}) AS start, min(content) AS content,
+                       collect_set(language) AS languages FROM {{rows}} GROUP BY key"""
     blocks = engine.collect(engine.sql(query, rows=rows)).sort_by([(n, "ascending") for n in ("start", "content")])
+    mixed = is_mixed(blocks["languages"].combine_chunks().flatten().to_pylist())
+    version = code_version(_scan, version, p, mixed)
     names, starts = blocks["key"].to_pylist(), blocks["start"].to_pylist()
     keys = list(accumulate(names, digest))
     stored = job.cache.read("history", version, _STORED)
@@ -77,13 +87,13 @@ def settle_threads(job: Job, threads: Frame, articles: Frame, version: str, p: P
 
     places = engine.table(pa.table({"key": blocks["key"], "place": np.arange(len(names))}).slice(done))
     live = engine.table(pa.table({"key": pa.array(chain, pa.string())}))
+    query = "SELECT /*+ BROADCAST(p) */ p.place, r.* FROM {rows} r JOIN {places} p ON r.key = p.key"
+    rows = _with_sentence_vectors(job, engine.sql(query, rows=rows, places=places), embedded if mixed else None)
     unread = engine.sql(
-        f"""SELECT /*+ BROADCAST(p) */ p.place, r.*, CAST(NULL AS BINARY) AS history
-            FROM {{rows}} r JOIN {{places}} p ON r.key = p.key
-            UNION ALL SELECT -1, key, NULL, NULL, NULL, NULL, NULL, NULL, history
+        f"""SELECT *, CAST(NULL AS BINARY) AS history FROM {{rows}}
+            UNION ALL SELECT -1, key, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, history
             FROM {{stored}} WHERE key = '{chain[-1] if chain else ""}' AND id IS NULL""",
         rows=rows,
-        places=places,
         stored=stored,
     )
     step = partial(_scan, p, job.config.stories.min_articles, checkpoint)
@@ -102,6 +112,21 @@ def settle_threads(job: Job, threads: Frame, articles: Frame, version: str, p: P
         live=live,
     )
     return placed, engine.sql("SELECT story, other, relation, score FROM {s} WHERE other IS NOT NULL", s=scanned)
+
+
+def _with_sentence_vectors(job: Job, articles: Frame, embedded: tuple[Frame, Frame] | None) -> Frame:
+    engine = job.engine
+    if embedded is None:
+        return engine.sql("SELECT *, CAST(NULL AS ARRAY<BINARY>) AS vectors FROM {a}", a=articles)
+    sentences, vectors = embedded
+    query = "SELECT article_id, text_key FROM {s} s LEFT SEMI JOIN {a} a ON s.article_id = a.article_id"
+    return engine.sql(
+        """SELECT a.*, v.vectors FROM {a} a
+           LEFT JOIN (SELECT article_id, collect_list(vector) AS vectors FROM {v} GROUP BY article_id) v
+           ON a.article_id = v.article_id""",
+        a=articles,
+        v=with_vectors(job, engine.sql(query, s=sentences, a=articles), vectors),
+    )
 
 
 def _longest_chain(keys: list[str], previous: dict[str, str | None]) -> list[str]:
@@ -138,12 +163,15 @@ def _scan(
 
 
 def _block(rows: pa.Table) -> Block:
+    languages = rows["language"].to_pylist()
     return Block(
         np.array(rows["article_id"].to_pylist()),
         days_of(rows["published"]) + _MONDAY,
         days_of(rows["filed"]) + _MONDAY,
         unpack_terms(rows["terms"].to_pylist()),
         np.array(rows["thread"].to_pylist()),
+        np.array(languages),
+        make_gists(languages, rows["vectors"].to_pylist()),
     )
 
 
