@@ -21,10 +21,10 @@ from mtls_spark.method.stories.linking import (
     outlines,
     prominence_bar,
 )
-from mtls_spark.method.stories.parameters import Parameters, blend
+from mtls_spark.method.stories.parameters import Parameters
 from mtls_spark.method.stories.particularity import particularity
-from mtls_spark.method.stories.weights import breadth, weigh
-from mtls_spark.method.vectors import TERMS, heaviest, names_and_words, unit_rows
+from mtls_spark.method.stories.weights import breadth, weigh_against_past
+from mtls_spark.method.vectors import TERMS, heaviest, names_and_words, sum_rows, unit_rows
 
 _QUIET = 3  # articles added to every block, so that one article in an empty week is not all of its news
 
@@ -69,6 +69,7 @@ class History:
     chapter_of: np.ndarray = field(default_factory=_indexes)
     filed: np.ndarray = field(default_factory=_indexes)
     read: np.ndarray = field(default_factory=lambda: np.zeros(2))  # articles so far, and the sum of their ln(breadth)
+    holding: sparse.csr_matrix = field(default_factory=lambda: sparse.csr_matrix((1, TERMS)))  # articles with a term
 
     def focus(self, p: Parameters) -> float:
         return p.focus(np.exp(self.read[1] / max(self.read[0], 1)))
@@ -90,14 +91,14 @@ def due_before(history: History, day: int, p: Parameters) -> int | None:
 
 def read_block(history: History, block: Block, p: Parameters) -> History:
     """Add a block's articles. Its threads join open chapters, or begin new ones."""
-    n = len(block.ids)
+    n, n_past = len(block.ids), history.read[0]
     languages = each_language(block.languages)
     for rows in languages:  # a subject that is told in two languages is still one
-        wide = breadth(weigh(block.terms[rows], len(rows) + p.thread_prior, p.article_terms))
+        wide = breadth(block.terms[rows], p.breadth_terms)
         history = replace(history, read=history.read + len(rows) * np.array([1, np.log(wide)]))
-    around = blend(p.surroundings, history.focus(p))
+    focus = history.focus(p)
     vectors = within_languages(
-        lambda rows: weigh(block.terms[rows], len(rows) * around + p.prior, p.article_terms), languages
+        lambda rows: weigh_against_past(block.terms[rows], history.holding, n_past, focus, p), languages
     )
     days = block.published.astype(float)
     extent = Extent(np.ones(n), days, days, days, np.zeros(n))
@@ -120,6 +121,7 @@ def read_block(history: History, block: Block, p: Parameters) -> History:
         articles=history.articles + articles,
         chapter_of=np.concatenate([labels[history.chapter_of], own]),
         filed=np.concatenate([history.filed, block.filed]),
+        holding=history.holding + sum_rows(block.terms.copy().sign(), np.zeros(n, int)),
     )
 
 
@@ -145,8 +147,8 @@ def settle(history: History, cutoff: float, p: Parameters) -> tuple[History, Pla
         linked.ids[proposed[chapter_of]],
         np.asarray(own.sum(axis=1)).ravel(),
         settling.extent.prominence,
-        particularity(history.articles.profiles, proposed[history.chapter_of])[due],
-        particularity(history.articles.profiles, history.chapter_of)[due],
+        particularity(history.articles.profiles, proposed[history.chapter_of], p.leading_names)[due],
+        particularity(history.articles.profiles, history.chapter_of, p.leading_names)[due],
         np.full(len(settling), focus),
     )
 
@@ -196,7 +198,7 @@ def _forget_faintest(history: History, p: Parameters) -> History:
         return history
     extent = history.stories.extent
     with np.errstate(invalid="ignore"):
-        worth = extent.size**2 / (p.silence_days + extent.last.max() - extent.last)
+        worth = extent.size**2 / (p.month + extent.last.max() - extent.last)
     is_open = np.isin(np.arange(len(worth)), history.story_of)
     kept = np.union1d(np.argsort(-worth, kind="stable")[: p.most_remembered], np.flatnonzero(is_open))
     story_of = np.where(history.story_of < 0, -1, np.searchsorted(kept, history.story_of))
@@ -209,6 +211,7 @@ _ARRAYS = ("story_of", "chapter_of", "filed", "read")
 
 def pack_history(history: History) -> bytes:
     arrays = [getattr(history, name) for name in _ARRAYS]
+    arrays += [history.holding.data, history.holding.indices, history.holding.indptr]
     for groups in (getattr(history, name) for name in _GROUPS):
         arrays += [groups.ids, np.array(groups.extent)]
         for matrix in (groups.profiles, groups.gists):
@@ -220,6 +223,7 @@ def pack_history(history: History) -> bytes:
 def unpack_history(packed: bytes) -> History:
     arrays = iter(np.load(io.BytesIO(packed)).values())
     values = {name: next(arrays) for name in _ARRAYS}
+    values["holding"] = sparse.csr_matrix(tuple(islice(arrays, 3)), (1, TERMS))
     for name in _GROUPS:
         ids, extent = next(arrays), Extent(*next(arrays))
         profiles, gists = (sparse.csr_matrix(tuple(islice(arrays, 3)), (len(ids), n)) for n in (TERMS, GISTS))

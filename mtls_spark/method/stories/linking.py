@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from mtls_spark.method.stories.agglomeration import Comparison, agglomerate
 from mtls_spark.method.stories.groups import Extent, Groups, in_order, silence
 from mtls_spark.method.stories.languages import bridge_words
 from mtls_spark.method.stories.parameters import Parameters, blend
-from mtls_spark.method.vectors import heaviest, names_and_words, unit_rows
+from mtls_spark.method.vectors import compact, heaviest, names_and_words, unit_rows
 
 
 def link_threads(groups: Groups, new: np.ndarray, settled: np.ndarray, p: Parameters) -> np.ndarray:
@@ -37,17 +38,20 @@ def outlines(chapters: Groups, p: Parameters) -> Groups:
     return replace(chapters, profiles=outline, gists=gists)
 
 
-def story_likeness(p: Parameters, floor: float, cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
+def story_likeness(
+    p: Parameters, focus: float, floor: float, cosines: list[np.ndarray], a: Extent, b: Extent
+) -> np.ndarray:
     """Groups that share no name are unrelated, however alike their wording. A silence between them leaves as little
     as `floor` of their likeness."""
-    patience = p.silence_days + p.silence_share * np.maximum(a.last - a.first, b.last - b.first)
+    patience = blend(p.silence_days, focus) + focus * p.silence_share * np.maximum(a.last - a.first, b.last - b.first)
     timing = floor + (1 - floor) * np.exp(-silence(a, b) / patience)
-    return cosines[0] ** p.name_power * cosines[1] ** (1 - p.name_power) * timing
+    power = blend(p.name_power, focus)
+    return cosines[0] ** power * cosines[1] ** (1 - power) * timing
 
 
 def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Parameters) -> np.ndarray:
     """Label settled stories, and the outlines of unsettled chapters, with their stories."""
-    likeness = partial(story_likeness, p, blend(p.after_silence, focus))
+    likeness = partial(story_likeness, p, focus, blend(p.after_silence, focus))
     comparison = Comparison(names_and_words(groups.profiles), groups.extent, likeness, cosine=True)
     return agglomerate(bridge_words(comparison, groups), ~settled, settled, blend(p.story_bar, focus), p.most_compared)
 
@@ -58,7 +62,10 @@ def prominence_bar(focus: float, greatest: float, p: Parameters) -> float:
 
 
 def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Parameters) -> np.ndarray:
-    """Label stories, so that each unsettled one with a prominence under `bar` joins the prominent one most like it."""
+    """Label stories, so that each unsettled one with a prominence under `bar` joins the prominent one most like it.
+
+    It must dwell on that one's leading names, or a story that starts slowly would be lost in its neighbour.
+    """
     prominent = stories.extent.prominence >= bar
     labels = np.arange(len(stories))
     if prominent.any():
@@ -66,7 +73,11 @@ def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Para
         def likeness(cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
             return np.sqrt(cosines[0] * cosines[1]) * np.exp(-silence(a, b) / p.side_days) * prominent
 
-        comparison = Comparison(names_and_words(stories.profiles), stories.extent, likeness, cosine=True)
+        names, words = names_and_words(stories.profiles)
+        comparison = Comparison([names, words], stories.extent, likeness, cosine=True)
+        both = compact(sparse.vstack([unit_rows(names), unit_rows(heaviest(names, p.leading_names))], "csr"))[0]
+        own, leading = both[: len(stories)], both[len(stories) :].T.tocsr()
         for rows, table in bridge_words(comparison, stories).rows(np.flatnonzero(~prominent & ~settled)):
+            table *= (own[rows] @ leading).toarray() >= p.side_names
             labels[rows] = np.where(table.max(axis=1) >= p.side_bar, table.argmax(axis=1), rows)
     return in_order(labels)

@@ -13,11 +13,14 @@ Pair = tuple[float, float]
 @dataclass(frozen=True)
 class Parameters:
     # Breadth is 1 / the mean similarity of two articles of one block: about the number of subjects in a week.
-    breadth: Pair = (7.0, 11.0)
+    breadth: Pair = (6.0, 8.5)
+    breadth_terms: int = 10
     # A term weighs ln((articles * surroundings + prior) / (articles that hold it + 1)), within its block. A focused
     # crawl is taken for part of a larger one, or its own subject would weigh nothing.
     surroundings: Pair = (20.0, 1.0)
-    prior: float = 50.0
+    prior: Pair = (1000.0, 50.0)
+    past_weight: float = 1.0  # in a broad crawl, both counts take in the earlier blocks with this weight,
+    flare: float = 0.4  # and a term gains this times ln(its count / (1 + the count that the past predicts))
     thread_prior: float = 2000.0  # the same for threads, which know their own block alone
     article_terms: int = 70
 
@@ -28,15 +31,17 @@ class Parameters:
 
     story_names: int = 25  # the leading names and words by which a chapter is compared
     story_words: int = 100
-    name_power: float = 0.3  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
-    story_bar: Pair = (0.27, 0.40)
-    after_silence: Pair = (0.5, 0.6)  # the share of the likeness that is left after a long silence
-    silence_days: float = 30.0  # a silence is long against this, plus `silence_share` of the longer one's duration
-    silence_share: float = 0.5
+    leading_names: int = 3  # the names that stand for a story
+    name_power: Pair = (0.3, 0.5)  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
+    story_bar: Pair = (0.27, 0.28)
+    after_silence: Pair = (0.5, 0.5)  # the share of the likeness that is left after a long silence
+    silence_days: Pair = (30.0, 7.0)  # a silence is long against this,
+    silence_share: float = 0.5  # plus, in a focused crawl, this share of the longer one's duration
 
     prominent: float = 3.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
     prominent_share: float = 0.1  # but the bar is at most this share of the greatest prominence
-    side_bar: float = 0.06  # at this likeness, such a cluster is a side topic of a prominent one
+    side_bar: float = 0.04  # at this likeness, such a cluster is a side topic of a prominent one
+    side_names: float = 0.05  # if its names have this cosine with that one's leading names
     side_days: float = 45.0
 
     period_days: int = 14  # history settles in calendar periods of this length,
@@ -49,12 +54,13 @@ class Parameters:
     most_remembered: int = 6000  # stories that can still be woken
 
     least_particular: float = 0.15  # a cluster that never has such a particularity is routine,
-    least_reports: float = 1.0  # as is one whose articles' chances of being news add up to less than this
+    least_reports: float = 0.5  # as is one whose articles' chances of being news add up to less than this
     least_news: float = 0.3  # an article in no cluster is routine, if that chance is lower
     # A beat never has particularity * (1 + share of echoed articles) * articles ** size_power
     # >= stories.beat_bar * beat_scale.
     size_power: float = 0.3
     beat_scale: float = 1.5
+    month: float = 30.0  # days: how far back a stray joins a chapter, and the least span of a story's mean rate
     chapter_articles: int = 3  # a smaller chapter is shown as part of another
 
     usual_times: float = 1.0  # a day's burst is its reports, less this times the story's daily mean,

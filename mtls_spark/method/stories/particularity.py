@@ -5,11 +5,9 @@ from scipy import sparse
 
 from mtls_spark.method.vectors import heaviest, names_and_words, sum_rows
 
-_NAMES = 3
 
-
-def particularity(vectors: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:
-    """For each article, how well its group's three best names pick out that group from all these articles, 0 to 1.
+def particularity(vectors: sparse.csr_matrix, labels: np.ndarray, best: int) -> np.ndarray:
+    """For each article, how well its group's `best` names pick out that group from all these articles, 0 to 1.
 
     A name scores (articles of the group that hold it - 1) / (articles that are in the group or hold it). A trial's
     defendant scores high. A country or a prime minister, named in many other articles, scores low, and recipes and
@@ -23,4 +21,4 @@ def particularity(vectors: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:
     names, holding = np.unique(held.indices, return_counts=True)
     sizes = np.repeat(np.bincount(labels), np.diff(scores.indptr))
     scores.data = (scores.data - 1) / (sizes + holding[np.searchsorted(names, scores.indices)] - scores.data)
-    return (heaviest(scores, _NAMES).sum(axis=1).A1 / _NAMES)[labels]
+    return (heaviest(scores, best).sum(axis=1).A1 / best)[labels]

@@ -11,7 +11,6 @@ from mtls_spark.method.stories.linking import story_likeness
 from mtls_spark.method.stories.parameters import Parameters
 from mtls_spark.method.vectors import heaviest, names_and_words, unit_rows
 
-_LEADING = 3  # names that stand for a story
 _AFTER_DAYS = 7
 
 
@@ -22,7 +21,7 @@ def relate(stories: Groups, p: Parameters) -> Iterator[tuple[int, int, str, floa
     dwell on the first's leading names at least twice as much as the other way round.
     """
     names, words = names_and_words(stories.profiles)
-    comparison = Comparison([names, words], stories.extent, partial(story_likeness, p, 1.0), cosine=True)
+    comparison = Comparison([names, words], stories.extent, partial(story_likeness, p, 0.0, 1.0), cosine=True)
     pairs: dict[tuple[int, int], float] = {}
     for rows, table in comparison.rows(np.arange(len(stories))):
         for row, scores in zip(rows.tolist(), table, strict=True):
@@ -33,7 +32,7 @@ def relate(stories: Groups, p: Parameters) -> Iterator[tuple[int, int, str, floa
         return
     first, last = stories.extent.first, stories.extent.last
     early, late = np.array([sorted(pair, key=first.__getitem__) for pair in pairs]).T
-    shares, leading = unit_rows(names), unit_rows(heaviest(names, _LEADING))
+    shares, leading = unit_rows(names), unit_rows(heaviest(names, p.leading_names))
     back, ahead = (shares[a].multiply(leading[b]).sum(axis=1).A1 for a, b in ((late, early), (early, late)))
     led = (first[early] + _AFTER_DAYS <= first[late]) & (first[late] <= last[early] + _AFTER_DAYS) & (back > 2 * ahead)
     for a, b, led_to, score in zip(early.tolist(), late.tolist(), led, pairs.values(), strict=True):

@@ -90,7 +90,7 @@ def shown_chapters(coverage: Coverage, p: Parameters) -> np.ndarray:
     shown = np.arange(len(sizes))
     is_head = sizes >= p.chapter_articles
     for one in np.flatnonzero(~is_head):
-        near = is_head & (first <= first[one] + p.chapter_days) & (last >= first[one] - p.silence_days)
+        near = is_head & (first <= first[one] + p.chapter_days) & (last >= first[one] - p.month)
         running = near & (last >= first[one] - p.chapter_days)
         if near.any():
             shown[one] = np.argmax(sizes * (running if running.any() else near))
@@ -105,7 +105,7 @@ def importance(coverage: Coverage, p: Parameters) -> float:
     days = coverage.day - coverage.day[0]
     weight = coverage.news * (1 + coverage.echoed / coverage.articles) / 2
     reports, sources = np.bincount(days, weight), np.bincount(days, coverage.sources)
-    usual = reports.sum() / max(len(reports), p.silence_days)
+    usual = reports.sum() / max(len(reports), p.month)
     bursts = np.maximum(reports - p.usual_times * usual - p.burst_floor, 0) @ np.sqrt(np.maximum(sources, 1))
     named = coverage.story_particularity.sum() / coverage.articles.sum()
     return float((bursts + p.recall_weight * coverage.recalls.sum() + np.sqrt(reports.sum())) * named**p.named_power)

@@ -1,4 +1,4 @@
-"""Article vectors, weighted by their own block alone, so that later articles never change them."""
+"""Article vectors, weighted by their own block and those before it, so that later articles never change them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
+from mtls_spark.method.stories.parameters import Parameters, blend
 from mtls_spark.method.vectors import heaviest, unit_rows
 from mtls_spark.text.terms import name_term, word_terms
 
@@ -32,11 +33,36 @@ def weigh(terms: sparse.csr_matrix, among: float, kept: int, counted: np.ndarray
     """
     columns = np.unique(terms.indices, return_inverse=True)[1]
     holding = np.bincount(columns, None if counted is None else np.repeat(counted, np.diff(terms.indptr)))
-    weights = terms.data * np.log(among / (holding + 1))[columns]
-    return unit_rows(heaviest(sparse.csr_matrix((weights, terms.indices, terms.indptr), terms.shape), kept))
+    return _heaviest_of(terms, np.log(among / (holding + 1))[columns], kept)
 
 
-def breadth(vectors: sparse.csr_matrix) -> float:
-    """1 / the mean similarity of all pairs: k, for articles on k unrelated subjects with equal coverage."""
+def weigh_against_past(
+    terms: sparse.csr_matrix, past: sparse.csr_matrix, n_past: float, focus: float, p: Parameters
+) -> sparse.csr_matrix:
+    """Like `weigh`, but in a broad crawl the earlier articles count too, and a term that has just flared up gains.
+
+    Within its own fortnight a tournament's name is common. Against the months before, it is what the story is.
+
+    past: (1, TERMS), with sorted indices: how many of the `n_past` earlier articles hold each term.
+    """
+    n, broad = terms.shape[0], 1 - focus
+    distinct, columns, holding = np.unique(terms.indices, return_inverse=True, return_counts=True)
+    at = np.searchsorted(past.indices, distinct)
+    before = np.where(np.append(past.indices, -1)[at] == distinct, np.append(past.data, 0)[at], 0)
+    among = n * blend(p.surroundings, focus) + blend(p.prior, focus) + p.past_weight * broad * n_past
+    weights = np.log(among / (holding + p.past_weight * broad * before + 1))
+    if n_past > 2 * n:
+        weights *= 1 + p.flare * broad * np.log(np.maximum(1, holding / (1 + before * n / n_past)))
+    return _heaviest_of(terms, weights[columns], p.article_terms)
+
+
+def _heaviest_of(terms: sparse.csr_matrix, weights: np.ndarray, kept: int) -> sparse.csr_matrix:
+    weighted = sparse.csr_matrix((terms.data * weights, terms.indices, terms.indptr), terms.shape)
+    return unit_rows(heaviest(weighted, kept))
+
+
+def breadth(terms: sparse.csr_matrix, kept: int) -> float:
+    """1 / the mean similarity of all pairs, by their `kept` commonest terms: k, for k unrelated subjects of one size."""
+    vectors = unit_rows(heaviest(terms, kept))
     total = np.bincount(np.unique(vectors.indices, return_inverse=True)[1], vectors.data)
     return vectors.shape[0] ** 2 / max(float(total @ total), vectors.shape[0])

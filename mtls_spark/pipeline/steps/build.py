@@ -34,7 +34,10 @@ def build(
     with progress.stage("events", "clustering sentences into events"):
         events = find_events(job, readings, vectors, encoder.fingerprint)
     with progress.stage("stories", "clustering events into stories"):
-        stories = (forward if config.stories.merge else paper).find_stories(job, readings, events)
+        merge = config.stories.merge
+        stories = (
+            forward.find_stories(job, readings, events, vectors) if merge else paper.find_stories(job, readings, events)
+        )
     with progress.stage("timelines", "choosing dates and sentences"):
         written = write_timelines(job, articles, readings, events, stories, today)
         timelines = rank_timelines(job, articles, score_stories(job, events.events, stories.events), stories, written)

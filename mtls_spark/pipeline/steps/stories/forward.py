@@ -22,12 +22,14 @@ from mtls_spark.store.schemas import schema
 _JUDGED = schema("story chapter timeline shown_as unplaced importance:float")
 
 
-def find_stories(job: Job, readings: Readings, events: Events) -> Stories:
+def find_stories(job: Job, readings: Readings, events: Events, vectors: Frame) -> Stories:
     """An event follows its exemplar's article."""
     engine, p = job.engine, parameters.PARAMETERS
     selected = engine.sql("SELECT * FROM {events} WHERE selected", events=events.events)
     threads = link_events(job, events, selected, readings.articles, job.config.stories.window_days)
-    placed, related = settle_threads(job, threads, readings.articles, threads_version(job, events), p)
+    placed, related = settle_threads(
+        job, threads, readings.articles, threads_version(job, events), p, (readings.sentences, vectors)
+    )
     step = partial(_judge, job.config.stories, p)
     days = _coverage(job, placed, readings, events)
     judged = engine.keep(engine.map_groups(days, ["story"], ["published", "content"], step, _JUDGED))

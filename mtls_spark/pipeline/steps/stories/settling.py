@@ -51,7 +51,7 @@ class _Checkpoint:
 
 
 def settle_threads(
-    job: Job, threads: Frame, articles: Frame, version: str, p: Parameters, embedded: tuple[Frame, Frame] | None = None
+    job: Job, threads: Frame, articles: Frame, version: str, p: Parameters, embedded: tuple[Frame, Frame]
 ) -> tuple[Frame, Frame]:
     """Return each article's `chapter` and `story` (see `Placed`), and the related stories.
 
