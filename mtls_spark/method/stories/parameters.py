@@ -18,7 +18,7 @@ class Parameters:
     # A term weighs ln((articles * surroundings + prior) / (articles that hold it + 1)), within its block. A focused
     # crawl is taken for part of a larger one, or its own subject would weigh nothing.
     surroundings: Pair = (20.0, 1.0)
-    prior: Pair = (1000.0, 50.0)
+    prior: Pair = (3000.0, 50.0)
     past_weight: float = 1.0  # in a broad crawl, both counts take in the earlier blocks with this weight,
     flare: float = 0.4  # and a term gains this times ln(its count / (1 + the count that the past predicts))
     thread_prior: float = 2000.0  # the same for threads, which know their own block alone
@@ -38,10 +38,10 @@ class Parameters:
     silence_days: Pair = (30.0, 7.0)  # a silence is long against this,
     silence_share: float = 0.5  # plus, in a focused crawl, this share of the longer one's duration
 
-    prominent: float = 3.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
+    prominent: float = 2.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
     prominent_share: float = 0.1  # but the bar is at most this share of the greatest prominence
     side_bar: float = 0.04  # at this likeness, such a cluster is a side topic of a prominent one
-    side_names: float = 0.05  # if its names have this cosine with that one's leading names
+    side_names: float = 0.03  # if its names have this cosine with that one's leading names
     side_days: float = 45.0
 
     period_days: int = 14  # history settles in calendar periods of this length,
