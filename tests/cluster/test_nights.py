@@ -98,16 +98,11 @@ def test_check_passes_a_sound_folder_and_names_a_flipped_bit(output, capsys):
 
 def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost(spark, hadoop, tmp_path, monkeypatch):
     halves = [upload(save(tmp_path / f"{n}.jsonl", SAMPLE[n:12:2]), f"{HDFS}/race/crawl") for n in (0, 1)]
-    output, together, write = (
-        f"{HDFS}/race/timelines",
-        threading.Barrier(2, timeout=600),
-        HadoopFiles._upload_and_rename,
-    )
-
-    ready = threading.Event()
+    output, write = f"{HDFS}/race/timelines", HadoopFiles._upload_and_rename
+    ready, together = threading.Event(), threading.Barrier(2, timeout=600)
 
     def at_once(system, draft, path, exclusive):
-        if path.endswith("commits/000001.json"):
+        if path == f"{output}/commits/000001.json":
             ready.set()
             together.wait()
         write(system, draft, path, exclusive)
