@@ -16,6 +16,7 @@ from mtls_spark.store.jvm import VERBOSE, environment
 COMMAND_MODULES: list[str] = [
     "run",
     "read",
+    "edit",
     "forget",
     "check",
     "cluster",

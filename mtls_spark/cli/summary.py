@@ -16,6 +16,7 @@ from mtls_spark.store.tables import STATUSES
 if TYPE_CHECKING:
     from mtls_spark.evaluation.scoring import Score
     from mtls_spark.pipeline.run import Outcome
+    from mtls_spark.store.reader import PublishedRun
 
 _LISTED = 10  # faulty files, and causes
 
@@ -92,6 +93,7 @@ def _print_languages(row: Mapping[str, Any]) -> None:
 
 def print_published(outcome: "Outcome", output: str) -> None:
     row = outcome.summary
+    print_lapsed(outcome.run)
     stories = f"{counted(row['total_timelines'], 'timeline')} and {counted(row['total_entries'], 'entry', 'entries')}"
     print(
         f"Published run {row['run_id']} to {plain(output)} in {row['seconds']:.0f} s:"
@@ -109,9 +111,17 @@ def print_published(outcome: "Outcome", output: str) -> None:
         print(f"  In no story: {counted(row['total_unplaced'], 'article')} ({reasons}).")
     if row["previous_run_id"] and not outcome.unchanged:
         changes = Counter(outcome.run.read("changes", ["change"])["change"].to_pylist())
-        for name, words in (("Stories", "new merged split gone"), ("Entries", "added removed reworded")):
+        for name, words in (("Stories", "new merged split renamed gone"), ("Entries", "added removed reworded")):
             listed = ", ".join(f"{changes[word]:,} {word}" for word in words.split() if changes[word])
             print(f"  {name}: {listed or 'no changes'}.")
+
+
+def print_lapsed(run: "PublishedRun") -> None:
+    lapsed = [effect for effect in run.commit.edits if effect.lapsed]
+    for effect in lapsed[-_LISTED:]:
+        print(f"Warning: Edit {effect.number} ({effect.kind}) no longer applies: {effect.lapsed}.", file=sys.stderr)
+    if len(lapsed) > _LISTED:
+        print(f"Warning: and {len(lapsed) - _LISTED:,} earlier edits. `mtls edit DIR list` has all.", file=sys.stderr)
 
 
 def _read(outcome: "Outcome") -> str:

@@ -81,13 +81,17 @@ class Baseline:
         return {table: engine.table(pa.Table.from_pylist(rows[table], BUILT[table])) for table in BUILT}
 
 
+def is_baseline(run: PublishedRun) -> bool:
+    return run.read("run", ["model"])["model"][0].as_py().startswith(_MARK)
+
+
 def check_output(output: str) -> None:
     """Refuse every folder but a new one and a baseline's own, or readers would get a baseline for the night's run."""
     folder = Folder.at(output)
     if not folder.is_ours():
         return
     newest = folder.newest()
-    if newest is None or not PublishedRun(folder, newest).read("run", ["model"])["model"][0].as_py().startswith(_MARK):
+    if newest is None or not is_baseline(PublishedRun(folder, newest)):
         raise UsageError(
             f"{output} is in use, and its newest run is not a baseline's. Give the baseline a new --output"
             + (f", with {output} as its INPUT to use the records stored there." if newest else ".")

@@ -11,6 +11,7 @@ from typing import Any
 from mtls_spark.config import Config, as_json
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
+from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.forget.takedown import forgotten_ids, resolve_pending
 from mtls_spark.pipeline.ingest.inputs import list_inputs
 from mtls_spark.pipeline.ingest.parse import Intake
@@ -19,19 +20,21 @@ from mtls_spark.pipeline.ingest.records import Ingested, account_for_files, inge
 from mtls_spark.pipeline.opening import finished_ledger, open_base
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.publish.counts import Totals, count_articles, repeat_totals, write_run_table
+from mtls_spark.pipeline.publish.lineage import Lineage
 from mtls_spark.pipeline.publish.predecessor import HANDED_ON, read_predecessor, salvage_predecessor
 from mtls_spark.pipeline.publish.tables import repeat_tables, write_tables
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.store.folder import Commit, Folder
+from mtls_spark.store.edits import forget_words, read_edits
+from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.release import code_digest
 from mtls_spark.store.schemas import RECORDS
 from mtls_spark.store.scrub import scrub
 from mtls_spark.store.tables import OF_RUN
 from mtls_spark.store.takedowns import Ledger, inherit, read_ledger, record_done
-from mtls_spark.store.transaction import Transaction, mark_finished, was_interrupted
-from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, sweep
+from mtls_spark.store.transaction import LostRace, Transaction, mark_finished, was_interrupted
+from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, since_last_night, sweep
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 
@@ -49,6 +52,7 @@ class RunContext:
     started: datetime = field(default_factory=partial(datetime.now, UTC))
     repairing: bool = False  # the tables of the run before may be damaged, and the records are that run's
     damaged_runs: frozenset[int] = frozenset()  # to unpublish, once this one stands in their place
+    editing: bool = False  # it is made to show edits
 
 
 @dataclass(frozen=True)
@@ -99,9 +103,19 @@ def run(
 
 def publish_run(context: RunContext, folder: Folder, base: Commit | None, plan: InputPlan) -> Outcome:
     """Store the input, build the tables, commit, and tidy up. With an empty plan, this republishes what is stored."""
-    ledger = read_ledger(folder)  # after the commit was read: a takedown that it has applied is never missed
-    with Transaction(folder, base, digest(plan.fingerprint, *sorted(ledger.asked))) as transaction:
-        outcome = _make_run(context, transaction, plan, ledger)
+    while True:
+        ledger = read_ledger(folder)  # after the commit was read: a takedown that it has applied is never missed
+        try:
+            with Transaction(folder, base, digest(plan.fingerprint, *sorted(ledger.asked))) as transaction:
+                outcome = _make_run(context, transaction, plan, ledger)
+            break
+        except LostRace:
+            # Edits leave the records as they were, so the plan still holds, and the next try adopts this one's work.
+            recent = since_last_night(folder.commits())
+            if context.editing or context.repairing or not base or recent[0].number > base.number:
+                raise
+            base = recent[-1]
+            context.progress.on_stage("resume", "an edit was published meanwhile")
     try:
         _tidy(context, outcome.run, ledger)
     except Damaged as damage:
@@ -120,6 +134,9 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
     config_digest = _config_digest(context)
     same_config = base is not None and base.config_digest == config_digest
     outdated = not same_config or bool(ledger.pending or transaction.damaged_caches or context.repairing)
+    log = read_edits(transaction.folder)
+    outdated = outdated or not (base and log.is_shown_by(base))
+    only_edits = context.editing and not ledger.pending
     arrivals = base.arrivals if base and plan.incremental else 0
 
     segments, ingested = None, Ingested()
@@ -130,8 +147,15 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
                 transaction.remove(transaction.segments("records"))
             blocklist = resolve_pending(segments, ledger)
             intake = Intake(config.input, parsing_digest(config.input), arrivals + 1, blocklist)
-            ingested = ingest(segments, plan, intake, new_settings=not same_config)
-    counts = account_for_files(transaction, plan, ingested, config.run.strict, bool(ledger.pending))
+            ingested = ingest(segments, plan, intake, new_settings=not (same_config or only_edits))
+            if ledger.pending and log.edits:
+                forget_words(transaction.folder, _forgotten(segments))
+                log = read_edits(transaction.folder)
+    if before and only_edits and before.segments("inputs") and before.is_intact("inputs"):
+        transaction.copy_table("inputs", before)  # which files may be deleted is still true
+        counts = {}
+    else:
+        counts = account_for_files(transaction, plan, ingested, config.run.strict, bool(ledger.pending))
 
     unchanged = False
     if before and plan.incremental and not outdated and not ingested.changed and before.is_intact(*OF_RUN):
@@ -139,20 +163,23 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
             transaction.abandon()
             return Outcome(before, before.read("run").to_pylist()[0], resumed=True)
         repeat_tables(transaction, before)
-        unchanged, story_ids, totals = True, dict(before.commit.story_ids), repeat_totals(before)
+        lineage = Lineage(before.commit.story_ids, before.commit.edits, before.commit.unedited_ids)
+        unchanged, totals = True, repeat_totals(before)
     else:
         segments = segments or _start_engine(context, transaction)
-        story_ids, totals = _build_tables(context, segments, plan, arrivals, same_config)
+        lineage, totals = _build_tables(context, segments, plan, log.in_force, arrivals, same_config)
         with progress.stage("compact"):
             if ledger.pending:
                 # The kept runs share `texts`, so `scrub` edits it in place. Without all records, it cannot.
                 segments.purge(spare=("texts",) if plan.incremental else ())
-            else:
+            elif not only_edits:  # a night that is under way builds on the segments as they are
                 if not same_config:
                     segments.drop_unread_caches()
                 segments.compact()
 
     progress.counts.update(ingested.counts | totals.counts)
+    if lapsed := sum(effect.lapsed is not None for effect in lineage.edits):
+        progress.counts["edits_lapsed"] = lapsed
     described = {"settings": as_json(config), "model": context.runtime.encoder().name}
     summary = write_run_table(transaction, context.started, described | counts | totals.columns, progress)
     if base is None:
@@ -160,8 +187,10 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
     parsed_with = {*(base.parsed_with if base else ()), *([parsing_digest(config.input)] if ingested.read else ())}
     published = transaction.commit(
         settings=as_json(config),
-        config_digest=config_digest,
-        story_ids=sorted(story_ids.items()),
+        # The next night must still do what new code asks of the records and the caches.
+        config_digest=config_digest if same_config or not only_edits else "",
+        **vars(lineage),
+        only_edits=only_edits,
         arrivals=arrivals + plan.arrivals,
         parsed_with=sorted(parsed_with),
         incremental=plan.incremental,
@@ -170,29 +199,37 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
     return Outcome(published, summary, ingested.faults, totals.causes, totals.ahead, rebuilt, unchanged)
 
 
+def _forgotten(segments: Segments) -> set[str]:
+    query = "SELECT article_id FROM {records} WHERE status = 'forgotten'"
+    found = (segments.engine.sql(query, records=segments.records(kind)) for kind in IRREPLACEABLE)
+    return {name for frame in found for name in segments.engine.collect(frame)["article_id"].to_pylist()}
+
+
 def _start_engine(context: RunContext, transaction: Transaction) -> Segments:
     with context.progress.stage("start", "DuckDB" if context.runtime.engine_name == "duckdb" else "Spark"):
         return Segments(context.runtime.engine(transaction.folder, transaction.work), transaction)
 
 
 def _build_tables(
-    context: RunContext, segments: Segments, plan: InputPlan, arrivals: int, same_config: bool
-) -> tuple[dict[str, str], Totals]:
-    """Run the method and write its tables. Return the lasting id of each story whose provisional one differs."""
+    context: RunContext, segments: Segments, plan: InputPlan, edits: list[Edit], arrivals: int, same_config: bool
+) -> tuple[Lineage, Totals]:
+    """Run the method and write its tables. Only a builder that is used on a folder with edits needs to take them."""
     from mtls_spark.pipeline.steps.build import build
 
     engine, transaction, progress = segments.engine, segments.transaction, context.progress
     records = segments.frame(transaction.segments("records"), RECORDS)
-    built = (context.builder or build)(engine, segments, records, context.config, context.runtime.encoder(), progress)
+    builder: Builder = context.builder or build
+    given = (engine, segments, records, context.config, context.runtime.encoder(), progress)
+    built = builder(*given, edits) if edits else builder(*given)
     with progress.stage("publish", "tables"):
         before = transaction.before if plan.incremental else None
         if before and context.repairing:
             predecessor = salvage_predecessor(engine, before, built, same_config)
         else:
             predecessor = read_predecessor(engine, before)
-        story_ids, sizes = write_tables(engine, transaction, built, predecessor)
+        lineage, sizes = write_tables(engine, transaction, built, predecessor)
         totals = count_articles(engine, transaction, records, arrivals)
-    return story_ids, replace(totals, columns=totals.columns | sizes)
+    return lineage, replace(totals, columns=totals.columns | sizes)
 
 
 def _tidy(context: RunContext, published: PublishedRun, ledger: Ledger) -> None:
@@ -204,7 +241,8 @@ def _tidy(context: RunContext, published: PublishedRun, ledger: Ledger) -> None:
         from mtls_spark.pipeline.views import register_in_catalog
 
         register_in_catalog(context.runtime.spark(), published, database)
-    retire_runs(folder, {*folder.numbers()[: -context.config.run.keep_runs], *context.damaged_runs})
+    oldest = since_last_night(folder.commits(), context.config.run.keep_runs)[0].number
+    retire_runs(folder, {*(number for number in folder.numbers() if number < oldest), *context.damaged_runs})
     sweep(folder)
     folder.delete(f"work/{published.run_id}/frames")
     if ledger.pending:

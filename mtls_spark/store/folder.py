@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mtls_spark.errors import Damaged, UsageError
+from mtls_spark.method.edits import Effect
 from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.locate import locate
 
@@ -20,7 +21,7 @@ MARKER = "mtls-spark.json"
 IRREPLACEABLE = ("records", "retired")  # the kinds of segment that nothing can rebuild
 MANIFEST_KIND = "files"
 # Folders of small JSON files that are written once and that nothing can rebuild. Each file has a copy under SPARES.
-SEALED_AREAS = ("commits", "takedowns")
+SEALED_AREAS = ("commits", "takedowns", "edits")
 SPARES = "spares"
 _FORMAT_1_KEYS = {"recipe": "config_digest", "remembers": "incremental"}
 _HARMLESS = ("lost+found", ".DS_Store", ".gitkeep", ".keep")
@@ -65,6 +66,9 @@ class Commit:
     arrivals: int = 0  # the highest `run_number` of a record
     parsed_with: list[str] = field(default_factory=list)
     incremental: bool = True  # false where each run stands alone, as with `build_timelines`
+    edits: list[Effect] = field(default_factory=list)  # what each edit in force did, by the stories' lasting ids
+    unedited_ids: list[tuple[str, str | None]] = field(default_factory=list)  # rows of `timeline_ids` but for edits
+    only_edits: bool = False  # it has the records and the takedowns of the run before
 
 
 @dataclass(frozen=True)
@@ -101,9 +105,9 @@ class Folder:
         with self.files.writing(self.path(relative), exclusive=exclusive) as stream:
             stream.write(json.dumps(value).encode() + b"\n")  # on one line, as Spark's JSON reader expects
 
-    def write_sealed(self, relative: str, record: Mapping[str, Any]) -> None:
+    def write_sealed(self, relative: str, record: Mapping[str, Any], *, exclusive: bool = True) -> None:
         """Create a JSON file that holds its own checksum, or raise FileExistsError."""
-        self.write_json(relative, {**record, "checksum": _json_checksum(record)}, exclusive=True)
+        self.write_json(relative, {**record, "checksum": _json_checksum(record)}, exclusive=exclusive)
 
     def read_sealed(self, relative: str) -> dict[str, Any]:
         """Read and verify what `write_sealed` wrote. The files of format 1 have no checksum."""
@@ -124,6 +128,14 @@ class Folder:
 
     def sealed_names(self, area: str) -> list[str]:
         return [name for name in self.names(area) if name.endswith(".json") and not name.startswith(".")]
+
+    def complete_names(self, area: str) -> list[str]:
+        """List an area from which nothing is ever removed. Raise Damaged if a spare shows a file to be lost."""
+        spares = self.sealed_names(f"{SPARES}/{area}")  # listed first, since they are written last
+        names = self.sealed_names(area)
+        if lost := [name for name in spares if name not in names]:
+            raise Damaged(self.root, f"{area}/{lost[0]}", "is missing")
+        return names
 
     def parts(self, relative: str) -> list[Entry]:
         """List a table's Parquet files, but for those that Spark takes for hidden."""
@@ -200,7 +212,9 @@ class Folder:
             record = {_FORMAT_1_KEYS.get(key, key): value for key, value in record.items()}
             record["segments"] = [Segment.from_json(segment) for segment in record["segments"]]
             record["tables"] = [Segment.from_json(table) for table in record.get("tables", ())]
-            record["story_ids"] = [tuple(pair) for pair in record.get("story_ids", ())]
+            record["edits"] = [Effect(**effect) for effect in record.get("edits", ())]
+            for pairs in ("story_ids", "unedited_ids"):
+                record[pairs] = [tuple(pair) for pair in record.get(pairs, ())]
             return Commit(**{spec.name: record[spec.name] for spec in fields(Commit) if spec.name in record})
         except (KeyError, TypeError):
             raise Damaged(self.root, commit_path(number), "is damaged") from None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mtls_spark.errors import Damaged, MtlsError, UsageError
 from mtls_spark.store.folder import Commit, Folder, Segment, table_path
@@ -44,6 +45,17 @@ class PublishedRun:
         rows = self.folder.read_table(self._places(table), schema)
         self._check_kept()
         return rows
+
+    def rows_with(self, table: str, column: str, values: Sequence[str], schema: pa.Schema | None = None) -> pa.Table:
+        """Read the rows that have one of these values, a batch at a time. `schema` may name private columns."""
+        schema, wanted = schema or PUBLIC[table], pa.array(values, pa.string())
+        self.verify(table)
+        rows = []
+        for part in (part for place in self._places(table) for part in self.folder.parts(place)):
+            for batch in self.folder.batches(part.path, schema.names):
+                rows += batch.filter(pc.is_in(batch[column], wanted)).to_pylist()
+        self._check_kept()
+        return pa.Table.from_pylist(rows, schema)
 
     def verify(self, *tables: str) -> None:
         """Raise Damaged unless the files of these tables are as they were written. `read` does this itself."""

@@ -2,15 +2,16 @@
 
 import pyarrow as pa
 
-from mtls_spark.store.schemas import BUILT, RECORDS, schema
+from mtls_spark.store.schemas import ARTICLES, BUILT, RECORDS, schema
 
 STATUSES = ("used", "duplicate", "superseded", "excluded", "rejected", "forgotten")
 
-# `change` is new, merged, split or gone for a story, and added, removed or reworded for an entry.
+# `change` is new, merged, split, renamed or gone for a story, and added, removed or reworded for an entry.
 CHANGES = schema(
     "timeline_id change other_timeline_id date:date position:int sentence_id old_text new_text"
     " article_id old_article_id cause"
 )
+PUBLISHED_ARTICLES = pa.schema([*ARTICLES, *schema("unedited_timeline_id")])
 TIMELINE_IDS = schema("timeline_id current_id")
 TEXTS = schema("article_id text")
 INPUTS = schema("file size:int read_by_this_run:bool records:int rejected:int safe_to_delete:bool reason")
@@ -36,7 +37,14 @@ RUN = pa.schema(
 )
 
 # The tables in a run's own folder, and all that a reader sees.
-OF_RUN = {**BUILT, "changes": CHANGES, "timeline_ids": TIMELINE_IDS, "run": RUN, "inputs": INPUTS}
+OF_RUN = {
+    **BUILT,
+    "articles": PUBLISHED_ARTICLES,
+    "changes": CHANGES,
+    "timeline_ids": TIMELINE_IDS,
+    "run": RUN,
+    "inputs": INPUTS,
+}
 # In a run of an earlier format, these are empty.
 SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2, "inputs": 2}
 PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mtls_spark.errors import Damaged
-from mtls_spark.store.folder import SPARES, Folder
+from mtls_spark.store.folder import Folder
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class Ledger:
 
 
 def read_ledger(folder: Folder) -> Ledger:
-    spares = folder.sealed_names(f"{SPARES}/takedowns")  # listed first, since they are written last
-    names = folder.sealed_names("takedowns")
-    if lost := [name for name in spares if name not in names]:
-        raise Damaged(folder.root, f"takedowns/{lost[0]}", "is missing")
+    names = folder.complete_names("takedowns")
 
     def read(suffix: str) -> dict[str, Takedown]:
         chosen = [name for name in names if name.endswith(suffix)]

@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
 from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder, Segment, commit_path, table_path
-from mtls_spark.store.integrity import find_damage, measure, verify
+from mtls_spark.store.integrity import find_damage, measure, verify, written_by
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.tables import TEXTS
-from mtls_spark.store.upkeep import sweep
+from mtls_spark.store.upkeep import since_last_night, sweep
 
 _ANCESTORS = 20
 
@@ -72,7 +72,7 @@ class Transaction:
             newest = self.folder.newest()
             if newest is not None and newest.number >= self.number:
                 sweep(self.folder)
-            else:
+            if self.run_id not in (commit.run_id for commit in self.folder.commits()):
                 self.folder.delete(f"runs/{self.run_id}")
                 self.folder.delete(f"{self.work}/frames")
         beaten = newest and newest.number >= self.number and newest.run_id != self.run_id
@@ -168,15 +168,17 @@ class Transaction:
         self.folder.write_sealed(f"{self.work}/note-{next(self._notes):06d}.json", {name: value})
 
     def noted_by_others(self, name: str, *, same_input: bool) -> list[Any]:
-        """Return what other tries at this number last noted under a name. All of them build on the same commit."""
+        """Return what other tries last noted under a name. All build on the same commit, or one that differs by edits."""
         journals = (one for one in self._other_journals if not same_input or one.get("input") == self._input_digest)
         return [journal[name] for journal in journals if name in journal]
 
     @cached_property
     def _other_journals(self) -> list[dict[str, Any]]:
-        journals = []
+        journals, first = [], self.number
+        if self.base and self.base.only_edits:
+            first = since_last_night(self.folder.commits())[0].number + 1
         for other in self.folder.names("work"):
-            if other.startswith(f"{self.number:06d}-") and other != self.run_id:
+            if (run := written_by(other)) and first <= run[0] <= self.number and other != self.run_id:
                 journal: dict[str, Any] = {}
                 with contextlib.suppress(FileNotFoundError, Damaged):
                     for name in _notes(self.folder, other):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtls_spark.store.files import TEMPORARY, LocalFiles
-from mtls_spark.store.folder import SEALED_AREAS, SPARES, Folder, Segment, commit_path
+from mtls_spark.store.folder import SEALED_AREAS, SPARES, Commit, Folder, Segment, commit_path
 from mtls_spark.store.integrity import RUN_AREAS, find_lost_commits, written_by
 from mtls_spark.store.tables import EVALUATION
 
@@ -28,6 +28,12 @@ def point_latest(folder: Folder) -> None:
         with contextlib.suppress(PermissionError, NotImplementedError):  # a disk without symbolic links
             folder.files.link(folder.path("latest"), f"runs/{newest.run_id}")
         pointed = newest.run_id
+
+
+def since_last_night(commits: Sequence[Commit], nights: int = 1) -> Sequence[Commit]:
+    """Return the commits from the last, or the n-th last, that did more than publish edits."""
+    starts = [place for place, commit in enumerate(commits) if not commit.only_edits]
+    return commits[starts[-nights] :] if len(starts) >= nights else commits
 
 
 def retire_runs(folder: Folder, numbers: Iterable[int]) -> None:
@@ -56,13 +62,15 @@ def sweep(folder: Folder) -> None:
     """Delete what belongs to runs that can no longer win, unless a kept run needs it.
 
     This is safe at any moment: a later commit refers only to what the newest one does, and to later runs' files.
+    Edits since the last night do not count, since a night that they have overtaken takes its work up again.
     While a commit record is lost or damaged, nobody knows what is needed, so nothing is deleted.
     """
     commits = folder.commits()
     if not commits or find_lost_commits(folder):
         return
-    newest = commits[-1]
-    needed = {f"work/{newest.run_id}", *(segment.path for segment in newest.segments)}
+    recent = since_last_night(commits)
+    newest = recent[0]
+    needed = {f"work/{newest.run_id}", *(segment.path for commit in recent for segment in commit.segments)}
     for commit in commits:
         needed |= {f"runs/{commit.run_id}", *commit.texts}
     for area in RUN_AREAS:  # `work` comes last, since files without it pass for a published run's

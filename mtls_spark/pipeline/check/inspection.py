@@ -19,7 +19,7 @@ class Inspection:
 
     folder: Folder
     commits: list[Commit]  # those that can be read
-    bookkeeping: list[Damaged]  # the marker, commit records, takedowns and their spares
+    bookkeeping: list[Damaged]  # the marker, commit records, takedowns, edits and their spares
     records: list[Damaged] = field(default_factory=list)
     caches: list[Damaged] = field(default_factory=list)
     runs: dict[int, list[Damaged]] = field(default_factory=dict)  # by the run's number

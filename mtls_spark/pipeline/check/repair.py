@@ -88,6 +88,11 @@ def _mend_bookkeeping(folder: Folder, damage: list[Damaged]) -> Iterator[str]:
                 f"The takedown {folder.path(path)} is lost or damaged, and has no sound spare. Restore it from a"
                 " backup. Or delete it and its spare, and give its `mtls forget` command again."
             )
+        if record is None and path.startswith("edits/"):
+            raise MtlsError(
+                f"The edit {folder.path(path)} is lost or damaged, and has no sound spare. Restore it from a backup."
+                " Or delete it and its spare, and give its `mtls edit` command again."
+            )
         if record is None and not folder.exists(path):
             continue
         folder.delete(path)

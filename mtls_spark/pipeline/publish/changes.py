@@ -1,8 +1,11 @@
 """The `changes` table. Applied to last night's entries, by timeline, date and position, it gives tonight's."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mtls_spark.method.edits import Effect
 from mtls_spark.pipeline.publish.ids import Succession
 from mtls_spark.store.tables import CHANGES
 
@@ -10,32 +13,46 @@ _SLOT = ["timeline_id", "date", "position"]
 _RECENT_DAYS = 7  # before last night's newest article
 
 
-def list_changes(succession: Succession, before: dict[str, pa.Table], tonight: dict[str, pa.Table]) -> pa.Table:
-    """Compare two runs' `timelines` and `entries`, both with their published ids."""
+def made_or_undone(before: Sequence[Effect], tonight: Sequence[Effect]) -> list[Effect]:
+    """List the effects of the edits that apply in only one of two runs."""
+    old, new = ({one.number: one for one in effects if not one.lapsed} for effects in (before, tonight))
+    return [(old | new)[number] for number in sorted(old.keys() ^ new.keys())]
+
+
+def list_changes(
+    succession: Succession, before: dict[str, pa.Table], tonight: dict[str, pa.Table], edits: Sequence[Effect] = ()
+) -> pa.Table:
+    """Compare two runs' `timelines` and `entries`, both with their published ids. `edits` came or went between them."""
+    edited = {story for effect in edits for story in effect.stories}
+    renamed = {story for effect in edits if effect.kind == "rename" for story in effect.stories}
     rows = pa.concat_tables(
         [
-            _story_changes(succession, before["timelines"], tonight["timelines"]),
+            _story_changes(succession, before["timelines"], tonight["timelines"], renamed),
             _entry_changes(before["entries"], tonight["entries"]),
         ]
     )
-    rows = rows.set_column(rows.column_names.index("cause"), "cause", _causes(rows, succession, before["timelines"]))
+    causes = _causes(rows, succession, before["timelines"], edited)
+    rows = rows.set_column(rows.column_names.index("cause"), "cause", causes)
     return rows.sort_by([(column, "ascending") for column in _SLOT])
 
 
-def _causes(changes: pa.Table, succession: Succession, before: pa.Table) -> pa.Array:
-    """News is a new story, or a new entry on a recent date, in a story that has taken a new article. In all other
-    changes the method has thought again. With no stories before, all is news."""
+def _causes(changes: pa.Table, succession: Succession, before: pa.Table, edited: set[str]) -> pa.Array:
+    """News is a new story, or a new entry on a recent date, in a story that has taken a new article. The other changes
+    of an `edited` story are the edit's, and in the rest the method has thought again."""
     newest = pc.max(before["last_published"]).as_py()
 
-    def is_news(row: dict) -> bool:
+    def cause(row: dict) -> str:
         recent = row["change"] == "added" and (newest is None or (newest - row["date"]).days <= _RECENT_DAYS)
-        return not before.num_rows or (row["timeline_id"] in succession.fed and (recent or row["change"] == "new"))
+        by_edit = row["timeline_id"] in edited or row["other_timeline_id"] in edited
+        if row["timeline_id"] in succession.fed and (recent or (row["change"] == "new" and not by_edit)):
+            return "news"
+        return "edit" if by_edit else "revision" if before.num_rows else "news"
 
-    rows = changes.select(["timeline_id", "change", "date"]).to_pylist()
-    return pa.array(["news" if is_news(row) else "revision" for row in rows], pa.string())
+    rows = changes.select(["timeline_id", "other_timeline_id", "change", "date"]).to_pylist()
+    return pa.array(list(map(cause, rows)), pa.string())
 
 
-def _story_changes(succession: Succession, before: pa.Table, tonight: pa.Table) -> pa.Table:
+def _story_changes(succession: Succession, before: pa.Table, tonight: pa.Table, renamed: set[str]) -> pa.Table:
     old, new = (
         dict(zip(*t.select(["timeline_id", "headline"]).to_pydict().values(), strict=True)) for t in (before, tonight)
     )
@@ -52,7 +69,11 @@ def _story_changes(succession: Succession, before: pa.Table, tonight: pa.Table) 
         }
         for name, other in succession.ended.items()
     ]
-    return pa.Table.from_pylist(born + ended, CHANGES)
+    named = [
+        {"timeline_id": name, "change": "renamed", "old_text": old[name], "new_text": new[name]}
+        for name in sorted(renamed & old.keys() & new.keys())
+    ]
+    return pa.Table.from_pylist(born + ended + named, CHANGES)
 
 
 def _entry_changes(before: pa.Table, tonight: pa.Table) -> pa.Table:

@@ -27,11 +27,14 @@ class Succession:
     fed: set[str] = field(default_factory=set)  # the ids of those with an article that last night lacked
 
 
-def count_overlaps(engine: Engine, before: Frame, tonight: Frame) -> list[Overlap]:
-    """Count the articles that each pair of stories shares. A corrected article is the same one."""
+def count_overlaps(engine: Engine, before: Frame, tonight: Frame, story: str = "timeline_id") -> list[Overlap]:
+    """Count the articles that each pair of stories shares. A corrected article is the same one.
+
+    `story` spells an article's story in SQL.
+    """
 
     def members(articles: Frame) -> Frame:
-        query = f"SELECT {', '.join(IDENTIFYING)}, timeline_id FROM {{articles}} WHERE status = 'used'"
+        query = f"SELECT {', '.join(IDENTIFYING)}, {story} AS timeline_id FROM {{articles}} WHERE status = 'used'"
         return engine.map(engine.sql(query, articles=articles), _identify, schema("article timeline_id"))
 
     pairs = engine.sql(
@@ -51,11 +54,15 @@ def _identify(articles: pa.Table) -> pa.Table:
 
 
 def hand_on(
-    overlaps: Iterable[Overlap], old_ids: Iterable[str], new_ids: Iterable[str], published: Mapping[str, str | None]
+    overlaps: Iterable[Overlap],
+    old_ids: Iterable[str],
+    new_ids: Iterable[str],
+    published: Mapping[str, str | None],
+    settled: Mapping[str, str] | None = None,
 ) -> Succession:
     """Pair stories, the largest overlap first, wherever the overlap is at least a third of either one.
 
-    `published` has every id that the folder has ever used.
+    `published` has every id that the folder has ever used. If the ids are `settled`, only their story is told.
     """
     old, new = set(old_ids), set(new_ids)
     old_size: Counter[str | None] = Counter()
@@ -70,8 +77,8 @@ def hand_on(
             pairs.append((shared, str(before), str(after)))
     pairs.sort(key=lambda pair: (-pair[0], old_size[pair[1]] + new_size[pair[2]], pair))
 
-    ids: dict[str, str] = {}
-    taken: set[str] = set()
+    ids = dict(settled or {})
+    taken = set(ids.values())
     parents: dict[str, str] = {}
     absorbers: dict[str, str] = {}
     for shared, before, after in pairs:
@@ -84,7 +91,7 @@ def hand_on(
         if came:
             parents.setdefault(after, before)
 
-    born = {}
+    born = {name: parents.get(after) for after, name in sorted(ids.items()) if name not in old}
     for after in sorted(new - ids.keys()):
         name = after
         if after in old and after not in taken and after not in absorbers:

@@ -1,14 +1,15 @@
 """The run that tonight's stories take their ids from, and are compared with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.method.edits import Effect
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.schemas import ARTICLES, BUILT
-from mtls_spark.store.tables import TIMELINE_IDS
+from mtls_spark.store.schemas import BUILT
+from mtls_spark.store.tables import OF_RUN, PUBLISHED_ARTICLES, TIMELINE_IDS
 
 HANDED_ON = ("articles", "timelines", "entries", "timeline_ids")  # the tables that the next run reads
 _SQL_TYPES = {
@@ -28,13 +29,19 @@ class Predecessor:
     timelines: pa.Table
     entries: pa.Table
     timeline_ids: pa.Table
+    edits: list[Effect] = field(default_factory=list)
+    unedited_ids: list[tuple[str, str | None]] = field(default_factory=list)  # as in `Commit`
 
 
 def read_predecessor(engine: Engine, run: PublishedRun | None) -> Predecessor:
     if run is None:
         return Predecessor(None, *(one.empty_table() for one in (BUILT["timelines"], BUILT["entries"], TIMELINE_IDS)))
     run.verify("articles")
-    return Predecessor(engine.read(run.folders["articles"], ARTICLES), *map(run.read, HANDED_ON[1:]))
+    articles, (timelines, entries, ids) = (
+        engine.read(run.folders["articles"], PUBLISHED_ARTICLES),
+        map(run.read, HANDED_ON[1:]),
+    )
+    return Predecessor(articles, timelines, entries, ids, run.commit.edits, run.commit.unedited_ids)
 
 
 def salvage_predecessor(
@@ -56,8 +63,21 @@ def salvage_predecessor(
     )
     stories = set(timelines["timeline_id"].to_pylist())
     known = [row if row["current_id"] in stories else row | {"current_id": None} for row in known]
-    articles = select_with_ids(engine, built["articles"], "articles", lasting)
-    return Predecessor(articles, timelines, entries, pa.Table.from_pylist(known, TIMELINE_IDS))
+    articles = select_with_ids(engine, articles_of(engine, built), "articles", lasting)
+    ids = pa.Table.from_pylist(known, TIMELINE_IDS)
+    return Predecessor(articles, timelines, entries, ids, newest.commit.edits, newest.commit.unedited_ids)
+
+
+def articles_of(engine: Engine, built: Mapping[str, Frame]) -> Frame:
+    """Return the `articles` table. Where edits took an article out of the method's story, it names that story."""
+    if "unedited" not in built:
+        return engine.sql("SELECT *, CAST(NULL AS STRING) AS unedited_timeline_id FROM {a}", a=built["articles"])
+    others = ", ".join(f"a.`{name}`" for name in BUILT["articles"].names if name != "unplaced")
+    query = f"""SELECT {others}, IF(a.status = 'used', coalesce(u.unplaced, a.unplaced), NULL) AS unplaced,
+                       nullif(u.timeline_id, a.timeline_id) AS unedited_timeline_id
+                FROM {{articles}} a LEFT JOIN {{unedited}} u
+                ON IF(a.status = 'duplicate', a.duplicate_of, a.article_id) = u.article_id"""
+    return engine.sql(query, articles=built["articles"], unedited=built["unedited"])
 
 
 def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table:
@@ -69,11 +89,11 @@ def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table
 
 def select_with_ids(engine: Engine, rows: Frame, table: str, lasting: Mapping[str, str]) -> Frame:
     """Do as `with_ids` for a table that stays in the engine."""
-    values = {name: f"t.`{name}`" for name in BUILT[table].names}
+    values = {name: f"t.`{name}`" for name in OF_RUN[table].names}
     frames, joins = {"rows": rows}, ""
     for name in [name for name in values if name.endswith("timeline_id") and lasting]:
         frames[name] = engine.table(pa.table({"given": list(lasting), "lasting": list(lasting.values())}))
         joins += f" LEFT JOIN {{{name}}} of_{name} ON t.{name} = of_{name}.given"
         values[name] = f"coalesce(of_{name}.lasting, t.{name})"
-    columns = ", ".join(f"CAST({values[one.name]} AS {_SQL_TYPES[one.type]}) AS `{one.name}`" for one in BUILT[table])
+    columns = ", ".join(f"CAST({values[one.name]} AS {_SQL_TYPES[one.type]}) AS `{one.name}`" for one in OF_RUN[table])
     return engine.sql(f"SELECT {columns} FROM {{rows}} t{joins}", **frames)

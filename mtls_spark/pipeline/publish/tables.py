@@ -5,9 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from mtls_spark.engine.seam import Engine, Frame
-from mtls_spark.pipeline.publish.changes import list_changes
-from mtls_spark.pipeline.publish.ids import count_overlaps, hand_on, resolve_ids
-from mtls_spark.pipeline.publish.predecessor import Predecessor, select_with_ids, with_ids
+from mtls_spark.pipeline.publish.changes import list_changes, made_or_undone
+from mtls_spark.pipeline.publish.lineage import Lineage, trace_lineage
+from mtls_spark.pipeline.publish.predecessor import Predecessor, articles_of, select_with_ids, with_ids
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import BUILT
 from mtls_spark.store.tables import CHANGES
@@ -23,11 +23,12 @@ _SMALL = {
 
 def write_tables(
     engine: Engine, transaction: Transaction, built: Mapping[str, Frame], before: Predecessor
-) -> tuple[dict[str, str], dict[str, int]]:
+) -> tuple[Lineage, dict[str, int]]:
     """Write the method's tables, `changes` and `timeline_ids`, with the stories' lasting ids.
 
-    Return the lasting ids that differ from the provisional ones, and the totals of stories and entries.
+    Return what the commit must say of the ids and the edits, and the totals of stories and entries.
     """
+    built = {**built, "articles": articles_of(engine, built)}
     large = [name for name in BUILT if name not in _SMALL]
     of_stories = [name for name in large if "timeline_id" in BUILT[name].names]
     # The jobs are small and independent, so they overlap. Frames are made in this thread alone.
@@ -39,23 +40,21 @@ def write_tables(
 
         collected = {name: pool.submit(engine.collect, built[name]) for name in _SMALL}
         writes = [write(name, {}) for name in large if name not in of_stories]
-        overlaps = [] if before.articles is None else count_overlaps(engine, before.articles, built["articles"])
         small = {name: job.result() for name, job in collected.items()}
-        published = {row["timeline_id"]: row["current_id"] for row in before.timeline_ids.to_pylist()}
-        old_ids, new_ids = (stories["timeline_id"].to_pylist() for stories in (before.timelines, small["timelines"]))
-        succession = hand_on(overlaps, old_ids, new_ids, published)
-        lasting = {given: kept for given, kept in succession.ids.items() if given != kept}
+        lineage, succession, ids = trace_lineage(engine, before, built, small["timelines"]["timeline_id"].to_pylist())
+        lasting = dict(lineage.story_ids)
         writes += [write(name, lasting) for name in of_stories]
 
         for name, order in _SMALL.items():
             small[name] = with_ids(small[name], name, lasting).sort_by([(column, "ascending") for column in order])
-        small["changes"] = list_changes(succession, {"timelines": before.timelines, "entries": before.entries}, small)
-        small["timeline_ids"] = resolve_ids(published, succession)
+        old = {"timelines": before.timelines, "entries": before.entries}
+        small["changes"] = list_changes(succession, old, small, made_or_undone(before.edits, lineage.edits))
+        small["timeline_ids"] = ids
         for name, rows in small.items():
             transaction.write_table(name, rows)
         for job in writes:
             job.result()
-    return lasting, {"total_timelines": small["timelines"].num_rows, "total_entries": small["entries"].num_rows}
+    return lineage, {"total_timelines": small["timelines"].num_rows, "total_entries": small["entries"].num_rows}
 
 
 def repeat_tables(transaction: Transaction, before: PublishedRun) -> None:

@@ -1,15 +1,18 @@
 """The method from top to bottom: stored records in, tables out."""
 
+from collections.abc import Sequence
+
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles import newest_day, parse_records, settle_articles
 from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.steps.edits import resolve_edits
 from mtls_spark.pipeline.steps.events import find_events
 from mtls_spark.pipeline.steps.filing import file_readings
 from mtls_spark.pipeline.steps.sentences import embed_sentences, read_articles
 from mtls_spark.pipeline.steps.stories import forward, paper
-from mtls_spark.pipeline.steps.stories.scores import score_stories
 from mtls_spark.pipeline.steps.tables import make_tables, rank_timelines
 from mtls_spark.pipeline.steps.timelines import write_timelines
 from mtls_spark.text.encoder import Encoder
@@ -18,10 +21,16 @@ _LARGE = 50_000  # records
 
 
 def build(
-    engine: Engine, cache: Cache, records: Frame, config: Config, encoder: Encoder, progress: Progress
+    engine: Engine,
+    cache: Cache,
+    records: Frame,
+    config: Config,
+    encoder: Encoder,
+    progress: Progress,
+    edits: Sequence[Edit] = (),
 ) -> dict[str, Frame]:
-    """Return the tables of `store.schemas.BUILT`. They depend on the records and the settings alone: the cache only
-    saves time. Their `timeline_id`s are provisional."""
+    """Return the tables of `store.schemas.BUILT`. They depend on the records, the settings and the edits alone: the
+    cache only saves time. Their `timeline_id`s are provisional. With edits, `Editing.tables` adds two more."""
     with progress.stage("clean", "cleaning texts and folding copies"):
         job = Job(engine, cache, config, progress, large=engine.count(records) >= _LARGE)
         today = newest_day(job, records)
@@ -36,12 +45,16 @@ def build(
     with progress.stage("stories", "clustering events into stories"):
         merge = config.stories.merge
         stories = (
-            forward.find_stories(job, readings, events, vectors) if merge else paper.find_stories(job, readings, events)
         )
+        editing = resolve_edits(job, edits, texts, articles, events, stories)
+        stories = editing.stories(stories, events)
     with progress.stage("timelines", "choosing dates and sentences"):
-        written = write_timelines(job, articles, readings, events, stories, today)
-        timelines = rank_timelines(job, articles, score_stories(job, events.events, stories.events), stories, written)
-    return make_tables(job, articles, readings, events, stories, written, timelines)
+        written = write_timelines(
+            job, articles, readings, editing.events(events), stories, today, editing.edited.pinned
+        )
+        written = editing.written(written)
+        timelines = rank_timelines(job, articles, editing.scores(events, stories), stories, written)
+    return editing.tables(make_tables(job, articles, readings, events, stories, written, timelines))
 
 
 def _languages(config: Config, encoder: Encoder) -> list[str] | None:

@@ -1,0 +1,225 @@
+"""An editor's corrections, and what they make of the stories that the method finds.
+
+Ids move when the method thinks again, so an edit names a story by its articles, and a sentence by its words. Both are
+digests: of the crawl, an edit holds no word.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from mtls_spark.text.digest import digest
+
+HIDDEN = "hidden by an editor"  # a value of `articles.unplaced`
+OF_SENTENCES = ("drop", "pin")
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Some articles of a story, as they were when an edit was made."""
+
+    timeline_id: str
+    identities: list[str]  # see `article_identity`
+    until: str  # the day of the story's newest article
+    split_off: bool = False  # an earlier edit made the story, so its id is all that is needed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """`anchors` are the story, or the two of a merge, or what leaves in a split and what stays."""
+
+    number: int = 0
+    kind: str  # rename, merge, split, hide, drop or pin
+    arguments: list[str]  # the ids that it was given, in full
+    who: str
+    when: str
+    anchors: list[Anchor] = field(default_factory=list)
+    text: str | None = None  # a rename's, unless it was forgotten
+    text_from: list[str] = field(default_factory=list)  # the ids of the articles that `text` is forgotten with
+    article: str = ""  # the identity of a sentence's article
+    text_key: str = ""  # the digest of its words
+
+    @property
+    def new_story(self) -> str:
+        """The id of the story that a split makes."""
+        return digest("split", self.number, *self.arguments)
+
+
+@dataclass
+class Effect:
+    """What an edit did in one run, or why it `lapsed` and did nothing."""
+
+    number: int
+    kind: str
+    stories: list[str] = field(default_factory=list)  # those that it made or changed; the one to show it on is first
+    sentences: list[str] = field(default_factory=list)  # those that it dropped or pinned
+    lapsed: str | None = None
+
+
+@dataclass
+class Member:
+    """A used article. The method put it in the story `found`, and the edits so far in `story`."""
+
+    article_id: str
+    published: date
+    found: str
+    story: str
+    chapter: str
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One with the words of a dropped or pinned sentence. `found` is its article's story, if it has one."""
+
+    sentence_id: str
+    text_key: str
+    article_id: str
+    found: str | None
+
+
+class EditedStories:
+    """Applies edits, oldest first, to the stories that they touch.
+
+    `members` are all the articles of these stories. `articles` gives the used article that stands for an identity.
+    """
+
+    def __init__(self, members: Iterable[Member], sentences: Iterable[Sentence], articles: Mapping[str, str]) -> None:
+        self.members = {member.article_id: member for member in members}
+        self.names: dict[str, str] = {}
+        self.hidden: set[str] = set()
+        self.dropped: set[str] = set()
+        self.pinned: set[str] = set()
+        self.parents: dict[str, str] = {}  # of the stories that were split off
+        self._sentences = sorted(sentences, key=lambda sentence: sentence.sentence_id)
+        self._articles = articles
+        self._moved: dict[str, str] = {}  # the stories that edits have emptied, and where their articles went
+        self._stories: dict[str, list[Member]] = defaultdict(list)
+        for member in self.members.values():
+            self._stories[member.story].append(member)
+
+    def apply(self, edits: Sequence[Edit]) -> list[Effect]:
+        """Sentences come last, since what matters to them is the story that their article ends up in."""
+        actions = {"rename": self._rename, "merge": self._merge, "split": self._split, "hide": self._hide}
+        effects = []
+        for edit in sorted(edits, key=lambda edit: (edit.kind in OF_SENTENCES, edit.number)):
+            effects.append(effect := Effect(edit.number, edit.kind))
+            effect.lapsed = actions.get(edit.kind, self._drop_or_pin)(edit, effect)
+        for effect in effects:
+            effect.stories = list(dict.fromkeys([*map(self.shown_as, effect.stories), *effect.stories]))
+        return sorted(effects, key=lambda effect: effect.number)
+
+    def shown_as(self, story: str) -> str:
+        while story in self._moved:
+            story = self._moved[story]
+        return story
+
+    def _rename(self, edit: Edit, effect: Effect) -> str | None:
+        if edit.text is None:
+            return "its words were forgotten with the articles that they came from"
+        effect.stories = self._heirs(edit.anchors[0])[:1]
+        if not effect.stories:
+            return self._why_no_heir(edit.anchors[0])
+        self.names[effect.stories[0]] = edit.text
+        return None
+
+    def _hide(self, edit: Edit, effect: Effect) -> str | None:
+        effect.stories = self._heirs(edit.anchors[0])
+        self.hidden.update(effect.stories)
+        return None if effect.stories else self._why_no_heir(edit.anchors[0])
+
+    def _merge(self, edit: Edit, effect: Effect) -> str | None:
+        sides = [self._heirs(anchor) or self._absorbers(anchor) for anchor in edit.anchors]
+        for anchor, stories in zip(edit.anchors, sides, strict=True):
+            if not stories:
+                return self._why_no_heir(anchor)
+            if self.hidden.intersection(stories):
+                return "one of its stories is hidden"
+        effect.stories = kept, *others = list(dict.fromkeys(sides[0] + sides[1]))
+        for other in others:
+            self._move(self._stories[other], kept)
+            if other in self.names:
+                self.names.setdefault(kept, self.names.pop(other))
+        return None
+
+    def _split(self, edit: Edit, effect: Effect) -> str | None:
+        """An article keeps its side, however the chapters are cut. One that came later goes with its chapter."""
+        leaving, staying = ({member.article_id for member in self._placed(anchor)} for anchor in edit.anchors)
+        parents = sorted({self.members[name].story for name in leaving} - self.hidden)
+        if not parents:
+            return "its chapters are in no story"
+        chapters = defaultdict(list)
+        for member in (member for parent in parents for member in self._stories[parent]):
+            chapters[member.chapter].append(member)
+        moving = []
+        for chapter, members in chapters.items():
+            own = [member for member in members if member.article_id in leaving]
+            others = [member for member in members if member.article_id not in staying]
+            follow = _carries_on(len(own), members, edit.anchors[0]) and len(own) > len(members) - len(others)
+            going = others if follow else own
+            for member in going if len(going) < len(members) else ():
+                member.chapter = digest(chapter, edit.new_story)
+            moving += going
+        self.parents[edit.new_story] = _commonest(member.story for member in moving)[0]
+        self._move(moving, edit.new_story)
+        effect.stories = [edit.new_story, *parents]
+        return None
+
+    def _drop_or_pin(self, edit: Edit, effect: Effect) -> str | None:
+        """Of a drop and a pin of the same words, the later holds. A drop holds for every article that has them."""
+        same = [sentence for sentence in self._sentences if sentence.text_key == edit.text_key]
+        if edit.kind == "pin":
+            same = [sentence for sentence in same if sentence.article_id == self._articles.get(edit.article)][:1]
+        if not same:
+            return "no article in use has its sentence" if edit.kind == "drop" else "its sentence is no longer in use"
+        stories = {self.members[sentence.article_id].story for sentence in same if sentence.found} - self.hidden
+        if edit.kind == "pin" and not stories:
+            return "its article is in no story"
+        effect.stories, effect.sentences = sorted(stories), [sentence.sentence_id for sentence in same]
+        gains, loses = (self.pinned, self.dropped) if edit.kind == "pin" else (self.dropped, self.pinned)
+        gains.update(effect.sentences)
+        loses.difference_update(effect.sentences)
+        return None
+
+    def _move(self, members: Sequence[Member], story: str) -> None:
+        sources = {member.story for member in members}
+        for member in members:
+            member.story = story
+        self._stories[story] += members
+        for source in sources:
+            self._stories[source] = [member for member in self._stories[source] if member.story == source]
+            if not self._stories[source]:
+                self._moved[source] = story
+
+    def _placed(self, anchor: Anchor) -> list[Member]:
+        names = {self._articles.get(identity) for identity in anchor.identities}
+        return [self.members[name] for name in names if name in self.members]
+
+    def _heirs(self, anchor: Anchor) -> list[str]:
+        """List the stories that carry an anchored one on, those with most of its articles first."""
+        if anchor.split_off:
+            return [self.shown_as(anchor.timeline_id)] if anchor.timeline_id in self.parents else []
+        shares = Counter(member.story for member in self._placed(anchor))
+        heirs = (story for story, n in shares.items() if _carries_on(n, self._stories[story], anchor))
+        return sorted(heirs, key=lambda story: (-shares[story], story))
+
+    def _absorbers(self, anchor: Anchor) -> list[str]:
+        """Find the story, if any, that has most of an anchored one's articles among many others."""
+        stories = [member.story for member in self._placed(anchor)] if not anchor.split_off else []
+        return [story for story in _commonest(stories)[:1] if 2 * stories.count(story) > len(stories)]
+
+    def _why_no_heir(self, anchor: Anchor) -> str:
+        if anchor.split_off:
+            return "the split that made its story no longer holds"
+        return "its story is now a small part of another" if self._placed(anchor) else "its story is gone"
+
+
+def _carries_on(shared: int, members: Sequence[Member], anchor: Anchor) -> bool:
+    """Whether an anchor's articles make up a third of a group, leaving aside what the group has gained since."""
+    until = date.fromisoformat(anchor.until)
+    return shared > 0 and 3 * shared >= sum(member.published <= until for member in members)
+
+
+def _commonest(stories: Iterable[str]) -> list[str]:
+    counts = Counter(stories)
+    return sorted(counts, key=lambda story: (-counts[story], story))

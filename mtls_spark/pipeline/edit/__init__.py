@@ -1,0 +1,1 @@
+"""An editor's corrections: making them, and saying how they stand."""

@@ -1,0 +1,65 @@
+"""Making or undoing an edit: store it first, and then publish a run that shows it."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from mtls_spark.engine.seam import Engine
+from mtls_spark.errors import UsageError
+from mtls_spark.method.edits import Edit
+from mtls_spark.pipeline.baseline import is_baseline
+from mtls_spark.pipeline.edit.drafts import draft
+from mtls_spark.pipeline.ingest.plan import InputPlan
+from mtls_spark.pipeline.opening import existing_folder, settings_of
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
+from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.store.edits import Undoing, read_edits, record_edit, record_undoing
+from mtls_spark.store.reader import open_run
+from mtls_spark.store.transaction import LostRace, mark_finished
+from mtls_spark.text.encoder import Encoder
+
+
+def make_edit(output: str, kind: str, arguments: Sequence[str], who: str) -> Edit:
+    """Check an edit against the newest run, and store it. Any later run shows it."""
+    run = open_run(output)
+    if not run.commit.incremental or is_baseline(run):
+        maker = "`mtls baseline`" if run.commit.incremental else "build_timelines"
+        raise UsageError(f"{output} was made by {maker}, which takes no edits. Give a folder that `mtls run` made.")
+    asked = Edit(kind=kind, arguments=list(arguments), who=who, when=_now())
+    return record_edit(run.folder, draft(run, read_edits(run.folder), asked))
+
+
+def undo_edit(output: str, number: int, who: str) -> None:
+    """Store that an edit is undone. Undoing it again changes nothing."""
+    folder = existing_folder(output)
+    if number not in read_edits(folder).edits:
+        raise UsageError(f"{output} has no edit {number}. `mtls edit {output} list` gives their numbers.")
+    record_undoing(folder, number, Undoing(who, _now()))
+
+
+def publish_edits(
+    output: str,
+    *,
+    builder: Builder | None = None,
+    encoder: Encoder | None = None,
+    engine: Engine | None = None,
+    engine_name: str | None = None,
+    progress: Progress | None = None,
+) -> Outcome | None:
+    """Publish the stored records under the last run's settings, with the edits. Return None if a run shows them."""
+    while not read_edits((newest := open_run(output)).folder).is_shown_by(newest.commit):
+        folder, config = newest.folder, settings_of(newest.commit)
+        name = engine_name or ("duckdb" if folder.files.local else "spark")
+        try:
+            with Runtime(config, engine, encoder, engine_name=name) as runtime:
+                context = RunContext(config, runtime, progress or Progress(), builder, editing=True)
+                outcome = publish_run(context, folder, newest.commit, InputPlan())
+        except LostRace:
+            continue  # a night was quicker, which may have begun before the edit was made
+        mark_finished(outcome.run)
+        return outcome
+    return None
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

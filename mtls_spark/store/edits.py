@@ -1,0 +1,75 @@
+"""The edits of an output folder: a numbered file for each, and another if it was undone."""
+
+import contextlib
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+
+from mtls_spark.errors import Damaged
+from mtls_spark.method.edits import Anchor, Edit
+from mtls_spark.store.folder import SPARES, Commit, Folder
+
+
+@dataclass(frozen=True)
+class Undoing:
+    who: str
+    when: str
+
+
+@dataclass(frozen=True)
+class EditLog:
+    """All the edits of a folder, by number."""
+
+    edits: dict[int, Edit]
+    undone: dict[int, Undoing]
+
+    @property
+    def in_force(self) -> list[Edit]:
+        return [edit for number, edit in self.edits.items() if number not in self.undone]
+
+    def is_shown_by(self, commit: Commit) -> bool:
+        return [edit.number for edit in self.in_force] == [effect.number for effect in commit.edits]
+
+
+def read_edits(folder: Folder) -> EditLog:
+    log = EditLog({}, {})
+    for name in sorted(folder.complete_names("edits")):
+        record = folder.read_sealed(f"edits/{name}")
+        try:
+            number = int(name.partition(".")[0])
+            if name.endswith(".undone.json"):
+                log.undone[number] = Undoing(**record)
+            else:
+                log.edits[number] = Edit(**record | {"anchors": [Anchor(**one) for one in record["anchors"]]})
+        except (KeyError, TypeError, ValueError):
+            raise Damaged(folder.root, f"edits/{name}", "is damaged") from None
+    return log
+
+
+def record_edit(folder: Folder, edit: Edit) -> Edit:
+    """Store an edit under the next free number, and return it with that."""
+    while True:
+        edit = replace(edit, number=max(folder.numbers("edits"), default=0) + 1)
+        with contextlib.suppress(FileExistsError):  # another editor was quicker
+            folder.write_sealed(_path(edit.number), asdict(edit))
+            break
+    folder.make_spares()
+    return edit
+
+
+def record_undoing(folder: Folder, number: int, undoing: Undoing) -> None:
+    with contextlib.suppress(FileExistsError):
+        folder.write_sealed(f"edits/{number:06d}.undone.json", asdict(undoing))
+    folder.make_spares()
+
+
+def forget_words(folder: Folder, gone: Collection[str]) -> None:
+    """Erase the text of each rename, undone or not, once all the articles that it came from are among `gone`."""
+    for edit in read_edits(folder).edits.values():
+        if edit.text is not None and all(article_id in gone for article_id in edit.text_from):
+            folder.delete(f"{SPARES}/{_path(edit.number)}")  # first, or a repair could bring the words back
+            folder.write_sealed(_path(edit.number), asdict(replace(edit, text=None)), exclusive=False)
+    folder.make_spares()
+
+
+def _path(number: int) -> str:
+    return f"edits/{number:06d}.json"
