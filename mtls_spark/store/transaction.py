@@ -168,7 +168,7 @@ class Transaction:
         self.folder.write_sealed(f"{self.work}/note-{next(self._notes):06d}.json", {name: value})
 
     def noted_by_others(self, name: str, *, same_input: bool) -> list[Any]:
-        """Return what other tries last noted under a name. All build on the same commit, or one that differs by edits."""
+        """Return what other tries last noted under a name. But for edits, all build on the same commit."""
         journals = (one for one in self._other_journals if not same_input or one.get("input") == self._input_digest)
         return [journal[name] for journal in journals if name in journal]
 

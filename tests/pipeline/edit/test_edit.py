@@ -1,0 +1,229 @@
+"""Edits on the sample, with the real method and no JVM."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from benchmarks.edits import broken_promises, choose_edits
+from benchmarks.synthetic import WordEncoder
+from mtls_spark.cli.main import main
+from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.errors import Damaged
+from mtls_spark.method.edits import HIDDEN
+from mtls_spark.pipeline.check.inspection import inspect_folder
+from mtls_spark.pipeline.check.repair import repair
+from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
+from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.pipeline.steps.build import build
+from mtls_spark.store.reader import open_run
+from tests.nightly import APRIL, MARCH, everything_in, night, rows, save, tables, take_down
+
+HISTORY = ("run", "evaluation", "changes", "timeline_ids")
+NAME = 'It\'s {x} 100% <b>"ours"</b>; --\x1b[2J'
+
+
+def publish(folder, **options):
+    return publish_edits(str(folder), engine=DuckEngine(), encoder=WordEncoder(), **options)
+
+
+def edit(folder, kind, *arguments):
+    make_edit(str(folder), kind, arguments, "ana")
+    return publish(folder)
+
+
+def copy(folder, target):
+    return Path(shutil.copytree(folder, target, symlinks=True))
+
+
+def ids(folder):
+    return [row["timeline_id"] for row in rows(folder, "timelines")]
+
+
+def leads(folder):
+    return {row["timeline_id"]: row["current_id"] for row in rows(folder, "timeline_ids")}
+
+
+@pytest.fixture(scope="module")
+def place(tmp_path_factory):
+    """`first` has most of the sample. `plain` has had the rest as a second night, and `edited` an edit of each kind."""
+    place = tmp_path_factory.mktemp("edits")
+    save(place / "rest.jsonl", APRIL[-8:])
+    night(save(place / "first.jsonl", MARCH + APRIL[:-8]), place / "first")
+    night(place / "rest.jsonl", copy(place / "first", place / "plain"))
+    edited = copy(place / "first", place / "edited")
+    for kind, *arguments in choose_edits(open_run(str(place / "first")), NAME):
+        make_edit(str(edited), kind, arguments, "ana")
+    publish(edited)
+    return place
+
+
+@pytest.fixture
+def out(place, tmp_path):
+    return copy(place / "first", tmp_path / "out")
+
+
+@pytest.fixture
+def edited(place, tmp_path):
+    return copy(place / "edited", tmp_path / "edited")
+
+
+@pytest.fixture
+def broken(place):
+    first = open_run(str(place / "first"))
+    return lambda folder: broken_promises(first, open_run(str(folder)), choose_edits(first, NAME))
+
+
+@pytest.fixture
+def mtls(monkeypatch, capsys):
+    monkeypatch.setattr(Runtime, "encoder", lambda _: WordEncoder())
+    return lambda *arguments: (main([str(argument) for argument in arguments]), "".join(capsys.readouterr()))
+
+
+def test_each_kind_shows_at_once_and_is_among_the_changes(place, edited, broken):
+    assert sorted(broken(place / "first")) == ["drop", "hide", "merge", "pin", "rename", "split"]
+    assert not broken(edited)
+    changes = rows(edited, "changes")
+    assert {row["cause"] for row in changes} == {"edit"}
+    assert {row["change"] for row in changes} >= {"renamed", "merged", "split", "gone", "added", "removed"}
+    (merged,) = [row for row in changes if row["change"] == "merged"]
+    assert leads(edited)[merged["timeline_id"]] == merged["other_timeline_id"]
+    (hidden,) = [row["timeline_id"] for row in changes if row["change"] == "gone"]
+    assert {row["unedited_timeline_id"] for row in rows(edited, "articles") if row["unplaced"] == HIDDEN} == {hidden}
+    assert {row["timeline_id"] for row in rows(edited, "chapters")} == set(ids(edited))
+    assert rows(edited, "related") and rows(edited, "inputs") == rows(place / "first", "inputs")
+
+
+def test_edits_outlast_a_night_and_undoing_them_gives_the_unedited_tables(place, edited, broken):
+    night(place / "rest.jsonl", edited)
+    assert not broken(edited) and "edit" not in {row["cause"] for row in rows(edited, "changes")}
+    (split_off,) = set(ids(edited)) - set(ids(place / "plain"))
+    for number in range(1, 7):
+        undo_edit(str(edited), number, "ben")
+    publish(edited)
+    assert tables(edited, skip=HISTORY) == tables(place / "plain", skip=HISTORY)
+    assert {row["cause"] for row in rows(edited, "changes")} == {"edit"}
+    assert leads(edited) == leads(place / "plain") | {split_off: leads(edited)[split_off]}
+    assert leads(edited)[split_off] in ids(edited)
+
+
+def test_an_id_that_was_handed_on_comes_back_with_its_hidden_story(tmp_path):
+    out = tmp_path / "out"
+    night(save(tmp_path / "late.jsonl", MARCH[8:]), out)
+    story = ids(out)[0]
+    edit(out, "hide", story)
+    night(save(tmp_path / "early.jsonl", MARCH[:8]), out)
+    assert story in dict(open_run(str(out)).commit.story_ids).values(), "its first article must have changed"
+    assert leads(out)[story] is None
+    undo_edit(str(out), 1, "ana")
+    publish(out)
+    assert story in ids(out)
+
+
+def test_edits_outlast_other_settings_a_repair_and_the_loss_of_their_files(edited, broken):
+    night(edited, edited, "timelines.max_dates=2", "timelines.sentences=exemplars", "events.window_days=5")
+    assert not broken(edited)
+    before = tables(edited, skip=HISTORY[:3])
+    (edited / "edits/000001.json").unlink()
+    with pytest.raises(Damaged, match="edits/000001"):
+        night(edited, edited)
+    shutil.rmtree(edited / "latest/articles")
+    assert repair(inspect_folder(str(edited)), encoder=WordEncoder(), engine=DuckEngine()).outcome
+    assert tables(edited, skip=HISTORY[:3]) == before
+
+
+def test_an_edit_that_no_longer_applies_is_reported_and_comes_back(edited, broken, mtls):
+    outcome = night(edited, edited, "stories.min_articles=1000")
+    assert outcome.summary["counts"]["edits_lapsed"] == 5  # a drop needs no story
+    assert "no longer applies: its story is gone" in mtls("edit", edited, "list")[1]
+    night(edited, edited)
+    assert not broken(edited)
+
+
+def test_a_night_that_an_edit_overtakes_keeps_its_work(place, out):
+    story, embedded = ids(out)[0], []
+
+    def overtaken(*arguments):
+        built = build(*arguments)
+        embedded.append(arguments[5].counts["sentences_embedded"])
+        if len(embedded) == 1:
+            edit(out, "rename", story, "Ours")
+        return built
+
+    outcome = night(place / "rest.jsonl", out, "run.keep_runs=1", builder=overtaken)
+    assert embedded[0] > 0 and embedded[1:] == [0]
+    assert "Ours" in [row["name"] for row in rows(out, "timelines")]
+    assert rows(out, "entries") == rows(place / "plain", "entries") and outcome.summary["records_used"]
+    assert [path.name for path in (out / "runs").iterdir()] == [outcome.run.run_id]
+    assert not inspect_folder(str(out)).damage and not list((out / "work").iterdir())
+
+
+def test_an_edit_that_a_night_overtakes_is_shown_by_that_night(place, out):
+    def overtaken(*arguments):
+        night(place / "rest.jsonl", out)
+        return build(*arguments)
+
+    make_edit(str(out), "hide", [story := ids(out)[0]], "ana")
+    assert publish(out, builder=overtaken) is None
+    assert [row["cause"] for row in rows(out, "changes") if row["change"] == "gone"] == ["edit"]
+    assert story not in ids(out)
+
+
+def test_edits_push_no_night_out_of_the_kept_runs(tmp_path):
+    out = tmp_path / "out"
+    night(save(tmp_path / "a.jsonl", MARCH[:20]), out, "run.keep_runs=1")
+    edit(out, "rename", ids(out)[0], "Ours")
+    assert open_run(str(out)).folder.numbers() == [1, 2]
+
+
+def test_forget_reaches_a_pin_and_a_name_that_quotes_the_article(out):
+    entry = rows(out, "entries")[0]
+    (title,) = [row["title"] for row in rows(out, "articles") if row["article_id"] == entry["article_id"]]
+    make_edit(str(out), "rename", [entry["timeline_id"], "In our own words"], "ana")
+    make_edit(str(out), "rename", [entry["timeline_id"], f"Latest: {title}"], "ana")
+    edit(out, "pin", entry["sentence_id"])
+    effects = take_down(out, ids=[entry["article_id"]]).outcome.run.commit.edits
+    assert [bool(effect.lapsed) for effect in effects] == [False, True, True]
+    assert title not in everything_in(out) and entry["text"] not in everything_in(out)
+    assert "In our own words" in [row["name"] for row in rows(out, "timelines")]
+    assert not inspect_folder(str(out)).damage
+
+
+def test_the_command_lists_who_and_when_and_keeps_text_as_text(out, mtls):
+    assert "has no edits" in mtls("edit", out, "list")[1]
+    code, printed = mtls("edit", out, "rename", ids(out)[0][:6], NAME, "--by", "Ana\x1b")
+    assert code == 0 and "1 renamed" in printed and rows(out, "timelines")[0]["headline"] == NAME
+    listed = mtls("edit", out, "list")[1]
+    assert "Ana\\x1b  rename" in listed and "(applied)" in listed and "<b>" in listed and "\x1b" not in listed
+
+
+def test_wrong_edits_get_one_line_and_store_nothing(place, edited, mtls):
+    story, before = ids(edited)[0], sorted(edited.glob("edits/*"))
+    (hidden,) = [name for name, current in leads(edited).items() if current is None]
+    (merged,) = [pair for pair in leads(edited).items() if pair[1] not in (None, pair[0])]
+    chapters = [row["chapter_id"] for row in rows(edited, "chapters") if row["timeline_id"] == story]
+    for arguments, message in [
+        (["rename", story, "two", "words"], "in quotes"),
+        (["rename", story, " "], "empty"),
+        (["rename", story, "caf\udce9"], "UTF-8"),
+        (["rename", hidden, "x"], "hidden by edit"),
+        (["hide", "zzzz"], "knows no timeline"),
+        (["merge", *merged], "Both ids"),
+        (["split", story], "CHAPTER_ID"),
+        (["split", story, "zzzz"], "no chapter"),
+        (["split", story, *chapters], "without a chapter"),
+        (["drop", "zzzz"], "no sentence"),
+        (["undo", "7"], "no edit 7"),
+        (["undo", "last"], "undo N"),
+    ]:
+        code, printed = mtls("edit", edited, *arguments)
+        assert code == 2 and message in printed and printed.count("\n") == 1, printed
+    assert sorted(edited.glob("edits/*")) == before
+
+
+def test_a_folder_of_format_1_takes_an_edit(tmp_path, mtls):
+    out = copy(Path(__file__).parents[2] / "store/format-1", tmp_path / "out")
+    story = ids(out)[0]
+    assert "which has no chapters" in mtls("edit", out, "split", story, "abcd")[1]
+    edit(out, "rename", story, "Ours")
+    assert [row["timeline_id"] for row in rows(out, "timelines") if row["name"] == "Ours"] == [story]
