@@ -1,6 +1,6 @@
 """Do edits outlast the nights, and does undoing them give the unedited tables?
 
-    python -m benchmarks.edits DATA [--since 2025-07-11] [--nights 10] [--on-spark 10] [--place DIR]
+    python -m benchmarks.edits DATA [--since 2025-07-01] [--nights 10] [--on-spark 10] [--place DIR]
 
 Two folders take the same nights of `daily`. Before the first night, one of them is given an edit of each kind.
 """
@@ -11,20 +11,23 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.caches import VectorCache, with_vectors
+from benchmarks.caches import VectorCache
 from benchmarks.datasets import read_articles
 from benchmarks.measure import report
 from benchmarks.nights import save
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
-from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.engine.seam import Cache, Engine, Frame
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
 from mtls_spark.pipeline.run import run
+from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.reader import PublishedRun, open_run
+from mtls_spark.store.schemas import schema
 from tests.nightly import tables
 
 _HISTORY = ("run", "evaluation", "changes", "timeline_ids")
@@ -77,32 +80,39 @@ def broken_promises(first: PublishedRun, now: PublishedRun, edits: Sequence[tupl
     return [kind for kind, held in holds.items() if not held]
 
 
+def _build_with(vectors: VectorCache, engine: Engine, cache: Cache, *rest: Any) -> dict[str, Frame]:
+    """Put the benchmarks' vectors into a new folder, so that its nights need not embed them."""
+    version = rest[2].fingerprint
+    cache.add("vectors", version, engine.table(vectors.read("vectors", version, schema("key vector:bytes"))))
+    return build(engine, cache, *rest)
+
+
 def replay(articles: list[dict[str, Any]], place: Path, nights: int, on_spark: Sequence[int], vectors: Path) -> bool:
     days = sorted({article["published"] for article in articles})[-nights:]
     plain, edited = str(place / "plain"), str(place / "edited")
-    method: dict[str, Any] = {"builder": with_vectors(VectorCache(vectors)), "engine": DuckEngine()}
     config = Config()
     backlog = save(place / "crawl/backlog.jsonl", [one for one in articles if one["published"] < days[0]])
-    run([backlog], plain, config, **method)
+    run([backlog], plain, config, builder=partial(_build_with, VectorCache(vectors)), engine_name="duckdb")
     first = open_run(shutil.copytree(plain, str(place / "first"), symlinks=True))
     shutil.copytree(plain, edited, symlinks=True)
     edits = choose_edits(first)
     for kind, *arguments in edits:
         make_edit(edited, kind, arguments, "the benchmark")
-    publish_edits(edited, **method)
+    publish_edits(edited)
 
     rows = []
     for number, day in enumerate(days, 1):
         tonight = save(place / f"crawl/{day}.jsonl", [one for one in articles if one["published"] == day])
-        run([tonight], plain, config, **method)
-        outcome = run([tonight], edited, config, **({} if number in on_spark else method))
-        row = {"night": day, "engine": "spark" if number in on_spark else "duckdb"}
+        run([tonight], plain, config, engine_name="duckdb")
+        engine = "spark" if number in on_spark else "duckdb"
+        outcome = run([tonight], edited, config, engine_name=engine)
+        row = {"night": day, "engine": engine}
         row |= {"articles": outcome.summary["total_used"], "lapsed": outcome.summary["counts"].get("edits_lapsed", 0)}
         rows.append(row | {"not shown": ", ".join(broken_promises(first, outcome.run, edits))})
         print(rows[-1], file=sys.stderr, flush=True)
     for number in range(len(edits)):
         undo_edit(edited, number + 1, "the benchmark")
-    publish_edits(edited, **method)
+    publish_edits(edited)
     ours, theirs = (tables(folder, skip=_HISTORY) for folder in (edited, plain))
     ids, plain_ids = (open_run(folder).read("timeline_ids").to_pylist() for folder in (edited, plain))
     differing = [name for name in ours if ours[name] != theirs[name]]
@@ -117,7 +127,7 @@ def replay(articles: list[dict[str, Any]], place: Path, nights: int, on_spark: S
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds data/daily")
-    parser.add_argument("--since", default="2025-07-11", help="leave out earlier articles")
+    parser.add_argument("--since", default="2025-07-01", help="leave out earlier articles")
     parser.add_argument("--nights", type=int, default=10)
     parser.add_argument("--on-spark", type=int, nargs="*", default=[10], help="the edited folder's nights on Spark")
     parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)

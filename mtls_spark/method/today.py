@@ -9,6 +9,7 @@ from statistics import median
 AHEAD = "dated ahead of the crawl"  # the reason of an article that waits for its day
 _FEW = 5  # articles: more than these, close together, are believed whatever their date
 _THIN_AT_MOST = 25  # articles on a day that is too thin to believe
+_WITHOUT_PACE = 7  # days past today that are allowed where so few articles show no pace
 _RECENT_DAYS = 30  # the last so many days with articles give the crawl's pace
 
 
@@ -59,4 +60,5 @@ def find_today(days: Sequence[Day]) -> Today:
         previous = day.date
     # A daily crawl allows one day, for time zones. A sparse one allows about three of its longer pauses.
     long_gap = gaps[len(gaps) * 9 // 10]
-    return Today(today, today + timedelta(days=min(3 * long_gap - 2, (date.max - today).days)))
+    allowed = max(3 * long_gap - 2, _WITHOUT_PACE if total <= _FEW else 0)
+    return Today(today, today + timedelta(days=min(allowed, (date.max - today).days)))

@@ -49,3 +49,8 @@ def test_a_sparse_collection_keeps_its_late_articles():
 def test_a_few_articles_are_taken_as_they_are():
     assert find_today([*crawl(1, 2), later(90)]).day == later(90).date
     assert find_today([]).horizon == date.max
+
+
+def test_a_handful_of_articles_keeps_its_newest():
+    assert find_today([later(-1, 2), later(0), later(3)]).horizon >= later(3).date
+    assert find_today([later(-1, 2), later(0), later(400)]).horizon < later(400).date

@@ -53,7 +53,7 @@ def publish_edits(
         try:
             with Runtime(config, engine, encoder, engine_name=name) as runtime:
                 context = RunContext(config, runtime, progress or Progress(), builder, editing=True)
-                outcome = publish_run(context, folder, newest.commit, InputPlan())
+                outcome = publish_run(context, folder, newest.commit, InputPlan(arrivals=0))
         except LostRace:
             continue  # a night was quicker, which may have begun before the edit was made
         mark_finished(outcome.run)

@@ -17,7 +17,7 @@ def follow(overlaps, published=None):
 
 
 def test_a_story_keeps_its_id_however_much_it_grows():
-    assert follow([("A", "x", 3), (None, "x", 200)]) == Succession({"x": "A"}, {}, {})
+    assert follow([("A", "x", 3), (None, "x", 200)]) == Succession({"x": "A"}, {}, {}, fed={"A"})
 
 
 def test_the_larger_of_two_merging_stories_gives_the_id():
@@ -29,7 +29,9 @@ def test_the_larger_part_of_a_split_keeps_the_id():
 
 
 def test_a_stray_article_hands_on_no_id():
-    assert follow([("A", None, 9), ("A", "x", 1), (None, "x", 9)]) == Succession({"x": "x"}, {"x": None}, {"A": None})
+    assert follow([("A", None, 9), ("A", "x", 1), (None, "x", 9)]) == Succession(
+        {"x": "x"}, {"x": None}, {"A": None}, {"x"}
+    )
 
 
 def test_an_id_follows_its_story_through_two_merges():
