@@ -34,7 +34,7 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
 
     A day has `date`, the counts of `VOTES`, `background`, and the `openings` (title and lead) of some of its
     articles. If a sentence tells of it, it also has the `chapter_id` and `report_score` of the best one, and
-    its best `event_score`. `days` are in order of date.
+    its best `event_score`. A day that is `pinned` is always returned. `days` are in order of date.
     """
     told = [day for day in days if day["report_score"] is not None]
     scored = [day | {"date_score": day["event_score"]} for day in told] if config.dates == "events" else _score(days)
@@ -50,7 +50,9 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
     return [
         day | {"date_rank": rank, "votes": votes(day), "key_terms": key_terms(day)}
         for rank, day in enumerate(scored)
-        if rank < 2 * config.max_dates or (today and 0 <= (today - day["date"]).days <= config.recent_days + LOOKS_BACK)
+        if rank < 2 * config.max_dates
+        or day.get("pinned")
+        or (today and 0 <= (today - day["date"]).days <= config.recent_days + LOOKS_BACK)
     ]
 
 

@@ -36,11 +36,13 @@ _PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.06, 0.4
 _FLATTEN = 0.75  # a power that keeps an article's commonest words from drowning the rest
 
 
-def by_exemplars(candidates: Sequence[Row], config: TimelinesConfig) -> list[Row]:
+def by_exemplars(candidates: Sequence[Row], config: TimelinesConfig, pinned: Collection[str] = ()) -> list[Row]:
     """The paper's summary: on each date, the exemplars of its best events. Rows also have their `event_score`."""
     chosen = []
-    for rows in list(_by_day(candidates).values())[: config.max_dates]:
-        best = sorted(rows, key=lambda row: -row["event_score"])[: config.sentences_per_date]
+    days = [(sum(row["sentence_id"] in pinned for row in rows), rows) for rows in _by_day(candidates).values()]
+    for n, (n_pinned, rows) in enumerate(sorted(days, key=lambda day: not day[0])):
+        rows.sort(key=lambda row: (row["sentence_id"] not in pinned, -row["event_score"]))
+        best = rows[: max(n_pinned, config.sentences_per_date if n < config.max_dates else 0)]
         chosen += [row | {"position": place, "score": row["event_score"]} for place, row in enumerate(best, start=1)]
     return chosen
 

@@ -65,6 +65,8 @@ def choose_entries(
 
 def choose_sentences(candidates: Sequence[Row], config: TimelinesConfig, pinned: Collection[str] = ()) -> list[Row]:
     """Choose a story's entries from the candidates of its ranked dates."""
+    if pinned and not by_reports(candidates, config):  # a pin must not take the place of the best of the rest
+        pinned = {*pinned, *(row["sentence_id"] for row in best_of_the_rest(candidates, config))}
     return by_reports(candidates, config, pinned) or best_of_the_rest(candidates, config)
 
 

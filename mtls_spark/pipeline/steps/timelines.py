@@ -1,6 +1,6 @@
 """Step 5a: rank each story's dates, choose its sentences, and count their reports."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -46,7 +46,7 @@ class _Strategy:
 
     speaking: str
     merit: str
-    entries: Callable[[Sequence[Row], TimelinesConfig], list[Row]]
+    entries: Callable[[Sequence[Row], TimelinesConfig, Collection[str]], list[Row]]
     developments: Callable[[Sequence[Row], Sequence[Row], TimelinesConfig, date], list[Row]]
 
 
@@ -56,7 +56,7 @@ _STRATEGIES = {
         f"""SELECT s.*, m.timeline_id, m.chapter_id, m.story_similarity, m.language, m.terms,
                    m.news_score, coalesce(m.title, '') <> '' AS titled
             FROM {{sentences}} s JOIN {{members}} m ON s.article_id = m.article_id
-            WHERE datediff(s.published, greatest(s.date, m.began)) <= {SETTLES_AFTER}""",
+            WHERE s.pinned OR datediff(s.published, greatest(s.date, m.began)) <= {SETTLES_AFTER}""",
         "report_score",
         choose_sentences,
         choose_developments,
@@ -64,7 +64,8 @@ _STRATEGIES = {
     "exemplars": _Strategy(
         """SELECT s.*, e.timeline_id, e.timeline_id AS chapter_id, CAST(NULL AS DOUBLE) AS story_similarity,
                   CAST(NULL AS STRING) AS language, CAST(NULL AS BINARY) AS terms, 1.0 AS news_score, false AS titled
-           FROM {sentences} s JOIN {story_events} e ON s.event_id = e.event_id WHERE s.sentence_id = s.exemplar_id""",
+           FROM {sentences} s JOIN {story_events} e ON s.event_id = e.event_id
+           WHERE s.pinned OR s.sentence_id = s.exemplar_id""",
         "event_score",
         by_exemplars,
         exemplars_of_last_days,
@@ -73,12 +74,19 @@ _STRATEGIES = {
 
 
 def write_timelines(
-    job: Job, articles: Frame, readings: Readings, events: Events, stories: Stories, today: date
+    job: Job,
+    articles: Frame,
+    readings: Readings,
+    events: Events,
+    stories: Stories,
+    today: date,
+    pinned: Collection[str] = (),
 ) -> Written:
+    """`pinned` are the ids of sentences that must be printed."""
     engine, config = job.engine, job.config.timelines
     strategy = _STRATEGIES[config.sentences]
     members = _members(job, articles, readings.articles, stories.articles)
-    ranked = engine.keep(_ranked_sentences(job, strategy, events, stories, members))
+    ranked = engine.keep(_ranked_sentences(job, strategy, events, stories, members, pinned))
     days = _count_days(job, ranked, members, readings.mentions, today)
     best_days = engine.map_groups(days, ["timeline_id"], ["date"], partial(_rank_dates, config, today), _DAYS)
     step, order = partial(_choose, strategy, config, today), ["date_rank", "sentence_rank"]
@@ -105,8 +113,11 @@ def _members(job: Job, articles: Frame, read: Frame, placed: Frame) -> Frame:
     return job.engine.keep(job.engine.sql(query, placed=placed, articles=articles, read=read))
 
 
-def _ranked_sentences(job: Job, strategy: _Strategy, events: Events, stories: Stories, members: Frame) -> Frame:
+def _ranked_sentences(
+    job: Job, strategy: _Strategy, events: Events, stories: Stories, members: Frame, pinned: Collection[str]
+) -> Frame:
     """Number the sentences of each story's day, best first. Ties break by content."""
+    is_pinned = f"sentence_id IN ({', '.join(map(repr, sorted(pinned)))})" if pinned else "false"  # our own digests
     return job.engine.sql(
         f"""WITH scored AS (
                 SELECT s.*, CAST(e.score AS DOUBLE) / {UNIT} AS event_score
@@ -114,11 +125,11 @@ def _ranked_sentences(job: Job, strategy: _Strategy, events: Events, stories: St
             )
             SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
                    date_stated, published, source, language, titled, news_score, terms, report_score, event_score,
-                   row_number() OVER (PARTITION BY timeline_id, date
-                                      ORDER BY {strategy.merit} DESC, text_key, published, content, sentence_id)
+                   pinned, row_number() OVER (PARTITION BY timeline_id, date
+                       ORDER BY pinned DESC, {strategy.merit} DESC, text_key, published, content, sentence_id)
                        AS sentence_rank
             FROM scored""",
-        sentences=events.sentences,
+        sentences=job.engine.sql(f"SELECT *, {is_pinned} AS pinned FROM {{s}}", s=events.sentences),
         events=events.events,
         story_events=stories.events,
         members=members,
@@ -146,7 +157,7 @@ def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today:
                 FROM once GROUP BY timeline_id, date
             ), told AS (
                 SELECT timeline_id, date, max(report_score) AS report_score, max(event_score) AS event_score,
-                       max(IF(sentence_rank = 1, chapter_id, NULL)) AS chapter_id,
+                       max(IF(sentence_rank = 1, chapter_id, NULL)) AS chapter_id, max(pinned) AS pinned,
                        count(DISTINCT IF(published >= date, article_id, NULL)) AS n_reporting
                 FROM {{ranked}} GROUP BY timeline_id, date
             ), opened AS (
@@ -157,10 +168,10 @@ def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today:
                 WHERE n <= {OPENINGS_A_DAY} GROUP BY timeline_id, published
             ), days AS (
                 SELECT timeline_id, date, {counts}, coalesce(background, false) AS background,
-                       report_score, event_score, chapter_id, openings
+                       report_score, event_score, chapter_id, openings, coalesce(pinned, false) AS pinned
                 FROM pointed FULL JOIN told USING (timeline_id, date) LEFT JOIN opened USING (timeline_id, date)
             ), numbered AS (
-                SELECT *, row_number() OVER (PARTITION BY timeline_id ORDER BY
+                SELECT *, row_number() OVER (PARTITION BY timeline_id ORDER BY pinned DESC,
                     datediff(DATE '{today}', date) BETWEEN 0 AND {config.recent_days} DESC,
                     date_articles DESC, date) AS n
                 FROM days WHERE report_score IS NOT NULL OR n_published > 0
@@ -179,9 +190,9 @@ def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     return job.engine.sql(
         f"""SELECT * FROM (
                 SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.date_articles, d.activity,
-                       row_number() OVER (PARTITION BY r.timeline_id ORDER BY sentence_rank, date_rank) AS n
+                       row_number() OVER (PARTITION BY r.timeline_id ORDER BY pinned DESC, sentence_rank, date_rank) AS n
                 FROM {{ranked}} r JOIN {{days}} d ON r.timeline_id = d.timeline_id AND r.date = d.date
-                WHERE sentence_rank <= {per_date})
+                WHERE pinned OR sentence_rank <= {per_date})
             WHERE n <= {max(block, config.max_dates * config.sentences_per_date)}""",
         ranked=ranked,
         days=days,
@@ -239,7 +250,7 @@ def _rank_dates(config: TimelinesConfig, today: date, counted: pa.Table) -> pa.T
 
 def _choose(strategy: _Strategy, config: TimelinesConfig, today: date, shortlist: pa.Table) -> pa.Table:
     candidates = shortlist.to_pylist()
-    entries = strategy.entries(candidates, config)
+    entries = strategy.entries(candidates, config, {row["sentence_id"] for row in candidates if row["pinned"]})
     developments = strategy.developments(candidates, entries, config, today) if candidates[0]["activity"] else []
     rows = [row | {"development": False} for row in entries] + [row | {"development": True} for row in developments]
     return pa.Table.from_pylist(rows, _CHOSEN)
