@@ -45,6 +45,7 @@ def build(
     with progress.stage("stories", "clustering events into stories"):
         merge = config.stories.merge
         stories = (
+            forward.find_stories(job, readings, events, vectors) if merge else paper.find_stories(job, readings, events)
         )
         editing = resolve_edits(job, edits, texts, articles, events, stories)
         stories = editing.stories(stories, events)

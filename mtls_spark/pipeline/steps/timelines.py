@@ -190,7 +190,8 @@ def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     return job.engine.sql(
         f"""SELECT * FROM (
                 SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.date_articles, d.activity,
-                       row_number() OVER (PARTITION BY r.timeline_id ORDER BY pinned DESC, sentence_rank, date_rank) AS n
+                       row_number() OVER (PARTITION BY r.timeline_id ORDER BY pinned DESC, sentence_rank, date_rank)
+                           AS n
                 FROM {{ranked}} r JOIN {{days}} d ON r.timeline_id = d.timeline_id AND r.date = d.date
                 WHERE pinned OR sentence_rank <= {per_date})
             WHERE n <= {max(block, config.max_dates * config.sentences_per_date)}""",
