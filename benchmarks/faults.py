@@ -1,9 +1,10 @@
 """Harm an output folder at random in a history of nights, with no JVM, and see that nothing goes wrong in silence.
 
-    python -m benchmarks.faults [--trials 1000] [--seed 0]
+    python -m benchmarks.faults [--trials 1000] [--seed 0] [--each-kill]
 
 A trial kills a night or a takedown at one of its file operations, fails such an operation, or loses, cuts or flips a
-file beforehand. It then does as the messages say: run again, repair, or restore the named file from a backup. It must
+file beforehand. With --each-kill there is instead one kill at each operation of the history.
+The trial then does as the messages say: run again, repair, or restore the named file from a backup. It must
 end with the tables of the calm history, story ids included, and no refusal may have deleted a record.
 """
 
@@ -106,13 +107,14 @@ def calm_history(place: Path) -> History:
     return history
 
 
-def trial(history: History, harm: str, chance: random.Random) -> str:
-    """Return how the trial ended. A wrong ending raises AssertionError."""
-    number = chance.randrange(harm in HARMS[2:], len(history.steps) - 1)
+def trial(history: History, harm: str, chance: random.Random, moment: tuple[int, int] | None = None) -> str:
+    """Return how the trial ended. A wrong ending raises AssertionError. `moment` is a step, and a change within it."""
+    number = moment[0] if moment else chance.randrange(harm in HARMS[2:], len(history.steps) - 1)
     folder = Path(shutil.copytree(history.before(number), history.place / "trial", symlinks=True))
     try:
         if harm in HARMS[:2]:
-            ending = _interrupt(history, number, folder, harm, chance.randint(1, history.changes[number]))
+            at = moment[1] if moment else chance.randint(1, history.changes[number])
+            ending = _interrupt(history, number, folder, harm, at)
         else:
             ending = _damage(history, number, folder, harm, chance)
         history.steps[number + 1](folder)
@@ -171,13 +173,14 @@ def _damage(history: History, number: int, folder: Path, harm: str, chance: rand
     return ending
 
 
-def run_trials(place: Path, trials: int, seed: int) -> Counter[tuple[str, str]]:
+def run_trials(place: Path, trials: int, seed: int, each_kill: bool = False) -> Counter[tuple[str, str]]:
     history = calm_history(place)
     endings: Counter[tuple[str, str]] = Counter()
-    for number in range(trials):
-        harm = HARMS[number % len(HARMS)]
+    moments = [(step, at + 1) for step, changes in enumerate(history.changes[:-1]) for at in range(changes)]
+    for number in range(len(moments) if each_kill else trials):
+        harm, moment = ("kill", moments[number]) if each_kill else (HARMS[number % len(HARMS)], None)
         try:
-            ending = trial(history, harm, random.Random(f"{seed}/{number}"))
+            ending = trial(history, harm, random.Random(f"{seed}/{number}"), moment)
         except Exception as error:
             ending = f"FAILED in trial {number}: {error!r}"
             print(harm, ending, file=sys.stderr, flush=True)
@@ -189,9 +192,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--each-kill", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        endings = run_trials(Path(scratch).resolve(), args.trials, args.seed)
+        endings = run_trials(Path(scratch).resolve(), args.trials, args.seed, args.each_kill)
     report("Faults", [{"harm": harm, "ending": ending, "trials": n} for (harm, ending), n in sorted(endings.items())])
     sys.exit(any(ending.startswith("FAILED") for _, ending in endings))
 

@@ -9,6 +9,7 @@ from benchmarks.edits import broken_promises, choose_edits
 from benchmarks.synthetic import WordEncoder
 from mtls_spark.cli.main import main
 from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import Damaged
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.pipeline.check.inspection import inspect_folder
@@ -227,3 +228,10 @@ def test_a_folder_of_format_1_takes_an_edit(tmp_path, mtls):
     assert "which has no chapters" in mtls("edit", out, "split", story, "abcd")[1]
     edit(out, "rename", story, "Ours")
     assert [row["timeline_id"] for row in rows(out, "timelines") if row["name"] == "Ours"] == [story]
+
+
+@pytest.mark.spark
+def test_spark_gives_the_edited_tables_that_duckdb_does(place, out, spark, tmp_path):
+    shutil.copytree(place / "edited/edits", out / "edits")
+    publish_edits(str(out), engine=SparkEngine(spark, str(tmp_path / "frames"), 2), encoder=WordEncoder())
+    assert tables(out) == tables(place / "edited")
