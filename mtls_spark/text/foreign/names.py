@@ -6,10 +6,10 @@ so one word alone must give some sign that it is a name.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mtls_spark.text.foreign.vocabulary import calendar_words, place_in_english, stem, stop_words
+from mtls_spark.text.foreign.vocabulary import calendar_words, place_in_english, stem, stop_words, without_accents
 from mtls_spark.text.foreign.wording import wording_of
 
 _TOKEN = re.compile(r"(?:[A-Z]{1,2}\.){2,}|(?:O['’](?=[A-Z]))?\w+(?:-\w+)*|\S")
@@ -17,6 +17,8 @@ _OPENS_CLAUSE = frozenset('.:!?¿¡"“„«‘-–—')
 ARABIC_PARTICLES = frozenset({"al", "el", "bin", "ben"})
 _LONGEST = 5  # words; a longer run is a heading
 _SHORT = 3  # letters
+_ROOT, _ENDING = 4, 3  # an adjective's stem shares at least so many letters with its place, and adds at most so many
+_ELIDED = re.compile(r"\b(\w{1,6})['’]")
 
 
 class _Mention(NamedTuple):
@@ -35,22 +37,55 @@ def find_foreign_names(text: str, title: str, language: str) -> Counter[str]:
     counts = _whole_names([one.words for one in mentions if len(one.words) > 1], nouns, language)
     wholes = {_surname(name): name for name, _ in reversed(counts.most_common()) if _is_person(name, language)}
     inside = Counter(one.words[0] for one in alone if not one.opens)
-    places: dict[str, str] = {}
+    places = set()
     for word, n in Counter(one.words[0] for one in alone).items():
         bare = word.removesuffix("s")  # the genitive of German and Dutch
         if place := next((form for form in (word, bare) if place_in_english(form, language)), None):
             counts[place] += n
-            places[stem(place.lower(), language)] = places[place.lower()] = place
+            places.add(place)
         elif whole := wholes.get(_surname(word)) or wholes.get(bare):
             counts[whole] += n
         elif word.isupper() or (word not in nouns and word.lower() not in lower and _is_name(word, inside, language)):
             counts[word] += n
-    for word, n in lower.items() if places else ():  # "sirio" counts under Siria, as Syrian does under Syria
-        root = stem(word, language)
-        if word not in stop_words(language) and len(root) > _SHORT and root in places:
-            counts[places[root]] += n
+    for word, place in _adjectives_of(places, lower, language).items():  # as Syrian counts under Syria
+        counts[place] += lower[word]
     counts.update(name for word in set(_TOKEN.findall(title)) if (name := wholes.get(word, word)) in counts)
     return counts
+
+
+def plain_wording(texts: Sequence[str], language: str) -> Callable[[str], str]:
+    """Return what rewords any of these texts so that its phrases can be counted as English ones are.
+
+    Elided words stand apart, and a place's adjective moves to the end, as the place: "el presidente sirio Ada Lunn"
+    becomes "el presidente Ada Lunn (Siria)".
+    """
+    seen = {token for text in texts for token in _TOKEN.findall(text)}
+    places = {word for word in seen if word.istitle() and place_in_english(word, language)}
+    adjectives = _adjectives_of(places, filter(str.islower, seen), language)
+
+    def reword(text: str) -> str:
+        text = _ELIDED.sub(lambda word: " " if word[1].lower() in wording_of(language).elided else word[0], text)
+        named = [adjectives[word] for word in _TOKEN.findall(text) if word in adjectives]
+        text = _TOKEN.sub(lambda word: "" if word[0] in adjectives else word[0], text)
+        return text + "".join(f" ({place})" for place in dict.fromkeys(named))
+
+    return reword
+
+
+def _adjectives_of(places: Collection[str], words: Iterable[str], language: str) -> dict[str, str]:
+    """Find the words that are made from one of these places: sirio, egipcio, yemení, syrische."""
+    roots = {
+        without_accents(place.lower())[: max(_ROOT, len(stem(place.lower(), language)) - 1)]: place
+        for place in sorted(places)
+    }
+    found = {}
+    starts = {root[:2] for root in roots}
+    for word in (word for word in words if without_accents(word[:2]) in starts and word not in stop_words(language)):
+        own = without_accents(stem(word, language))
+        for size in range(max(_ROOT, len(own) - _ENDING), len(own) + 1):
+            if place := roots.get(own[:size]):
+                found[word] = place
+    return found
 
 
 def _whole_names(runs: list[tuple[str, ...]], nouns: set[str], language: str) -> Counter[str]:
