@@ -90,9 +90,10 @@ def _adjectives_of(places: Collection[str], words: Iterable[str], language: str)
 
 def _whole_names(runs: list[tuple[str, ...]], nouns: set[str], language: str) -> Counter[str]:
     """Count the names of several words. Where nouns have capitals, a run that ends in one is no name ("Neue Steuern"),
-    and one that ends in another name has a noun in front ("Trainerin Ada Lunn")."""
+    and another name may have a noun before it ("Trainerin Ada Lunn") or after it ("Lunns Rede")."""
     if wording_of(language).capitalizes_nouns:
-        known = set(runs)
+        known, genitives = set(runs), {f"{run[-1]}s": run for run in runs}
+        runs = [genitives.get(run[0], run) for run in runs]
         runs = [run[-2:] if run[-2:] in known else run for run in runs if run[-1] not in nouns]
     return Counter(map(" ".join, runs))
 
@@ -158,6 +159,8 @@ def _trimmed(tokens: list[str], start: int, end: int, language: str) -> tuple[in
         always_capital = wording.capitalizes_nouns or len(word) <= _SHORT or _opens(tokens, at)
         return always_capital and word in stop_words(language) and not (len(word) > 1 and tokens[at].isupper())
 
+    if end - start > 2 and _opens(tokens, start) and not _has_capital(tokens[start + 1]):  # "Votó el Consejo"
+        start += 1
     while start < end and is_filler(start):
         start += 1
     while start < end and is_filler(end - 1):
