@@ -44,7 +44,12 @@ def mixtures(shared: Path, corpus: str, reference_pages: bool = False) -> list[M
 
 
 def crawl_files(shared: Path) -> list[Path]:
-    return sorted((shared / "data" / "crawl").glob("*.jsonl.gz"))
+    return article_files(shared, "crawl")
+
+
+def article_files(shared: Path, name: str) -> list[Path]:
+    """List the articles of `daily`, `crawl`, `incidents`, `wire` or `events`."""
+    return sorted(file for file in (shared / "data" / name).rglob("*.jsonl.gz") if file.name != "labels.jsonl.gz")
 
 
 def read_articles(files: Iterable[Path]) -> list[dict[str, Any]]:

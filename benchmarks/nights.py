@@ -1,14 +1,14 @@
-"""Nightly runs on the real crawl: do they end as one run does, and do the ids last?
+"""Nightly runs on a real crawl: does settled history stay put, and does the last night equal one run?
 
-    python -m benchmarks.nights DATA [--vectors FOLDER] [--since 2020-01-01] [--nights 22]
+    python -m benchmarks.nights DATA {daily,crawl} [--nights 30] [--since DATE] [--keep FOLDER]
 
-It uses the real output folder, but the engine without a JVM.
+The nights are the crawl's last days. Each also brings a correction and a copy of a recent article. It uses the real
+output folder, but starts no JVM.
 """
 
 import argparse
 import json
 import random
-import re
 import sys
 import tempfile
 from collections import defaultdict
@@ -17,76 +17,77 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.caches import VectorCache, with_vectors
-from benchmarks.datasets import crawl_files, read_articles
+from benchmarks.datasets import article_files, read_articles
 from benchmarks.measure import report
+from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
-_FIRST_NIGHT = date(2020, 5, 20)
-_FOOTER = "\n\nGet our morning briefing in your inbox every weekday, and follow our reporters for the latest news."
-_WATCHED = re.compile("George Floyd")
 _TOP = 50
+_OLD = timedelta(45)
 
 Article = dict[str, Any]
 
 
 def deliveries(articles: list[Article], nights: int) -> dict[str, list[Article]]:
-    """Cut the crawl into a backlog and nights, with corrections, late copies and, from the fifth night, a footer."""
+    """Cut the crawl into a backlog and nights. With a fetch time, one run can tell versions apart as the nights do."""
     chance = random.Random(0)
-    days = [_FIRST_NIGHT + timedelta(days=night) for night in range(nights)]
-    known = [article for article in articles if article["published"] < str(days[0])]
-    source = max({one["source"] for one in known}, key=lambda name: (sum(one["source"] == name for one in known), name))
-    result = {"backlog": list(known)}
+    days = sorted({article["published"] for article in articles})[-nights:]
+    known = sorted((one for one in articles if one["published"] < days[0]), key=lambda one: one["published"])
+    result = {"backlog": [one | {"fetched": f"{one['published']}T22:00:00Z"} for one in known]}
     for night, day in enumerate(days):
-        tonight = [
-            one | {"text": one["text"] + _FOOTER} if night >= 4 and one["source"] == source else one
-            for one in articles
-            if one["published"] == str(day)
-        ]
-        corrected, copied = chance.sample(sorted(known, key=lambda one: one["published"])[-200:], 2)
+        tonight = [one for one in articles if one["published"] == day]
+        corrected, copied = chance.sample(known[-100:], 2)
         fix = corrected | {"text": f"{corrected['text']}\n\nCorrection, night {night}: a name was misspelled."}
-        copy = copied | {"url": f"https://mirror.example/{night}", "source": "Mirror", "published": str(day)}
+        copy = copied | {"url": f"https://mirror.example/{night}", "source": "Mirror", "published": day}
         known += tonight
-        # With a fetch time, one run over all the files can tell the versions apart as the nights do.
-        result[str(day)] = [one | {"fetched": f"{day}T23:00:00Z"} for one in (*tonight, fix, copy)]
-    result["backlog"] = [one | {"fetched": f"{one['published']}T22:00:00Z"} for one in result["backlog"]]
+        result[day] = [one | {"fetched": f"{day}T23:00:00Z"} for one in (*tonight, fix, copy)]
     return result
 
 
 def save(path: Path, articles: list[Article]) -> str:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(article) + "\n" for article in articles))
     return str(path)
 
 
-def members(published: PublishedRun) -> dict[str, set[str]]:
-    stories = defaultdict(set)
-    for row in published.read("articles", ["timeline_id", "url", "article_id", "status"]).to_pylist():
-        if row["timeline_id"] and row["status"] == "used":
-            stories[row["timeline_id"]].add(row["url"] or row["article_id"])
-    return stories
-
-
 def content(published: PublishedRun) -> list[str]:
-    """Spell the timelines with their entries, ids aside."""
-    stories: dict[str, list[Any]] = {}
-    for table in ("timelines", "entries"):
+    """Spell the timelines with their entries and articles, the stories' ids aside."""
+    stories = defaultdict(list)
+    for table in ("timelines", "entries", "chapters"):
         for row in published.read(table).to_pylist():
-            stories.setdefault(row.pop("timeline_id"), []).append(row)
-    return sorted(map(repr, stories.values()))
-
-
-def watched_story(published: PublishedRun) -> str:
-    """Return the headline of the best-ranked story, if any, in which most articles name the watched person."""
-    texts = published.read("texts").to_pylist()
-    naming = {row["article_id"] for row in texts if _WATCHED.search(row["text"])}
-    votes = defaultdict(list)
+            stories[row.pop("timeline_id")].append(repr(row))
     for row in published.read("articles", ["timeline_id", "article_id"]).to_pylist():
-        votes[row["timeline_id"]].append(row["article_id"] in naming)
-    stories = published.read("timelines").to_pylist()
-    return next((s["headline"] for s in stories if 2 * sum(v := votes[s["timeline_id"]]) > len(v)), "")
+        stories[row["timeline_id"]].append(row["article_id"])
+    return sorted(repr(sorted(rows)) for rows in stories.values())
+
+
+def compare(before: PublishedRun, after: PublishedRun, today: date) -> dict[str, Any]:
+    """Measure what one night did to what was older than 45 days."""
+    columns = ["article_id", "timeline_id", "published"]
+    was, now = (
+        {row["article_id"]: row for row in one.read("articles", columns).to_pylist()} for one in (before, after)
+    )
+    placed = [row for row in was.values() if row["timeline_id"] and row["published"] < today - _OLD]
+    moved = sum(now[row["article_id"]]["timeline_id"] != row["timeline_id"] for row in placed)
+    entries = sum(day < today - _OLD for day in before.read("entries")["date"].to_pylist())
+    changes = after.read("changes").to_pylist()
+    changed = sum(row["date"] is not None and row["date"] < today - _OLD for row in changes)
+    newest = {row["timeline_id"]: row["last_published"] for row in after.read("timelines").to_pylist()}
+    top = before.read("timelines")["timeline_id"].to_pylist()[:_TOP]
+    announced = [row for row in changes if row["change"] == "new"]
+    return {
+        "old articles moved, %": round(100 * moved / max(len(placed), 1), 2),
+        "old entries changed, %": round(100 * changed / max(entries, 1), 2),
+        "top ids lost": sum(story not in newest for story in top),
+        "new stories": len(announced),
+        "new, but all old": sum(newest[row["timeline_id"]] < today - _OLD for row in announced),
+        "news": sum(row["cause"] == "news" for row in changes),
+        "revisions": sum(row["cause"] == "revision" for row in changes),
+        "blocks linked": dict(after.read("run")["counts"][0].as_py()).get("blocks_linked", 0),
+    }
 
 
 def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> None:
@@ -96,50 +97,33 @@ def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> 
         return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine=DuckEngine()).run
 
     rows: list[dict[str, Any]] = []
-    top: list[str] = []
-    before: dict[str, set[str]] = {}
+    before = None
     for name, tonight in deliveries(articles, nights).items():
         save(place / f"crawl/{name}.jsonl", tonight)
-        published = publish("nightly")
-        after = members(published)
+        after = publish("nightly")
         if before:
-            rows.append(
-                {
-                    "night": name,
-                    "articles": len(tonight),
-                    "top stories": len(top),
-                    "kept": sum(2 * len(before[story] & after[story]) > len(before[story]) for story in top),
-                    "blocks clustered": published.read("run")["blocks_clustered"][0].as_py(),
-                    "naming Floyd": sum(bool(_WATCHED.search(article["text"])) for article in tonight),
-                    "his story": watched_story(published)[:60],
-                }
-            )
-            print(rows[-1], file=sys.stderr)
-        before, top = after, published.read("timelines")["timeline_id"].to_pylist()[:_TOP]
-    covered = [row for row in rows if row["naming Floyd"]]
-    summary = {
-        "nights": len(rows),
-        "same as one run": content(published) == content(publish("once")),
-        "top stories that keep id and articles": round(
-            sum(r["kept"] for r in rows) / sum(r["top stories"] for r in rows), 3
-        ),
-        "on the worst night": round(min(row["kept"] / row["top stories"] for row in rows), 3),
-        "Floyd shows on night of coverage": next((n for n, row in enumerate(covered, 1) if row["his story"]), None),
-    }
+            rows.append({"night": name} | compare(before, after, date.fromisoformat(name)))
+            print(rows[-1], file=sys.stderr, flush=True)
+        before = after
     report("Nights", rows)
-    report("Replay", [summary])
+    worst = {name: max(row[name] for row in rows) for name in list(rows[0])[1:]}
+    kept = 1 - sum(row["top ids lost"] for row in rows) / (_TOP * len(rows))
+    report("The worst night", [worst | {"top ids kept, all nights": round(kept, 3)}])
+    print("The last night equals one run:", content(after) == content(publish("once")))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds data/crawl")
-    parser.add_argument("--since", default="2020-01-01", help="leave out earlier articles")
-    parser.add_argument("--nights", type=int, default=22)
-    parser.add_argument("--vectors", type=Path, help="a folder that keeps the vectors between benchmarks")
+    parser.add_argument("data", type=Path, help="the folder that holds data/")
+    parser.add_argument("name", choices=("daily", "crawl"))
+    parser.add_argument("--since", default="", help="leave out earlier articles")
+    parser.add_argument("--nights", type=int, default=30)
+    parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
+    parser.add_argument("--keep", type=Path, help="a new folder, in which to leave the inputs and the outputs")
     args = parser.parse_args()
-    articles = [article for article in read_articles(crawl_files(args.data)) if article["published"] >= args.since]
+    articles = [one for one in read_articles(article_files(args.data, args.name)) if one["published"] >= args.since]
     with tempfile.TemporaryDirectory() as scratch:
-        replay(articles, Path(scratch), args.vectors or Path(scratch, "vectors"), args.nights)
+        replay(articles, args.keep or Path(scratch), args.vectors, args.nights)
 
 
 if __name__ == "__main__":
