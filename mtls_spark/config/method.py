@@ -81,15 +81,15 @@ class StoriesConfig:
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
     stray_bar: float = setting(
         1.0,
-        "Beside a few large stories, a small cluster is a stray: a story needs up to 20 articles there, 8 among many"
-        " stories, and fewer in a small crawl. This scales that bar, and 0 keeps every cluster of min_articles.",
+        "In a crawl about a few subjects, a cluster that never takes much of the coverage is no story. This scales"
+        " that bar, and 0 keeps every cluster of min_articles.",
         low=0,
         high=10,
     )
     beat_bar: float = setting(
         0.55,
-        "In a broad crawl, a cluster is a beat and no story if its articles share an event with another less often than"
-        " this times the crawl's rate. 0 keeps the beats.",
+        "In a broad crawl, a story needs names of its own and articles that report the same events. Higher asks for"
+        " more, and gives fewer stories. 0 keeps the beats and the routine items.",
         low=0,
         high=1,
     )

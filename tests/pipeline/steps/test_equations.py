@@ -15,8 +15,8 @@ from mtls_spark.method.vectors import UNIT, pack_vectors
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.caching import Job
 from mtls_spark.pipeline.steps.events import lower_bound, score_events
-from mtls_spark.pipeline.steps.stories.threads import count_references, reference_matrix
 from mtls_spark.pipeline.steps.stories.scores import score_stories
+from mtls_spark.pipeline.steps.stories.threads import count_references, reference_matrix
 
 VECTORS = np.array([[5, 0], [3, 4], [0, 5]], np.float32)  # cosines: 0.6 and 0 with the first, 0.8 between the others
 
