@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from mtls_spark.method.vectors import compact
 
 _ROWS = 256  # compared with all the others at once
 
-Matrix = sparse.csr_matrix | np.ndarray
+Matrix: TypeAlias = sparse.csr_matrix | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _merge(comparison: Comparison, part: np.ndarray, webs: np.ndarray, settled: 
             gram[one] += gram[other]
             gram[:, one] += gram[:, other]
         for join, column in zip(JOIN, extent, strict=True):
-            column[one] = join(column[one], column[other])  # type: ignore[operator]
+            column[one] = join(column[one], column[other])
         labels[labels == other], alive[other], settled[one] = one, False, settled[one] | settled[other]
         table[other] = table[:, other] = value[other] = 0
         table[one] = table[:, one] = likeness(every[one : one + 1])[0]

@@ -24,7 +24,7 @@ class Extent(NamedTuple):
         return Extent(*(column[index] for column in self))  # type: ignore[call-overload]
 
 
-JOIN = Extent(np.add, np.add, np.minimum, np.maximum, np.add)  # type: ignore[arg-type]
+JOIN: tuple[np.ufunc, ...] = (np.add, np.add, np.minimum, np.maximum, np.add)  # for each column of an Extent
 
 
 @dataclass(frozen=True)

@@ -65,8 +65,7 @@ class Parameters:
 
     usual_times: float = 1.0  # a day's burst is its reports, less this times the story's daily mean,
     burst_floor: float = 1.0  # and less this
-    named_power: float = 1.0
-    size_cap: float = 1000
+    named_power: float = 1.0  # importance is scaled by the mean particularity to this power
     recall_weight: float = 1.0
 
     related_bar: float = 0.2

@@ -76,7 +76,7 @@ def _why_no_story(
     if named.max() < p.least_particular * demand or coverage.news.sum() < p.least_reports * demand:
         return ROUTINE
     evidence = (
-        named * (1 + echoed) * np.minimum(articles, p.size_cap) ** p.size_power * (named >= p.least_particular * demand)
+        named * (1 + echoed) * articles**p.size_power * (named >= p.least_particular * demand)
     )
     return BEAT if evidence.max() < config.beat_bar * p.beat_scale * demand else None
 

@@ -62,7 +62,7 @@ def _heaviest_of(terms: sparse.csr_matrix, weights: np.ndarray, kept: int) -> sp
 
 
 def breadth(terms: sparse.csr_matrix, kept: int) -> float:
-    """1 / the mean similarity of all pairs, by their `kept` commonest terms: k, for k unrelated subjects of one size."""
+    """1 / the mean similarity of all pairs, by their `kept` commonest terms: k, for k unrelated, equal subjects."""
     vectors = unit_rows(heaviest(terms, kept))
     total = np.bincount(np.unique(vectors.indices, return_inverse=True)[1], vectors.data)
     return vectors.shape[0] ** 2 / max(float(total @ total), vectors.shape[0])
