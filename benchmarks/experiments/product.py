@@ -1,7 +1,7 @@
 """The parts that run the product. Each system is a preset with some settings changed."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -73,7 +73,9 @@ def sweeps(study: Study) -> Iterator[Result]:
 
 def additions(study: Study) -> Iterator[Result]:
     """The default with each setting in which it differs from the paper put back, or a step off, one at a time."""
-    return _run(study, study.mixtures, ablated_systems(ablated_settings()))
+    settings = paper_settings() | SWITCHED_OFF
+    changed = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in settings.items()]
+    return _run(study, study.mixtures, [System("default", Config()), *changed])
 
 
 def blocks(study: Study) -> Iterator[Result]:
@@ -82,16 +84,6 @@ def blocks(study: Study) -> Iterator[Result]:
     for name, file, mixtures in (("default", None, single), ("paper", "paper", {SMALL_MIXTURE} & set(single))):
         systems = [System(f"{name}, dense", load_config(file, DENSE)), System(f"{name}, blocks", load_config(file))]
         yield from _run(study, sorted(mixtures), systems)
-
-
-def ablated_systems(settings: Mapping[str, Any]) -> list[System]:
-    """The default, and then the default with each of these settings alone."""
-    changed = [System(f"{k} = {json.dumps(v)}", load_config(None, {k: v})) for k, v in settings.items()]
-    return [System("default", Config()), *changed]
-
-
-def ablated_settings() -> dict[str, Any]:
-    return paper_settings() | SWITCHED_OFF
 
 
 def paper_settings() -> dict[str, Any]:

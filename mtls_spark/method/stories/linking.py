@@ -51,9 +51,9 @@ def story_likeness(
 
 def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Parameters) -> np.ndarray:
     """Label settled stories, and the outlines of unsettled chapters, with their stories."""
-    likeness = partial(story_likeness, p, focus, blend(p.after_silence, focus))
+    likeness = partial(story_likeness, p, focus, p.after_silence)
     comparison = Comparison(names_and_words(groups.profiles), groups.extent, likeness, cosine=True)
-    return agglomerate(bridge_words(comparison, groups), ~settled, settled, blend(p.story_bar, focus), p.most_compared)
+    return agglomerate(bridge_words(comparison, groups), ~settled, settled, p.story_bar, p.most_compared)
 
 
 def prominence_bar(focus: float, greatest: float, p: Parameters) -> float:

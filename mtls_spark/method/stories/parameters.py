@@ -33,8 +33,8 @@ class Parameters:
     story_words: int = 100
     leading_names: int = 3  # the names that stand for a story
     name_power: Pair = (0.3, 0.5)  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
-    story_bar: Pair = (0.27, 0.28)
-    after_silence: Pair = (0.5, 0.5)  # the share of the likeness that is left after a long silence
+    story_bar: float = 0.28
+    after_silence: float = 0.5  # the share of the likeness that is left after a long silence
     silence_days: Pair = (30.0, 7.0)  # a silence is long against this,
     silence_share: float = 0.5  # plus, in a focused crawl, this share of the longer one's duration
 

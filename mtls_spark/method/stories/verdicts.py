@@ -75,9 +75,7 @@ def _why_no_story(
     demand = (1 - focus) * (config.beat_bar > 0)
     if named.max() < p.least_particular * demand or coverage.news.sum() < p.least_reports * demand:
         return ROUTINE
-    evidence = (
-        named * (1 + echoed) * articles**p.size_power * (named >= p.least_particular * demand)
-    )
+    evidence = named * (1 + echoed) * articles**p.size_power * (named >= p.least_particular * demand)
     return BEAT if evidence.max() < config.beat_bar * p.beat_scale * demand else None
 
 
