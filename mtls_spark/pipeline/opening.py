@@ -7,11 +7,11 @@ from typing import Any
 
 from mtls_spark.config import Config, with_settings
 from mtls_spark.errors import UsageError
+from mtls_spark.store.corrections.takedowns import Ledger, read_ledger
 from mtls_spark.store.files import escape_glob
 from mtls_spark.store.folder import Commit, Folder
 from mtls_spark.store.integrity import find_lost_commits
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.takedowns import Ledger, read_ledger
 
 
 def open_base(folder: Folder, config: Config, incremental: bool) -> Commit | None:

@@ -25,14 +25,14 @@ from mtls_spark.pipeline.publish.predecessor import HANDED_ON, read_predecessor,
 from mtls_spark.pipeline.publish.tables import repeat_tables, write_tables
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.store.edits import forget_words, read_edits
+from mtls_spark.store.corrections.edits import forget_words, read_edits
+from mtls_spark.store.corrections.takedowns import Ledger, inherit, read_ledger, record_done
 from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.release import code_digest
 from mtls_spark.store.schemas import RECORDS
 from mtls_spark.store.scrub import scrub
 from mtls_spark.store.tables import OF_RUN
-from mtls_spark.store.takedowns import Ledger, inherit, read_ledger, record_done
 from mtls_spark.store.transaction import LostRace, Transaction, mark_finished, was_interrupted
 from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, since_last_night, sweep
 from mtls_spark.text.digest import digest

@@ -12,9 +12,9 @@ from mtls_spark.pipeline.opening import settings_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.store.corrections.takedowns import read_ledger
 from mtls_spark.store.folder import FORMAT_VERSION, MARKER, SPARES, Commit, Folder
 from mtls_spark.store.integrity import last_published
-from mtls_spark.store.takedowns import read_ledger
 from mtls_spark.store.transaction import mark_finished
 from mtls_spark.store.upkeep import gather_scores, retire_runs, sweep
 from mtls_spark.text.encoder import Encoder

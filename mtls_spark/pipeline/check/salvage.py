@@ -12,11 +12,11 @@ import pyarrow.parquet as pq
 from mtls_spark.config import Config, as_json
 from mtls_spark.errors import Damaged
 from mtls_spark.pipeline.ingest.blocklist import Blocklist
+from mtls_spark.store.corrections.takedowns import read_ledger
 from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder, Segment, table_path
 from mtls_spark.store.integrity import find_damage, written_by
 from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import STORED_RECORDS
-from mtls_spark.store.takedowns import read_ledger
 from mtls_spark.store.transaction import Transaction
 
 

@@ -10,7 +10,7 @@ from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import HIDDEN, OF_SENTENCES, Anchor, Edit
 from mtls_spark.present.safe import plain
 from mtls_spark.present.stories import Row, current_ids, pick, read_stories
-from mtls_spark.store.edits import EditLog
+from mtls_spark.store.corrections.edits import EditLog
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest

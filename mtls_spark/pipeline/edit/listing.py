@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mtls_spark.method.edits import Edit
-from mtls_spark.store.edits import read_edits
+from mtls_spark.store.corrections.edits import read_edits
 from mtls_spark.store.reader import PublishedRun
 
 

@@ -13,7 +13,7 @@ from mtls_spark.pipeline.opening import existing_folder, settings_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.store.edits import Undoing, read_edits, record_edit, record_undoing
+from mtls_spark.store.corrections.edits import Undoing, read_edits, record_edit, record_undoing
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.transaction import LostRace, mark_finished
 from mtls_spark.text.encoder import Encoder

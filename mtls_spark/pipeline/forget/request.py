@@ -17,9 +17,9 @@ from mtls_spark.pipeline.opening import existing_folder, open_base, settings_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.store.corrections.takedowns import Takedown, read_ledger, record_asked
 from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.store.schemas import schema
-from mtls_spark.store.takedowns import Takedown, read_ledger, record_asked
 from mtls_spark.store.transaction import LostRace, mark_finished
 from mtls_spark.text.encoder import Encoder
 

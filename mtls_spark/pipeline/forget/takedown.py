@@ -9,11 +9,11 @@ from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.identity import IDENTIFYING
 from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, identity_keys, text_signature
 from mtls_spark.pipeline.segments import Segments
+from mtls_spark.store.corrections.takedowns import Ledger, Takedown, read_ledger, record_found
 from mtls_spark.store.folder import IRREPLACEABLE
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import ARTICLES, schema
 from mtls_spark.store.tables import STORED_RECORDS
-from mtls_spark.store.takedowns import Ledger, Takedown, read_ledger, record_found
 
 _FOUND = schema("article_id keys:text[] signature")
 

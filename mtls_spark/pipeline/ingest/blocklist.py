@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from mtls_spark.method.identity import IDENTIFYING, article_identity, record_identity
+from mtls_spark.store.corrections.takedowns import Takedown
 from mtls_spark.store.scrub import blanked
-from mtls_spark.store.takedowns import Takedown
 from mtls_spark.text.cleaning import clean_text
 from mtls_spark.text.copies import are_copies, band_keys, canonical_url, signature
 from mtls_spark.text.digest import digest

@@ -9,9 +9,9 @@ from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.forget.request import preview, request
+from mtls_spark.store.corrections.takedowns import record_asked
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.schemas import BUILT, schema
-from mtls_spark.store.takedowns import record_asked
 from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.sentences import split_sentences
 from tests.nightly import (

@@ -39,7 +39,8 @@ def read_edits(folder: Folder) -> EditLog:
             if name.endswith(".undone.json"):
                 log.undone[number] = Undoing(**record)
             else:
-                log.edits[number] = Edit(**record | {"anchors": [Anchor(**one) for one in record["anchors"]]})
+                record["anchors"] = [Anchor(**one) for one in record["anchors"]]
+                log.edits[number] = Edit(**record)
         except (KeyError, TypeError, ValueError):
             raise Damaged(folder.root, f"edits/{name}", "is damaged") from None
     return log

@@ -1,0 +1,1 @@
+"""What people ask of a folder after a run: edits and takedowns."""
