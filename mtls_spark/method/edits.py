@@ -57,6 +57,12 @@ class Effect:
     lapsed: str | None = None
 
 
+def dropped_and_pinned(effects: Iterable[Effect]) -> tuple[set[str], set[str]]:
+    """Return the ids of the sentences that a run's edits, oldest first, leave dropped, and those left pinned."""
+    last = {name: effect.kind for effect in effects for name in effect.sentences}
+    return {name for name in last if last[name] == "drop"}, {name for name in last if last[name] == "pin"}
+
+
 @dataclass
 class Member:
     """A used article. The method put it in the story `found`, and the edits so far in `story`."""
@@ -107,6 +113,7 @@ class EditedStories:
             effect.lapsed = actions.get(edit.kind, self._drop_or_pin)(edit, effect)
         for effect in effects:
             effect.stories = list(dict.fromkeys([*map(self.shown_as, effect.stories), *effect.stories]))
+        self.dropped, self.pinned = dropped_and_pinned(effects)
         return sorted(effects, key=lambda effect: effect.number)
 
     def shown_as(self, story: str) -> str:
@@ -166,7 +173,7 @@ class EditedStories:
         return None
 
     def _drop_or_pin(self, edit: Edit, effect: Effect) -> str | None:
-        """Of a drop and a pin of the same words, the later holds. A drop holds for every article that has them."""
+        """A drop holds for every article that has them."""
         same = [sentence for sentence in self._sentences if sentence.text_key == edit.text_key]
         if edit.kind == "pin":
             same = [sentence for sentence in same if sentence.article_id == self._articles.get(edit.article)][:1]
@@ -176,9 +183,6 @@ class EditedStories:
         if edit.kind == "pin" and not stories:
             return "its article is in no story"
         effect.stories, effect.sentences = sorted(stories), [sentence.sentence_id for sentence in same]
-        gains, loses = (self.pinned, self.dropped) if edit.kind == "pin" else (self.dropped, self.pinned)
-        gains.update(effect.sentences)
-        loses.difference_update(effect.sentences)
         return None
 
     def _move(self, members: Sequence[Member], story: str) -> None:

@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.config.sources import SourcesConfig
 from mtls_spark.errors import UsageError
+from mtls_spark.method.edits import dropped_and_pinned
 from mtls_spark.method.entries.timeline import choose_entries
 from mtls_spark.present.safe import plain
 from mtls_spark.present.sql import connect, select
@@ -81,7 +82,8 @@ def _rewritten(
     if story.rank is None:  # how well an article fits its own story says nothing of another subject
         articles = [row | {"story_similarity": None} for row in articles]
     mentions = select(database, _MENTIONS, ids=[row["sentence_id"] for row in kept])
-    entries = choose_entries(kept, articles, mentions, config) if kept else []
+    dropped, pinned = dropped_and_pinned(run.commit.edits)
+    entries = choose_entries(kept, articles, mentions, config, pinned=pinned, dropped=dropped) if kept else []
     if not entries:
         days = sorted(row["date"] for row in sentences)
         advice = f" Its sentences tell of {days[0]} to {days[-1]}." if days and (limits.first or limits.last) else ""

@@ -100,6 +100,14 @@ class PublishedRun:
         return self.commit.texts if table == "texts" else ["evaluation"]
 
 
+def last_night(run: PublishedRun) -> PublishedRun:
+    """Look back past the runs that only published edits, to the one whose `changes` are the news."""
+    if not run.commit.only_edits:
+        return run
+    nights = [commit for commit in run.folder.commits() if commit.number < run.number and not commit.only_edits]
+    return PublishedRun(run.folder, nights[-1]) if nights else run
+
+
 def open_run(folder: str, run_id: str | None = None) -> PublishedRun:
     """Open the newest run of an output folder, or the one with this id or number."""
     place = Folder.at(str(folder))

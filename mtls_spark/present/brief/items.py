@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from mtls_spark.errors import UsageError
+from mtls_spark.method.edits import dropped_and_pinned
 from mtls_spark.method.entries.dates import LOOKS_BACK
 from mtls_spark.method.entries.rows import likeness
 from mtls_spark.present.brief.night import Night, Telling, read_night
@@ -17,7 +18,7 @@ from mtls_spark.present.sql import connect
 from mtls_spark.present.stories import Story, current_ids, read_stories
 from mtls_spark.present.subjects import entities_of, place_of
 from mtls_spark.present.words import Query
-from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.reader import PublishedRun, last_night
 
 KINDS = ("story", "development", "event")
 _NAMESPACE = uuid.UUID("6f0c1d52-83b7-4a39-9d0e-5b1f7c2a64e8")  # changing it would make every reader alert again
@@ -55,12 +56,12 @@ def lasting_id(*parts: str) -> str:
 
 
 def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Query]) -> Brief:
-    """Gather the news after `since`, or after the run before if that is None."""
+    """Gather the news after `since`, or the last night's if that is None."""
     runs, remembered = _history(run, since)
     nights = [read_night(one, before) for one, before in zip(runs, [None, *runs], strict=False)]
     stories = {story.timeline_id: story for story in read_stories(run)}
     current = current_ids(run)
-    dropped = frozenset().union(*(night.dropped for night in nights))
+    dropped, _ = dropped_and_pinned(run.commit.edits)
     told: list[Telling] = []
     items = []
     for number, night in enumerate(nights):
@@ -80,9 +81,10 @@ def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[Publis
     """List the runs to read, oldest first, and count those of them that only say what was told already."""
     kept = [PublishedRun(run.folder, commit) for commit in run.folder.commits() if commit.number <= run.number]
     if since is None:
-        previous = run.read("run", ["previous_run_id"])[0][0].as_py()
+        night = last_night(run)
+        previous = night.read("run", ["previous_run_id"])[0][0].as_py()
         if previous is None:
-            return [run], 0
+            return [one for one in kept if one.number >= night.number], 0
         since = next((one for one in kept if one.run_id == previous), None)
         if since is None:
             raise UsageError(

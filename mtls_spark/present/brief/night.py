@@ -8,6 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mtls_spark.method.edits import HIDDEN
 from mtls_spark.method.entries.rows import terms_of
 from mtls_spark.present.evidence import find_reports, tally
 from mtls_spark.present.sql import connect, select
@@ -32,14 +33,13 @@ _BORN = "SELECT timeline_id, cause FROM changes WHERE change = 'new' AND coalesc
 _EVENTS = """
     SELECT event_id, list(sentence_id) AS sentence_ids FROM sentences
     WHERE event_id IN (SELECT unnest($events)::TEXT) GROUP BY event_id"""
-_DROPPED = "SELECT sentence_id FROM changes WHERE cause = 'edit' AND change = 'removed'"
 # An event is told by an article that opens with it. Elsewhere it is mostly background.
 _WITHOUT_STORY = """
     WITH loose AS (
         SELECT s.*, a.source, a.url, a.published,
                char_start = min(char_start) OVER (PARTITION BY article_id) AS opens
         FROM sentences s JOIN articles a USING (article_id)
-        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND a.unplaced IS DISTINCT FROM 'routine'
+        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND coalesce(a.unplaced, '') NOT IN ('routine', $hidden)
     )
     SELECT loose.*, NULL AS timeline_id, false AS scheduled FROM loose JOIN events e USING (event_id)
     WHERE opens AND e.timeline_id IS NULL AND e.n_articles > 1 AND loose.date BETWEEN $horizon AND published
@@ -76,14 +76,13 @@ class Telling:
 
 @dataclass(frozen=True)
 class Night:
-    """A run's tellings, most reported first, its stories that are news, and the sentences that an editor dropped."""
+    """A run's tellings, most reported first, and its stories that are news."""
 
     run_id: str
     started: datetime
     newest: date | None
     tellings: list[Telling]
     new_stories: list[str]
-    dropped: frozenset[str]
 
 
 def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
@@ -98,10 +97,9 @@ def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
         }
         certain = [story for story, cause in born.items() if cause and before]
         entries = select(database, _OF_STORIES, horizon=horizon, born=certain)
-        entries += select(database, _WITHOUT_STORY, horizon=horizon)
+        entries += select(database, _WITHOUT_STORY, horizon=horizon, hidden=HIDDEN)
         reports = find_reports(database, entries)
         events = select(database, _EVENTS, events=[entry["event_id"] for entry in entries])
-        dropped = frozenset(row["sentence_id"] for row in select(database, _DROPPED))
     known = _known(before, [report["article_id"] for rows in reports.values() for report in rows])
     members = {row["event_id"]: frozenset(row["sentence_ids"]) for row in events}
     tellings = []
@@ -115,7 +113,7 @@ def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
     # In a first run, and in one of format 1, `changes` does not say which of the new stories are news.
     active = {telling.entry["timeline_id"] for telling in tellings if telling.is_news}
     new_stories = [story for story in born if story in certain or story in active]
-    return Night(run.run_id, about["started"], about["newest_published"], tellings, new_stories, dropped)
+    return Night(run.run_id, about["started"], about["newest_published"], tellings, new_stories)
 
 
 def _known(run: PublishedRun | None, article_ids: Sequence[str]) -> set[str]:

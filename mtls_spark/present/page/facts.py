@@ -8,11 +8,11 @@ from typing import Any
 from mtls_spark.present.evidence import find_reports
 from mtls_spark.present.sql import connect, select
 from mtls_spark.present.stories import Row, Story, current_ids
-from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.reader import PublishedRun, last_night
 
 _MAIN_NAMES = 8
 _TABLES = (
-    *("timelines", "entries", "developments", "chapters", "related", "changes", "run"),
+    *("timelines", "entries", "developments", "chapters", "related", "run"),
     *("sentences", "mentions", "articles", "entities"),
 )
 
@@ -58,8 +58,9 @@ _CHANGES = """
     WHERE (SELECT previous_run_id FROM run) IS NOT NULL ORDER BY date, position"""
 _TOTALS = """
     SELECT count(*) AS articles, count(DISTINCT source) AS sources, max(published) AS newest,
-        (SELECT count(*) FROM timelines) AS stories, (SELECT previous_run_id IS NULL FROM run) AS first_run
+        (SELECT count(*) FROM timelines) AS stories
     FROM articles WHERE status = 'used'"""
+_FIRST_RUN = "SELECT previous_run_id IS NULL AS first_run FROM run"
 
 
 @dataclass(frozen=True)
@@ -82,18 +83,18 @@ class Facts:
 
 def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
     """Query the large tables for just the rows that these stories need."""
-    with connect(run, _TABLES) as database:
+    with connect(run, _TABLES) as database, connect(last_night(run), ("changes", "run")) as news:
 
-        def grouped(query: str, key: str = "timeline_id") -> dict[Any, list[Row]]:
+        def grouped(query: str, key: str = "timeline_id", source: Any = database) -> dict[Any, list[Row]]:
             groups = defaultdict(list)
-            for row in select(database, query):
+            for row in select(source, query):
                 groups[row[key]].append(row)
             return groups
 
         return Facts(
             run_id=run.run_id,
             stories=stories,
-            totals=select(database, _TOTALS)[0],
+            totals=select(database, _TOTALS)[0] | select(news, _FIRST_RUN)[0],
             reports=find_reports(database, [row for story in stories for row in story.entries + story.developments]),
             expressions={row["sentence_id"]: row["expression"] for row in select(database, _EXPRESSIONS)},
             coverage=grouped(_COVERAGE),
@@ -101,6 +102,6 @@ def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
             outlets=grouped(_OUTLETS, "chapter"),
             names=grouped(_NAMES),
             related=grouped(_RELATED),
-            changes=grouped(_CHANGES, "story"),
+            changes=grouped(_CHANGES, "story", news),
             current_ids=current_ids(run),
         )

@@ -17,6 +17,10 @@ from mtls_spark.pipeline.check.repair import repair
 from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.steps.build import build
+from mtls_spark.present.brief.items import make_brief
+from mtls_spark.present.on_demand import Limits, timeline_of_story
+from mtls_spark.present.page.facts import gather
+from mtls_spark.present.stories import pick, read_stories
 from mtls_spark.store.reader import open_run
 from tests.nightly import APRIL, MARCH, everything_in, night, rows, save, tables, take_down
 
@@ -196,6 +200,26 @@ def test_the_command_lists_who_and_when_and_keeps_text_as_text(out, mtls):
     assert code == 0 and "1 renamed" in printed and rows(out, "timelines")[0]["headline"] == NAME
     listed = mtls("edit", out, "list")[1]
     assert "Ana\\x1b  rename" in listed and "(applied)" in listed and "<b>" in listed and "\x1b" not in listed
+
+
+def test_the_readers_follow_edits_and_still_tell_the_nights_news(place, tmp_path):
+    out = copy(place / "plain", tmp_path / "out")
+    news = [one.telling.entry for one in make_brief(open_run(str(out)), None, []).items if one.story]
+    dropped = news[0]
+    kept = [one for one in news if one["timeline_id"] != dropped["timeline_id"]]
+    changed = gather(open_run(str(out)), []).changes
+
+    def on_demand():
+        run = open_run(str(out))
+        (story,) = pick(run, read_stories(run), [dropped["timeline_id"]])
+        return [entry["sentence_id"] for entry in timeline_of_story(run, story, Limits()).entries]
+
+    make_edit(str(out), "drop", [opening := on_demand()[0]], "ana")
+    edit(out, "drop", dropped["sentence_id"])
+    told = [one.telling.entry["text"] for one in make_brief(open_run(str(out)), None, []).items]
+    assert kept and {one["text"] for one in kept} <= set(told) and dropped["text"] not in told
+    assert gather(open_run(str(out)), []).changes == changed
+    assert opening not in on_demand()
 
 
 def test_wrong_edits_get_one_line_and_store_nothing(place, edited, mtls):
