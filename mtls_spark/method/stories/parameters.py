@@ -34,7 +34,7 @@ class Parameters:
     leading_names: int = 3  # the names that stand for a story
     name_power: Pair = (0.3, 0.5)  # likeness = cos(names) ** name_power * cos(words) ** (1 - name_power)
     story_bar: float = 0.28
-    after_silence: float = 0.5  # the share of the likeness that is left after a long silence
+    after_silence: float = 0.65  # the share of the likeness that is left after a long silence
     silence_days: Pair = (30.0, 7.0)  # a silence is long against this,
     silence_share: float = 0.5  # plus, in a focused crawl, this share of the longer one's duration
 
