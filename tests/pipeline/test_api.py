@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import UsageError, build_timelines
+from mtls_spark.engine.arrow import to_arrow
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline import api
 from mtls_spark.pipeline.runtime import Runtime
@@ -30,13 +31,13 @@ def test_the_result_depends_on_the_frame_alone_and_the_session_stays_as_it_was(s
     with monkeypatch.context() as patch:  # an earlier call on more articles, quickly
         records = api._records
         patch.setattr(Runtime, "engine", lambda *_: DuckEngine())
-        patch.setattr(api, "_records", lambda rows, *rest: records(rows.toArrow(), *rest))
+        patch.setattr(api, "_records", lambda rows, *rest: records(to_arrow(rows), *rest))
         build_timelines(frame(spark, MARCH), work_dir=tmp_path)
 
-    conf = spark.conf.getAll
+    conf = spark.sql("SET").collect()
     articles = [*MARCH[:20], MARCH[20] | {"text": None}]
     result = build_timelines(frame(spark, articles).repartition(7), work_dir=tmp_path)
-    assert spark.conf.getAll == conf
+    assert spark.sql("SET").collect() == conf
     night(save(tmp_path / "a.jsonl", articles), tmp_path / "files")
     same = {"ignore": ("file", "position"), "skip": ("run", "texts")}
     assert tables(result.folder, **same) == tables(tmp_path / "files", **same)
