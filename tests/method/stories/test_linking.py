@@ -58,7 +58,7 @@ def test_a_chapter_is_alike_in_wording_and_near_in_time():
 def test_a_large_vague_group_has_no_pull():
     subjects = [f"subject{letter}x" for letter in "abcdefghijklmnopqrst"]
     vague = groups(*((word, 0) for word in subjects)).joined(np.zeros(20, int))
-    both = vague + groups(("subjectax subjectbx subjectcx", 0))
+    both = vague + groups(("subjectax subjectbx", 0))
     assert unit_rows(both.profiles)[0].multiply(both.profiles[1]).sum() > P.chapter_bar
     assert link_threads(both, settled(2, 1), settled(2, 0), P).tolist() == [0, 1]
 
