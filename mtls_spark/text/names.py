@@ -14,7 +14,9 @@ from mtls_spark.text.terms import is_stop_word, term_of
 
 _READ = 8000  # characters
 _UPPER = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠȘȚŻŽΑ-ΩА-Я"
-_WORD = rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|un|il|in|wen)\b)*)"
+_WORD = (
+    rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au|un|il|in|wen)\b)*)"
+)
 _PARTICLE = r"(?:of|&|d[aeiu]|del|de la|von|van|von der|van der|bin|al|[A-Z]\.)"
 _RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}")
 _LOWER = re.compile(r"[ (]([a-z]{2,})")
@@ -57,7 +59,8 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     mentions: list[tuple[tuple[str, ...], bool]] = []
     for (run, before), inside in zip(runs, inner, strict=True):
         first, _, rest = run.partition(" ")
-        if not (inside or first in proper or first.isupper()) and (first.lower() in common or not rest):
+        plural = first.endswith("s") and rest.startswith("of ")  # "Fans of Manchester United"
+        if not (inside or first in proper or first.isupper()) and (first.lower() in common or not rest or plural):
             if not rest and first.lower() not in common:
                 mentions.append(((first,), False))  # a name only if it proves to be the short form of one
             run = rest
@@ -86,7 +89,7 @@ def _name_in(run: str) -> tuple[str, ...]:
         words.pop()
     while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0])):
         words.pop(0)
-    return () if len(words) > _LONGEST or (words and words[-1] in _OFFICES) else tuple(words)
+    return () if len(words) > _LONGEST or (words and words[-1] in _OFFICES and "of" not in words) else tuple(words)
 
 
 def is_institution(word: str) -> bool:

@@ -78,3 +78,8 @@ def test_a_place_and_its_people_have_one_term():
 def test_the_work_on_hostile_text_is_bounded(unit, language):
     opening = (unit * names._READ)[: names._READ]
     assert find_names(unit * 1_000_000 + " by Ada Lunn.", "", language) == find_names(opening, "", language)
+
+
+def test_a_body_keeps_its_whole_name_and_a_sentence_lends_it_no_word():
+    text = "Fans of Velby Rovers wrote to the Department of Justice from Port-au-Lode."
+    assert set(find_names(text)) == {"Velby Rovers", "Department of Justice", "Port-au-Lode"}
