@@ -32,7 +32,7 @@ class Comparison:
     def rows(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield some of the `chosen` groups at a time, with their likeness to every group. That to itself is 0."""
         matrices = list(map(_narrow, self.matrices))
-        turned = [matrix.T.tocsr() if sparse.issparse(matrix) else matrix.T for matrix in matrices]
+        turned = [matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr() for matrix in matrices]
         squares = list(map(_squares, matrices))
         for start in range(0, len(chosen), _ROWS):
             rows = chosen[start : start + _ROWS]

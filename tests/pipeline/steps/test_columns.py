@@ -1,0 +1,30 @@
+"""What each step hands on has the columns that it declares."""
+
+from unittest.mock import patch
+
+import pytest
+
+from benchmarks.caches import MemoryCache
+from benchmarks.datasets import as_records
+from benchmarks.synthetic import WordEncoder, planted_crawl
+from mtls_spark.config import load_config
+from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.steps import build
+from mtls_spark.pipeline.steps.sentences import ARTICLE, SENTENCE
+from mtls_spark.pipeline.steps.stories.found import COLUMNS
+from mtls_spark.store.schemas import BUILT
+
+
+@pytest.mark.parametrize("preset", [None, "paper"])
+def test_the_steps_give_their_declared_columns(preset):
+    records, config = as_records(planted_crawl(20, 2, 5)), load_config(preset, ["encoder.languages=all"])
+    with patch.object(build, "write_timelines", wraps=build.write_timelines) as watched:
+        tables = build.build(DuckEngine(), MemoryCache(), records, config, WordEncoder(), Progress())
+    readings, events, stories = watched.call_args.args[2:5]
+    handed = [(readings.articles, ARTICLE), (readings.sentences, SENTENCE), (events.sentences, SENTENCE)]
+    handed += [(getattr(stories, name), declared) for name, declared in COLUMNS.items()]
+    handed += [(tables[name], declared) for name, declared in BUILT.items()]
+    for frame, declared in handed:
+        assert frame.select(declared.names).cast(declared).schema == declared
+    assert stories.articles.num_rows == 20 and tables["entries"].num_rows
