@@ -11,7 +11,7 @@ from mtls_spark.present.stories import Row
 
 _OF_EVENTS = """
     SELECT s.sentence_id, s.event_id, s.article_id, s.text, s.date, s.date_stated, s.similarity,
-           a.timeline_id, a.source, a.url, a.title, a.published
+           a.timeline_id, a.source, a.url, a.title, a.published, a.language
     FROM sentences s JOIN articles a USING (article_id)
     WHERE s.event_id IN (SELECT unnest($events)::TEXT) ORDER BY s.sentence_id"""
 

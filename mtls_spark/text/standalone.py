@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from mtls_spark.text.captions import after_credit, is_caption
+from mtls_spark.text.foreign.wording import foreign_flaws
 
 
 def _words(text: str) -> frozenset[str]:
@@ -175,8 +176,8 @@ _KEYS = frozenset(_KEYED)
 def flaws(sentence: str, language: str = "en") -> frozenset[str]:
     """Name what plainly keeps a trimmed sentence off a timeline. The set is empty if nothing does.
 
-    Rules that read words apply to English only; those that read punctuation apply to any language. Each has its
-    measured precision in docs/entries.md. Whatever takes judgement is left to the fitted scorer.
+    Rules that read words use those of the sentence's language; those that read punctuation apply to any. Each has its
+    precision on English in docs/entries.md. Whatever takes judgement is left to the fitted scorer.
     """
     sentence = sentence.strip()
     found = {name for name, applies in _OF_FORM.items() if applies(sentence)}
@@ -187,8 +188,7 @@ def flaws(sentence: str, language: str = "en") -> frozenset[str]:
         found.add("quotation")
     if is_caption(own, language):
         found.add("caption")
-    if language == "en":
-        found.update(_flaws_of_wording(own))
+    found.update(_flaws_of_wording(own) if language == "en" else foreign_flaws(own, language))
     return frozenset(found)
 
 

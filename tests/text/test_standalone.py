@@ -84,6 +84,10 @@ def test_english_words_reject_no_other_language_and_punctuation_still_does(langu
     assert "list" in flaws(f"Inicio | {FOREIGN[language]}", language)
 
 
+def test_another_language_is_rejected_by_its_own_words():
+    assert "boilerplate" in flaws("Antes de seguir debe leer nuestra política de privacidad.", "es")
+
+
 @pytest.mark.parametrize("title", ["Senate Backs The Budget", "Budget vote: what next?"])
 @pytest.mark.parametrize("gap", ["", " ", " - "])
 def test_trim_drops_the_title_that_was_joined_to_the_text(title, gap):

@@ -19,7 +19,8 @@ def is_report(entry: Row, other: Row) -> bool:
         return False
     if other["date"] != entry["date"] and (other["date_stated"] or not 0 <= lag <= _NEXT_DAYS):
         return False
-    return other["text"] == entry["text"] or likeness(terms_of(entry["text"]), terms_of(other["text"])) >= _SAME_FACT
+    terms = [terms_of(one["text"], other.get("language")) for one in (entry, other)]
+    return other["text"] == entry["text"] or likeness(*terms) >= _SAME_FACT
 
 
 def reports_of(entry: Row, sentences: Iterable[Row]) -> list[Row]:

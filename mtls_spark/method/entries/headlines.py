@@ -43,12 +43,12 @@ def latest_headline(articles: Sequence[Row]) -> str:
 
 
 def _best(among: Sequence[Row], articles: Sequence[Row]) -> str:
-    counts = Counter(term for one in articles for term in terms_of(opening_of(one)))
+    counts = Counter(term for one in articles for term in terms_of(opening_of(one), one["language"]))
     busy = Counter(article["published"] for article in articles)
 
     def merit(choice: tuple[str, Row]) -> tuple[float, str]:
         text, article = choice
-        terms = terms_of(text)
+        terms = terms_of(text, article["language"])
         # The root keeps the story's one name from outweighing what happened. Its own article does not count.
         said = math.fsum(math.sqrt(max(counts[term] - 0.9, 0)) for term in terms) / math.sqrt(max(len(terms), 6))
         plain = 0.75 if _NOT_PLAIN.search(text) else 1

@@ -5,9 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
-from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.entries.rows import Row, opening_of
 from mtls_spark.method.entries.wording import shipped_lexicon
+from mtls_spark.text.foreign.names import plain_wording
+from mtls_spark.text.foreign.wording import wording_of
 from mtls_spark.text.terms import is_stop_word, words
 from mtls_spark.text.titles import bare_title, is_title_case
 
@@ -21,6 +24,10 @@ _EVENT = 0.025  # a noun names an event if so many of its uses plainly do
 _NOUN = 0.12  # a common word is a noun if so many of its uses plainly are
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+(?:[-&][^\W_]+|['’](?!s\b)[^\W_]+)*|['’]s\b|\S")
 _SECTION = re.compile(r"^[A-Z]{5,}: ")  # "OPINION: "
+_BEFORE_NOUN = frozenset(
+    ("the", "a", "an", "of", "in", "on", "for", "over", "with", "at", "after", "its", "his", "her")
+)
+_BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who"))
 _NO_NOUN = ("ed", "ly", "ous", "ive", "ful", "ical", "est")
 
 
@@ -30,6 +37,7 @@ class Phrases:
     in_titles: Counter[Phrase]
     in_leads: Counter[Phrase]
     before_name: Counter[Phrase]  # in leads
+    as_noun: Counter[str]  # the uses of a word that look like a noun's, less those that look like a verb's
     spellings: dict[Phrase, Counter[str]]  # where capitals show names
     anywhere: dict[Phrase, str]
     language: str
@@ -44,14 +52,18 @@ class Phrases:
         return self.anywhere.get(phrase, phrase[0])  # "of" is no phrase by itself
 
     def is_name(self, phrase: Phrase) -> bool:
-        if phrase[-1:] not in self.spellings and phrase[-1] in shipped_lexicon().noun_share:
-            return False  # it has only opened sentences
+        if phrase[-1:] not in self.spellings and (
+            phrase[-1] in shipped_lexicon().noun_share or (self.in_leads and phrase[-1:] not in self.in_leads)
+        ):
+            return False  # it has only opened sentences, or stood in titles that give every word a capital
         return not self.spelled(phrase[-1:]).islower()
 
     def is_noun(self, phrase: Phrase) -> bool:
         word = self.spelled(phrase).rpartition(" ")[2].lower()
         if self.language != "en":
-            return len(word) > 4
+            return len(word) > 4 and not wording_of(self.language).capitalizes_nouns
+        if self.as_noun[phrase[-1]] < 0:
+            return False
         shares = shipped_lexicon().noun_share
         if word in shares:
             return shares[word] >= _NOUN
@@ -81,14 +93,16 @@ def count_phrases(articles: Sequence[Row], everywhere: Collection[str]) -> Phras
     languages = Counter("en" if article["language"] == "und" else article["language"] for article in articles)
     language = min(languages, key=lambda code: (-languages[code], code))
     common = frozenset(stem_of(word, language) for name in everywhere for word in name.split())
-    found = Phrases(Counter(), Counter(), Counter(), Counter(), defaultdict(Counter), {}, language, common)
+    found = Phrases(Counter(), Counter(), Counter(), Counter(), Counter(), defaultdict(Counter), {}, language, common)
+    articles = [article for article in articles if article["language"] in (language, "und")]
+    reword = str if language == "en" else plain_wording(list(map(opening_of, articles)), language)
     for article in articles:
-        if article["language"] not in (language, "und"):
-            continue
-        title = _SECTION.sub("", bare_title(article["title"] or "", article["source"]))
+        title = reword(_SECTION.sub("", bare_title(article["title"] or "", article["source"])))
         own: dict[Phrase, float] = {}
-        for text, weight in ((article["lead_text"] or "", _IN_LEAD_ONLY if title else 1), (title, 1)):
+        for text, weight in ((reword(article["lead_text"] or ""), _IN_LEAD_ONLY if title else 1), (title, 1)):
             shows_names = not is_title_case(text)
+            for before, word in pairwise(text.lower().split()):
+                found.as_noun[stem_of(word, language)] += (before in _BEFORE_NOUN) - (before in _BEFORE_VERB)
             for phrase, spelling, opens, before_name in phrases_in(text, language, shows_names):
                 own[phrase] = weight
                 if text is not title:
@@ -113,9 +127,11 @@ def phrases_in(text: str, language: str, shows_names: bool) -> Iterator[tuple[Ph
             stems[at] = stems[at] or token.lower()
     padded = [*tokens, "", ""]
     # A comma may stand between an office and its holder, but after a name it starts a list or an address.
-    name_at = [
-        padded[at + (padded[at] == "," and padded[at - 1].islower())][:1].isupper() for at in range(len(tokens) + 1)
+    # So may the stop of a short form: "Sen. Lunn".
+    joins = [
+        (mark == "," and word.islower()) or (mark == "." and len(word) < 5) for word, mark in pairwise(["", *padded])
     ]
+    name_at = [padded[at + joins[at]][:1].isupper() for at in range(len(tokens) + 1)]
     for start, stem in enumerate(stems):
         if stem and stem != "of":
             opens = start == 0 or tokens[start - 1] in ".:?!‘“\"'"

@@ -13,8 +13,8 @@ Row = dict[str, Any]
 SETTLES_AFTER = 30
 
 
-def terms_of(text: str) -> frozenset[int]:
-    return frozenset(sentence_terms(text))
+def terms_of(text: str, language: str | None = None) -> frozenset[int]:
+    return frozenset(sentence_terms(text, language or "en"))
 
 
 def opening_of(article: Row) -> str:

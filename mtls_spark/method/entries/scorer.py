@@ -95,7 +95,7 @@ def describe(
         "title_asks": "?" in article.title,
         "title_has_colon": ":" in article.title,
     }
-    subject = set(sentence_terms(article.title or (texts[0] if texts else "")))
+    subject = set(sentence_terms(article.title or (texts[0] if texts else ""), article.language))
     each = [_of_form(article, *pair, subject) for pair in zip(sentences, texts, strict=True)]
     for own, days in zip(each, _days_told(article, sentences, texts), strict=True):
         own |= days
@@ -114,7 +114,7 @@ def describe(
 def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int]) -> Features:
     n_words, lag, undated = count_words(text), (article.published - sentence.date).days, not sentence.date_stated
     days = {mention.value for mention in sentence.mentions if mention.precision == "day"}
-    shared = len(subject.intersection(sentence_terms(text))) / max(len(subject), 1)
+    shared = len(subject.intersection(sentence_terms(text, article.language))) / max(len(subject), 1)
     return {
         "lead": sentence.place == 0,
         "second": sentence.place == 1,
@@ -141,7 +141,7 @@ def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int])
 
 def _days_told(article: Article, sentences: Sequence[Sentence], texts: Sequence[str]) -> Iterator[Features]:
     """For a sentence that names no day: how nearly another tells the same of today, or of the days before."""
-    terms = [terms_of(text) for text in texts]
+    terms = [terms_of(text, article.language) for text in texts]
     lags = [(article.published - one.date).days if one.date_stated else -1 for one in sentences]
     for sentence, own in zip(sentences, terms, strict=True):
         pairs = () if sentence.date_stated else zip(lags, terms, strict=True)

@@ -1,10 +1,10 @@
 """Choosing the sentences of a story's dates.
 
 A candidate is a row with
-- the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated` and `report_score`;
+- the sentence's `sentence_id`, `event_id`, `text`, `date`, `date_stated`, `place` and `report_score`;
 - its article's `article_id`, `published`, `language`, `titled`, `news_score`, and where known `story_similarity` and
   packed `terms`;
-- its day's `votes` and packed `key_terms`.
+- its day's `votes`, `focus` and packed `key_terms`.
 
 The best dates come first. A choice is such a row with its `position` and `score`.
 """
@@ -15,24 +15,34 @@ from collections.abc import Collection, Mapping, Sequence
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import LOOKS_BACK
-from mtls_spark.method.entries.rows import Row, is_scheduled, likeness, terms_of, unpacked
+from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled, likeness, terms_of, unpacked
+from mtls_spark.text.foreign.vocabulary import is_english
 
-# A sentence needs this `report_score`: most on a day of few votes, which a timeline can well do without.
+# A sentence's trust is its `report_score`, which sees one article, in the light of the story. It rises if the story
+# supports the sentence, and falls for comment and for what stands deep in one article, and so mostly leans on it.
+_SUPPORTED, _DEEP_AND_ALONE, _OF_COMMENT = 1.15, 0.8, 0.75
+_DEEP = 3  # sentences before it
+# It needs this much: most on a day of few votes, which a timeline can well do without, and as a day's second.
 _BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.7, 0.35, 0.15  # it falls so far each time the votes double
 _MINOR_DAY, _TWO_FACTS = 4, 12  # the votes of a minor day, and of one that may get a second sentence
-_LESS_TO_GO_ON = 0.7  # the bar's share without a title or English words, where the scorer is seldom as sure
+# Without a title or English words the scorer is seldom as sure, and the bar has this share; with neither, less still.
+_LESS_TO_GO_ON, _LESS_STILL = 0.6, 0.8
 _ABOUT_AS_GOOD = 0.8
-# An entry's cosine with its story's key terms is at least the first. On a day that one stray article could make,
-# that cosine and its article's similarity add up to the second.
-_ON_STORY, _WELL_PLACED = 0.2, 0.62
+# A timeline of so many dates passes over a day that has under this share of the votes of one in the month before it.
+_ENOUGH_DATES, _TRICKLE = 10, 1 / 6
+# An entry's cosine with its story's key terms, and its article's similarity, are each at least this multiple of the
+# story's focus. Where one stray article could make the entry, their sum is at least the second, or else the third.
+_ON_STORY, _WELL_PLACED, _SURELY_PLACED = 0.65, 2.5, 0.9
+_FOCUSED = 0.45  # a higher focus is that of one day's reports, which no follow-up matches
+_AT_THE_HEART = 0.75  # the lead of an article with this similarity is of the story, whatever its words
 _IS_NEWS = 0.5
 # How like each other two sentences are when they...
 _RETELL = 0.5  # tell one fact,
 _RETELL_IN_EVENT = 0.4  # tell one fact, and stage one has put them in one event,
 _REPEAT = 0.65  # cannot both stand on a timeline,
-_OVERLAP = 0.33  # cannot both stand on one date.
+_OVERLAP = 0.3  # cannot both stand on one date.
 # What a sentence earns, beside its cosine with the terms of the day's articles.
-_PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.06, 0.4, 0.2, -0.2
+_PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.12, 0.4, 0.2, -0.2
 _FLATTEN = 0.75  # a power that keeps an article's commonest words from drowning the rest
 
 
@@ -56,14 +66,16 @@ def by_reports(
     `pinned` sentences are always printed. What the entries in `told` have said is not said again.
     """
     days = _by_day(candidates)
-    said = [terms_of(row["text"]) for row in told]
+    said = [terms_of(row["text"], row["language"]) for row in told]
     chosen: list[Row] = []
     n_dates = 0
     for day in sorted(days, key=lambda day: not any(row["sentence_id"] in pinned for row in days[day])):
-        same = days[day]
-        own = [row for row in same if row["sentence_id"] in pinned]
-        if n_dates >= config.max_dates and not own:
+        if n_dates >= config.max_dates and not any(row["sentence_id"] in pinned for row in days[day]):
             break
+        if n_dates >= _ENOUGH_DATES and _is_aftermath(days[day], chosen, pinned):
+            continue
+        same = [_with_trust(row, days[day]) for row in days[day]]
+        own = [row for row in same if row["sentence_id"] in pinned]
         before = [row for back in range(1, LOOKS_BACK + 1) for row in days.get(day - back, ())]
         fit = [row for row in same if _is_fit(row, same, before, said)]
         if own or fit:
@@ -82,11 +94,11 @@ def best_of_the_rest(candidates: Sequence[Row], config: TimelinesConfig) -> list
 
     Reviews and comment give nothing, so that a story of those alone has no timeline.
     """
-    candidates = [row for row in candidates if row["news_score"] >= _IS_NEWS or not _has_all_features(row)]
-    agreed = [row for same in _by_day(candidates).values() for row in same if _is_borne_out(row, same)]
-    rows = agreed or candidates
-    bar = _ABOUT_AS_GOOD * max((row["report_score"] for row in rows), default=0)
-    passing = [row | {"report_score": 1, "key_terms": b""} for row in rows if row["report_score"] >= bar]
+    candidates = [row for row in candidates if not _is_comment(row)]
+    rows = [_with_trust(row, same) for same in _by_day(candidates).values() for row in same]
+    rows = [row for row in rows if row["borne_out"]] or rows
+    bar = _ABOUT_AS_GOOD * max((row["trust"] for row in rows), default=0)
+    passing = [row | {"report_score": 1, "key_terms": b""} for row in rows if row["trust"] >= bar]
     return [row for row in by_reports(passing, config) if row["position"] == 1]
 
 
@@ -94,33 +106,65 @@ def _by_day(candidates: Sequence[Row]) -> dict[int, list[Row]]:
     """Group rows by the ordinal of their date, and give each the set of its terms as `words`."""
     days = defaultdict(list)
     for row in candidates:
-        days[row["date"].toordinal()].append(row | {"words": terms_of(row["text"])})
+        days[row["date"].toordinal()].append(row | {"words": terms_of(row["text"], row["language"])})
     return days
+
+
+def _is_aftermath(same: Sequence[Row], chosen: Sequence[Row], pinned: Collection[str]) -> bool:
+    day = same[0]
+    before = (row["votes"] for row in chosen if 0 < (day["date"] - row["date"]).days <= SETTLES_AFTER)
+    return day["votes"] < _TRICKLE * max(before, default=0) and not any(row["sentence_id"] in pinned for row in same)
 
 
 def _has_all_features(row: Row) -> bool:
     return row["titled"] and row["language"] == "en"
 
 
-def _clears_bar(row: Row, votes: float) -> bool:
-    bar = max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
-    return row["report_score"] >= bar * (1 if _has_all_features(row) else _LESS_TO_GO_ON)
+def _with_trust(row: Row, same: Sequence[Row]) -> Row:
+    borne_out = _is_borne_out(row, same)
+    support = _SUPPORTED if borne_out or _leads_at_heart(row) else _DEEP_AND_ALONE if row["place"] >= _DEEP else 1
+    kind = _OF_COMMENT if _is_comment(row) else 1
+    return row | {"borne_out": borne_out, "trust": row["report_score"] * support * kind}
+
+
+def _leads_at_heart(row: Row) -> bool:
+    return row["place"] == 0 and (row["story_similarity"] or 0) >= _AT_THE_HEART
+
+
+def _is_comment(row: Row) -> bool:
+    return row["news_score"] < _IS_NEWS and _has_all_features(row)
+
+
+def _bar_of_day(votes: float) -> float:
+    return max(_BAR_OF_MINOR_DAY - _BAR_FALLS * math.log2(max(votes / _MINOR_DAY, 1)), _BAR_OF_MAJOR_DAY)
+
+
+def _clears(row: Row, bar: float) -> bool:
+    if not row["titled"] and not is_english(row["language"] or "en"):
+        bar = max(bar * _LESS_STILL, _BAR_OF_MAJOR_DAY)
+    return row["trust"] >= bar * (1 if _has_all_features(row) else _LESS_TO_GO_ON)
 
 
 def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence[frozenset[int]]) -> bool:
     return (
-        _clears_bar(row, row["votes"])
-        and _is_on_story(row)
+        _clears(row, _bar_of_day(row["votes"]))
+        and _is_on_story(row, needed=row["votes"] >= _TWO_FACTS)
         and not _day_is_doubtful(row, same, before)
         and all(likeness(row["words"], words) < _REPEAT for words in said)
     )
 
 
-def _is_on_story(row: Row) -> bool:
+def _is_on_story(row: Row, needed: bool) -> bool:
+    """The bars follow the story's focus, as a broad story's reports share few words. More is asked of a sentence that
+    the timeline can do without."""
     key = _unit({term: n for term, n in unpacked(row["key_terms"]).items() if n > 1})
-    near, placed = _cosine(row["words"], key), row["story_similarity"]
-    return not key or (
-        near >= _ON_STORY and (placed is None or row["votes"] >= _TWO_FACTS or near + placed >= _WELL_PLACED)
+    if not key or _leads_at_heart(row):
+        return True
+    near, placed, focus = _cosine(row["words"], key), row["story_similarity"], min(row["focus"], _FOCUSED)
+    if placed is None:
+        return near >= _ON_STORY * focus
+    return min(near, placed) >= _ON_STORY * focus and (
+        needed or row["borne_out"] or near + placed >= min(_WELL_PLACED * focus, _SURELY_PLACED)
     )
 
 
@@ -142,7 +186,7 @@ def _scores(same: Sequence[Row], rows: Sequence[Row]) -> dict[str, float]:
 
     def score(row: Row) -> float:
         near = _cosine(row["words"], of_day) + _PER_KEY_COSINE * _cosine(row["words"], of_story)
-        merit = _PER_LOG_SCORE * math.log(row["report_score"] + 0.01)
+        merit = _PER_LOG_SCORE * math.log(row["trust"] + 0.01)
         return round(near + merit + _PER_STORY_SIMILARITY * (row["story_similarity"] or 0), 6)
 
     return {row["sentence_id"]: score(row) for row in rows}
@@ -169,11 +213,12 @@ def _adds_a_fact(row: Row, chosen: Row) -> bool:
     """A further sentence is of another event and article, in other words of the same language."""
     return (
         row["votes"] >= _TWO_FACTS
-        and _clears_bar(row, row["votes"] * _MINOR_DAY / _TWO_FACTS)
+        and _clears(row, _BAR_OF_MINOR_DAY)
         and row["article_id"] != chosen["article_id"]
         and row["event_id"] != chosen["event_id"]
         and row["language"] == chosen["language"]
         and likeness(row["words"], chosen["words"]) < _OVERLAP
+        and _is_on_story(row, needed=False)
     )
 
 

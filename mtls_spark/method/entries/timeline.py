@@ -53,7 +53,7 @@ def choose_entries(
     by_id = {name: {"title": None} | one | {"lead_text": leads.get(name)} for name, one in by_id.items()}
     days = _count_days(by_id, named, on_day, began)
     ranked = rank_dates(days, replace(config, dates="mentions", max_dates=len(days) if pinned else config.max_dates))
-    shared = ("votes", "key_terms", "date_score", "date_articles")
+    shared = ("votes", "key_terms", "focus", "date_score", "date_articles")
     candidates = [row | {name: day[name] for name in shared} for day in ranked for row in on_day[day["date"]]]
     in_event = defaultdict(list)
     for row in rows:
@@ -100,7 +100,9 @@ def _with_article(sentence: Row, article: Row) -> Row:
     score = sentence.get("report_score")
     names = ("published", "source", "url", "language", "chapter_id", "story_similarity", "terms")
     shared = {name: article.get(name) for name in names} | {"titled": bool(article.get("title")), "news_score": 1}
-    return sentence | shared | {"report_score": _UNSCORED if score is None else score}
+    return (
+        sentence | shared | {"report_score": _UNSCORED if score is None else score, "place": sentence.get("place") or 0}
+    )
 
 
 def _counts_for(day: date, published: date, began: date) -> bool:
@@ -121,17 +123,19 @@ def _count_days(
     date_articles = Counter(day for _, day in pointing)
     openings = defaultdict(list)
     for article in articles.values():
-        openings[article["published"]].append(opening_of(article))
+        openings[article["published"]].append({"text": opening_of(article), "language": article.get("language")})
 
     def counted(day: date) -> Row:
         rows = on_day.get(day, [])
+        events = Counter(event for event, _ in {(row["event_id"], row["article_id"]) for row in rows})
         return {count: counts[day, count] for count in VOTES} | {
             **{name: rows[0][name] if rows else None for name in ("chapter_id", "report_score")},
             "date": day,
             "n_reporting": len({row["article_id"] for row in rows if not is_scheduled(row)}),
+            "n_agreeing": max(events.values(), default=0),
             "date_articles": date_articles[day],
             "background": (began - day).days > SETTLES_AFTER,
-            "openings": sorted(openings[day], key=digest)[:OPENINGS_A_DAY],
+            "openings": sorted(openings[day], key=lambda one: digest(one["text"]))[:OPENINGS_A_DAY],
         }
 
     return [counted(day) for day in sorted({*on_day, *openings})]

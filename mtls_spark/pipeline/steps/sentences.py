@@ -80,6 +80,8 @@ def read_articles(job: Job, articles: Frame, texts: Frame) -> Readings:
     read = engine.sql("SELECT key FROM {readings}", readings=readings)
     stale = engine.keep(lacking(job, read, wanted))  # these are few, so Spark need not shuffle the others
     current = lacking(job, readings, stale) if engine.count(stale) else readings
+    cut = engine.sql("SELECT 1 AS one FROM {current} WHERE n_cut > 0", current=current)
+    job.progress.counts["articles_with_a_cut_sentence"] = engine.count(cut)
 
     def each_of(column: str, own: pa.Schema, shared: str) -> Frame:
         fields = ", ".join(f"item.`{name}` AS `{name}`" for name in own.names)

@@ -23,7 +23,8 @@ from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.store.schemas import ENTRIES, schema
 
 _DAYS = schema(
-    "timeline_id date:date date_rank:int date_score:float votes:float key_terms:bytes date_articles:int activity:int"
+    "timeline_id date:date date_rank:int date_score:float votes:float key_terms:bytes focus:float"
+    " date_articles:int activity:int"
 )
 _CHOSEN = schema(
     "timeline_id date:date position:int text event_id sentence_id article_id source published:date date_stated:bool"
@@ -124,8 +125,8 @@ def _ranked_sentences(
                 FROM ({strategy.speaking}) s JOIN {{events}} e ON s.event_id = e.event_id
             )
             SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
-                   date_stated, published, source, language, titled, news_score, terms, report_score, event_score,
-                   pinned, row_number() OVER (PARTITION BY timeline_id, date
+                   date_stated, place, published, source, language, titled, news_score, terms, report_score,
+                   event_score, pinned, row_number() OVER (PARTITION BY timeline_id, date
                        ORDER BY pinned DESC, {strategy.merit} DESC, text_key, published, content, sentence_id)
                        AS sentence_rank
             FROM scored""",
@@ -139,7 +140,7 @@ def _ranked_sentences(
 def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today: date) -> Frame:
     """Count the articles behind each story's days. Of more than a block holds, keep the last and the busiest."""
     config = job.config.timelines
-    counts = ", ".join(f"coalesce({count}, 0) AS {count}" for count in (*VOTES, "date_articles"))
+    counts = ", ".join(f"coalesce({count}, 0) AS {count}" for count in (*VOTES, "n_agreeing", "date_articles"))
     return job.engine.sql(
         f"""WITH pointers AS (
                 SELECT article_id, value AS date, true AS named FROM {{mentions}} WHERE `precision` = 'day'
@@ -160,16 +161,23 @@ def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today:
                        max(IF(sentence_rank = 1, chapter_id, NULL)) AS chapter_id, max(pinned) AS pinned,
                        count(DISTINCT IF(published >= date, article_id, NULL)) AS n_reporting
                 FROM {{ranked}} GROUP BY timeline_id, date
+            ), agreed AS (
+                SELECT timeline_id, date, max(n) AS n_agreeing
+                FROM (SELECT timeline_id, date, count(DISTINCT article_id) AS n FROM {{ranked}}
+                      GROUP BY timeline_id, date, event_id)
+                GROUP BY timeline_id, date
             ), opened AS (
                 SELECT timeline_id, published AS date, sort_array(collect_list(opening)) AS openings
-                FROM (SELECT timeline_id, published, concat_ws(' ', title, lead_text) AS opening,
+                FROM (SELECT timeline_id, published,
+                             named_struct('text', concat_ws(' ', title, lead_text), 'language', language) AS opening,
                              row_number() OVER (PARTITION BY timeline_id, published ORDER BY content, title) AS n
                       FROM {{members}})
                 WHERE n <= {OPENINGS_A_DAY} GROUP BY timeline_id, published
             ), days AS (
                 SELECT timeline_id, date, {counts}, coalesce(background, false) AS background,
                        report_score, event_score, chapter_id, openings, coalesce(pinned, false) AS pinned
-                FROM pointed FULL JOIN told USING (timeline_id, date) LEFT JOIN opened USING (timeline_id, date)
+                FROM pointed FULL JOIN told USING (timeline_id, date) LEFT JOIN agreed USING (timeline_id, date)
+                LEFT JOIN opened USING (timeline_id, date)
             ), numbered AS (
                 SELECT *, row_number() OVER (PARTITION BY timeline_id ORDER BY pinned DESC,
                     datediff(DATE '{today}', date) BETWEEN 0 AND {config.recent_days} DESC,
@@ -189,7 +197,7 @@ def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     per_date = max(config.sentences_per_date, block // dates_tried(config))
     return job.engine.sql(
         f"""SELECT * FROM (
-                SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.date_articles, d.activity,
+                SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.focus, d.date_articles, d.activity,
                        row_number() OVER (PARTITION BY r.timeline_id ORDER BY pinned DESC, sentence_rank, date_rank)
                            AS n
                 FROM {{ranked}} r JOIN {{days}} d ON r.timeline_id = d.timeline_id AND r.date = d.date
@@ -205,7 +213,7 @@ def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, art
     pairs = job.engine.sql(
         """SELECT c.timeline_id, c.sentence_id, c.text AS entry_text, c.date AS entry_date,
                   c.published AS entry_published, s.article_id, s.source, s.text, s.date, s.date_stated, s.published,
-                  s.text = c.text AS own
+                  s.text = c.text AS own, m.language
            FROM (SELECT DISTINCT timeline_id, sentence_id, event_id, text, date, published FROM {chosen}) c
            JOIN {sentences} s ON c.event_id = s.event_id LEFT JOIN {members} m ON s.article_id = m.article_id
            WHERE m.timeline_id = c.timeline_id OR s.sentence_id = c.sentence_id""",

@@ -58,8 +58,34 @@ def test_a_follow_up_in_new_words_is_an_event_of_its_own_day():
     assert told(rows) == [(1, BROKE), (2, ARRESTED)]
 
 
+def test_a_sentence_from_deep_in_an_article_needs_another_report():
+    deep = [row | {"place": 12} for row in many(ARRESTED, 9, 2, score=0.72, stated=False)]
+    assert told([*many(BROKE, 1, 3), deep[0]]) == [(1, BROKE)]
+    assert told([*many(BROKE, 1, 3), *deep]) == [(1, BROKE), (9, ARRESTED)]
+
+
+def test_the_lead_of_an_article_at_the_heart_of_a_story_may_use_new_words():
+    verdict = report("A jury found both men guilty of manslaughter.", 40)
+    assert told([*many(BROKE, 1, 3), verdict | {"story_similarity": 0.85}])[-1] == (9, verdict["text"])
+    assert told([*many(BROKE, 1, 3), verdict | {"story_similarity": 0.5}]) == [(1, BROKE)]
+
+
+def test_a_stray_article_stays_off_even_with_the_storys_words():
+    assert told([*many(BROKE, 1, 3), report(ARRESTED, 9) | {"story_similarity": 0.15}]) == [(1, BROKE)]
+
+
+def test_a_long_timeline_passes_over_the_trickle_after_a_major_day():
+    def story(n_days):
+        texts = [f"Norbury dam valley {letter * 4}x {letter * 5}y {letter * 6}z." for letter in "bcdfghjklmn"]
+        rows = [row for n in range(n_days) for row in many(texts[n], 1 + n, 8)]
+        return told([*rows, report(texts[-1], 12)])
+
+    assert (story(9)[-1][0], story(10)[-1][0]) == (12, 10)
+
+
 def test_with_nothing_fit_to_print_news_gives_its_best_and_comment_gives_nothing():
     poor = report(BROKE, 1, score=0.3) | {"sentence_id": "s", "article_id": "a", "titled": True, "votes": 3}
+    poor["place"] = 0
     poor |= dict.fromkeys(("terms", "story_similarity")) | {"key_terms": b""}
     assert [len(choose_sentences([poor | {"news_score": news}], TimelinesConfig())) for news in (0.9, 0.1)] == [1, 0]
 
@@ -114,16 +140,27 @@ def test_the_order_of_the_rows_changes_nothing():
 
 
 def counted(number, articles, chapter="first"):
-    counts = dict.fromkeys(("n_announcing", "n_naming", "n_recalling", "n_reporting"), 0)
+    counts = dict.fromkeys(("n_announcing", "n_naming", "n_recalling", "n_reporting", "n_agreeing"), 0)
     row = {"date": day(number), "n_published": articles, "chapter_id": chapter, "report_score": 0.9}
     return counts | row | {"background": False, "openings": None}
 
 
 def test_a_later_chapter_gets_a_date_before_a_busy_one_has_all_of_its_own():
-    days = [*(counted(number, 10) for number in range(1, 25)), counted(90, 8, "second")]
-    assert day(90) in [row["date"] for row in rank_dates(days, TimelinesConfig())[:15]]
+    days = [*(counted(number, 10) for number in range(1, 25)), counted(25, 8, "second")]
+    assert day(25) in [row["date"] for row in rank_dates(days, TimelinesConfig())[:15]]
     days[-1]["chapter_id"] = "first"
-    assert rank_dates(days, TimelinesConfig())[-1]["date"] == day(90)
+    assert rank_dates(days, TimelinesConfig())[-1]["date"] == day(25)
+
+
+def test_the_peak_of_a_quiet_month_comes_before_most_days_of_a_busy_one():
+    days = [*(counted(number, 40) for number in range(1, 25)), counted(90, 18, "second"), counted(91, 17, "second")]
+    best = [row["date"] for row in rank_dates(days, TimelinesConfig())[:20]]
+    assert day(90) in best and day(91) not in best
+
+
+def test_of_two_equally_busy_days_the_one_with_a_larger_event_is_first():
+    days = [counted(1, 200), counted(30, 5) | {"n_agreeing": 1}, counted(60, 5) | {"n_agreeing": 5}]
+    assert [row["date"] for row in rank_dates(days, TimelinesConfig())] == [day(1), day(60), day(30)]
 
 
 def test_one_article_after_a_silence_does_not_wake_a_story():
