@@ -132,7 +132,8 @@ def settle(history: History, cutoff: float, p: Parameters) -> tuple[History, Pla
     groups = history.whole_stories(p) + outlines(history.chapters[young], p)
     labels = link_chapters(groups, np.arange(len(groups)) < known, focus, p)
     linked = groups.joined(labels)  # settled stories never merge, so they keep their places
-    if bar := prominence_bar(focus, linked.extent.prominence.max(), p):
+    if focus:
+        bar = prominence_bar(linked.extent.size, focus, linked.extent.prominence.max(), p)
         absorbed = absorb_side_topics(linked, np.arange(len(linked)) < known, bar, p)
         labels, linked = absorbed[labels], linked.joined(absorbed)
 

@@ -56,12 +56,13 @@ def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Paramete
     return agglomerate(bridge_words(comparison, groups), ~settled, settled, p.story_bar, p.most_compared)
 
 
-def prominence_bar(focus: float, greatest: float, p: Parameters) -> float:
-    """The prominence that a story needs. Among many stories, a small one is news; beside a few large ones, not."""
-    return focus * min(p.prominent, p.prominent_share * greatest)
+def prominence_bar(sizes: np.ndarray, focus: float, greatest: float, p: Parameters) -> np.ndarray:
+    """The prominence that stories of these sizes need. Among many stories, a small one is news. Beside a few large
+    ones it is not, unless it took a good share of the coverage while it ran."""
+    return focus * np.minimum(np.clip(p.prominent_rate * sizes, *p.prominent), p.prominent_share * greatest)
 
 
-def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: float, p: Parameters) -> np.ndarray:
+def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: np.ndarray | float, p: Parameters) -> np.ndarray:
     """Label stories, so that each unsettled one with a prominence under `bar` joins the prominent one most like it.
 
     It must dwell on that one's leading names, or a story that starts slowly would be lost in its neighbour.

@@ -38,8 +38,11 @@ class Parameters:
     silence_days: Pair = (30.0, 7.0)  # a silence is long against this,
     silence_share: float = 0.5  # plus, in a focused crawl, this share of the longer one's duration
 
-    prominent: float = 2.0  # see `groups.Extent`. Below this, a cluster of a focused crawl is no story
-    prominent_share: float = 0.1  # but the bar is at most this share of the greatest prominence
+    # In a focused crawl a story needs a prominence (see `groups.Extent`) of `prominent_rate` for each of its articles,
+    # within the bounds `prominent`, and at most `prominent_share` of the greatest.
+    prominent_rate: float = 0.35
+    prominent: tuple[float, float] = (1.5, 8.0)
+    prominent_share: float = 0.1
     side_bar: float = 0.04  # at this likeness, such a cluster is a side topic of a prominent one
     side_names: float = 0.03  # if its names have this cosine with that one's leading names
     side_days: float = 45.0

@@ -49,7 +49,7 @@ def judge(coverage: Coverage, greatest: float, config: StoriesConfig, p: Paramet
     """
     chapters = range(coverage.chapter.max() + 1)
     focus = coverage.focus.min()
-    if coverage.prominence.sum() < config.stray_bar * prominence_bar(focus, greatest, p):
+    if coverage.prominence.sum() < config.stray_bar * prominence_bar(coverage.articles.sum(), focus, greatest, p):
         return [Verdict(MINOR) for _ in chapters]
     why_not = _why_no_story(coverage, coverage.story_particularity, focus, config, p)
     if why_not is None:

@@ -53,6 +53,7 @@ def test_a_focused_crawl_has_minor_clusters_and_no_beats():
     assert reasons(day(0, 5, focus=1, share=0.1)) == [MINOR]
     assert reasons(day(0, 5, focus=1, share=0.1), greatest=2) == [None]
     assert reasons(day(0, 5, focus=1, share=0.1), settings=["stories.stray_bar=0"]) == [None]
+    assert reasons(day(0, 20, focus=1, share=0.2)) == [MINOR] and reasons(day(0, 4, focus=1, share=0.5)) == [None]
     assert reasons(day(0, 30, focus=1, share=0.5, named=0)) == [None]
 
 
