@@ -17,8 +17,13 @@ _MAX_CHARS = 120
 _FORMULA_CHARS = 40
 _LATEST_DAYS = 2
 _IS_NEWS = 0.5
-# A question, a quotation or a label before a colon tells less than a plain statement.
-_NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] """)
+# A question, an explainer, a quotation or a label before a colon tells less than a plain statement.
+_NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] |^(?:What|Why|How|Here)\b""")
+# So does what someone says, or what may yet happen.
+_NO_DEED = re.compile(
+    r"\b(?:says?|said|claims|warns|urge[sd]|defends|hits out|shows|could|might|must|expected|ahead of|set to)\b",
+    re.IGNORECASE,
+)
 
 
 def fit_to_name(articles: Sequence[Row], language: str) -> Sequence[Row]:
@@ -51,8 +56,8 @@ def _best(among: Sequence[Row], articles: Sequence[Row]) -> str:
         terms = terms_of(text, article["language"])
         # The root keeps the story's one name from outweighing what happened. Its own article does not count.
         said = math.fsum(math.sqrt(max(counts[term] - 0.9, 0)) for term in terms) / math.sqrt(max(len(terms), 6))
-        plain = 0.75 if _NOT_PLAIN.search(text) else 1
-        return said * plain * (0.2 + article["news_score"]) * busy[article["published"]] ** 0.1, text
+        plain = (0.75 if _NOT_PLAIN.search(text) else 1) * (0.85 if _NO_DEED.search(text) else 1)
+        return said * plain * (0.2 + article["news_score"]) * busy[article["published"]] ** 0.15, text
 
     titles = [(bare_title(one["title"] or "", one["source"]), one) for one in among]
     usable = [(title, one) for title, one in titles if count_words(title) >= 3 and len(title) <= _MAX_CHARS]

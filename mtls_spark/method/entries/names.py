@@ -3,6 +3,7 @@
 An article is a row as `headlines` takes it. The oldest come first.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise, permutations
@@ -14,8 +15,7 @@ from mtls_spark.method.entries.rows import Row
 _GROWTH = 1.5  # a story is named again when it has grown by this factor, and keeps its name in between
 _SMALL = 8  # articles
 _WHOLE = 0.55  # a longer phrase replaces a shorter one if it has this share of its uses
-_SECOND_PART = 0.3  # a name's second part has this share of the first one's weight,
-_SECOND_ALIKE = 0.6  # or this, if both are proper names or both are not
+_SECOND_PART = 0.3  # a name's second part has this share of the first one's weight
 MANY_STORIES, MANY_STORIES_SHARE = 5, 0.07  # at least so many of those in the news at the time
 
 
@@ -35,7 +35,10 @@ def name_and_label(articles: Sequence[Row], everywhere: Collection[str] = ()) ->
         text = " ".join((articles[0]["title"] or articles[0]["lead_text"] or "").split()[:3])
         return text, text
     name = _name(usable, phrases)
-    if " " not in name and len(articles) <= _SMALL:
+    person = _whole(usable[0], phrases)
+    if len(person) > 1 and phrases.is_name(person) and _is_obituary(articles, phrases.spelled(person)):
+        name = f"Death of {phrases.spelled(person)}"
+    elif " " not in name and len(articles) <= _SMALL:
         name = _with_a_word_of(headline(articles), name, phrases)
     return name[0].upper() + name[1:] if name.split()[0].islower() else name, _label(usable[:3], phrases)
 
@@ -70,13 +73,28 @@ def _name(single: Sequence[Phrase], phrases: Phrases) -> str:
             parts = [first, other] if proper else [other, first]
             events = [one for part, one in others if part >= _SECOND_PART and phrases.is_event(one) and len(one) == 1]
             if not phrases.is_event(parts[1]) and len(first + other) < LONGEST:
+                events = _events_after(parts[1], phrases) or events
                 parts += [one for one in events[:1] if one[0] not in other]  # "Norbury train" and "crash"
             return (" " if english else ": ").join(map(phrases.spelled, parts))
-    if others and others[0][0] >= (_SECOND_ALIKE if len(first) > 1 else _SECOND_PART) and len(first) < 3:
+    if others and others[0][0] >= _SECOND_PART and len(first) == 1:
         joint = ", " if not english else " and " if proper else " "
-        if phrases.is_name(others[0][1]) == proper and (proper or len(first) == 1):
+        if phrases.is_name(others[0][1]) == proper:
             return joint.join(map(phrases.spelled, (first, others[0][1])))
     return phrases.spelled(first if len(first) > 1 else _grown(first, phrases.weight, phrases, 2))
+
+
+def _events_after(noun: Phrase, phrases: Phrases) -> list[Phrase]:
+    """List the nouns of events that often follow this one, commonest first: "attack" after "dog"."""
+    bar = _SECOND_PART * phrases.weight[noun]
+    found = [(-n, one[-1:]) for one, n in phrases.weight.items() if n >= bar and one[:-1] == noun]
+    return [word for _, word in sorted(found) if phrases.is_event(word) and not phrases.is_name(word)]
+
+
+def _is_obituary(articles: Sequence[Row], person: str) -> bool:
+    """Reports of a death tell it with a verb, so they share no noun for it."""
+    died = re.compile(rf"(?<!\bin )(?<!\bat ){re.escape(person)}(?:, .+)? (?:dies|has died)\b", re.IGNORECASE)
+    told = sum(any(died.search(article[part] or "") for part in ("title", "lead_text")) for article in articles)
+    return told >= _SECOND_PART * len(articles)
 
 
 def _with_a_word_of(title: str, name: str, phrases: Phrases) -> str:
@@ -114,6 +132,7 @@ def _grown(phrase: Phrase, counts: Counter[Phrase], phrases: Phrases, most: int 
         if any(one[at : at + len(phrase)] == phrase for at in range(len(one)))
         and (phrases.is_name(one) or phrases.is_noun(one))
         and (phrases.is_name(one[:1]) or not phrases.is_name(one))
+        and (phrases.is_name(one[:1]) or phrases.as_noun[one[0]] >= 0)
     ]
     return max(around)[2] if around else phrase
 

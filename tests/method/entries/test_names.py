@@ -32,6 +32,15 @@ STORM = articles(
             ["Strike shuts Norbury port", "Talks fail to end strike in Norbury", "Strike at Norbury is over"],
             "Norbury strike",
         ),
+        (
+            ["Singer Ada Lunn dies", "Actor Ada Lunn, star of Blue Hill, has died", "Fans mourn Ada Lunn"],
+            "Death of Ada Lunn",
+        ),
+        (["Walker in Lode Valley dies", "Boy in Lode Valley has died", "Grief fills Lode Valley"], "Lode Valley"),
+        (
+            ["Talks to end Norbury strike", "Union will end Norbury strike", "Bid to end Norbury strike"],
+            "Norbury strike",
+        ),
     ],
 )
 def test_a_story_is_named_as_a_desk_would_file_it(titles, name):
@@ -71,6 +80,13 @@ def test_the_headline_is_news_of_the_whole_story_and_the_latest_is_its_last_news
     story = [*STORM, column | {"news_score": 0.05, "published": date(2024, 4, 1)}]
     assert headline(story) in [article["title"] for article in STORM]
     assert latest_headline(story) == STORM[2]["title"]
+
+
+def test_the_headline_tells_a_deed_before_a_remark():
+    story = articles(
+        "Mayor says Norbury dam broke in storm", "Storm broke Norbury dam", "Why Norbury dam broke in storm"
+    )
+    assert headline(story) == "Storm broke Norbury dam"
 
 
 def test_without_titles_the_headline_is_the_start_of_a_lead():
