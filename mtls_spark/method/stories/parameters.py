@@ -40,7 +40,7 @@ class Parameters:
 
     # In a focused crawl a story needs a prominence (see `groups.Extent`) of `prominent_rate` for each of its articles,
     # within the bounds `prominent`, and at most `prominent_share` of the greatest.
-    prominent_rate: float = 0.35
+    prominent_rate: float = 0.3
     prominent: tuple[float, float] = (1.5, 8.0)
     prominent_share: float = 0.1
     side_bar: float = 0.04  # at this likeness, such a cluster is a side topic of a prominent one
