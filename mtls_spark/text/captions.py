@@ -33,6 +33,9 @@ _SETTING = re.compile(
 )
 _NARRATES = re.compile(r"\b(?:was|were|had|has|have|will|would|said|says|told|to|[a-z]{2,}ed)\b")
 _PLACE_AND_DAY = re.compile(rf"(?<!day), {_MONTH} \d\d?, \d{{4}}\.\Z")  # "... in Leeds, Britain, May 3, 2011."
+# An agency closes a caption with the whole date. News that does so is in the past tense.
+_WHOLE_DATE = re.compile(rf"day, {_MONTH} \d\d?, \d{{4}}(?:,? in [^.]{{2,40}})?\.\Z")
+_PAST_OR_FUTURE = re.compile(r"\b(?:was|were|had|has|have|will|said|told|[a-z]{2,}ed)\b")
 
 
 def after_credit(sentence: str) -> int:
@@ -54,6 +57,8 @@ def is_caption(sentence: str, language: str) -> bool:
     if language != "en":
         return False
     if (_MAY_POINT.search(sentence) and _POINTS.search(sentence)) or _PLACE_AND_DAY.search(sentence[-30:]):
+        return True
+    if _WHOLE_DATE.search(sentence[-70:]) and not _PAST_OR_FUTURE.search(sentence):
         return True
     pose = _POSES.search(sentence)
     return bool(pose and not _NARRATES.search(sentence, 0, pose.start()) and _SETTING.search(sentence))

@@ -119,6 +119,7 @@ def test_an_ordinary_sentence_is_left_alone(sentence):
         ("question", "Will the senate pass the budget?"),
         ("caption", "Senator Ann Lee (R) leaves the chamber."),
         ("caption", "Senator Ann Lee speaks to reporters in Washington on May 3, 2019."),
+        ("caption", "Farmers block a road to protest at the budget, Friday, May 3, 2019, in Norbury."),
         ("caption", "FILE PHOTO: Senator Ann Lee in the chamber."),
         ("byline", "Ann Lee contributed to this report."),
         ("byline", "Reporting by Ann Lee; editing by Bo Chan."),

@@ -71,7 +71,7 @@ def _name(single: Sequence[Phrase], phrases: Phrases) -> str:
             if phrases.is_name(other[:1]) == proper:
                 continue
             parts = [first, other] if proper else [other, first]
-            events = [one for part, one in others if part >= _SECOND_PART and phrases.is_event(one) and len(one) == 1]
+            events = [one for part, one in others if part >= _SECOND_PART and phrases.is_event(one) and not one[1:]]
             if not phrases.is_event(parts[1]) and len(first + other) < LONGEST:
                 events = _events_after(parts[1], phrases) or events
                 parts += [one for one in events[:1] if one[0] not in other]  # "Norbury train" and "crash"

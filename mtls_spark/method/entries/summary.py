@@ -20,7 +20,7 @@ from mtls_spark.text.foreign.vocabulary import is_english
 
 # A sentence's trust is its `report_score`, which sees one article, in the light of the story. It rises if the story
 # supports the sentence, and falls for comment and for what stands deep in one article, and so mostly leans on it.
-_SUPPORTED, _DEEP_AND_ALONE, _OF_COMMENT = 1.15, 0.8, 0.75
+_SUPPORTED, _DEEP_AND_ALONE, _OF_COMMENT = 1.15, 0.85, 0.75
 _DEEP = 3  # sentences before it
 # It needs this much: most on a day of few votes, which a timeline can well do without, and as a day's second.
 _BAR_OF_MINOR_DAY, _BAR_OF_MAJOR_DAY, _BAR_FALLS = 0.7, 0.35, 0.15  # it falls so far each time the votes double
@@ -42,7 +42,7 @@ _RETELL_IN_EVENT = 0.4  # tell one fact, and stage one has put them in one event
 _REPEAT = 0.65  # cannot both stand on a timeline,
 _OVERLAP = 0.3  # cannot both stand on one date.
 # What a sentence earns, beside its cosine with the terms of the day's articles.
-_PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.12, 0.4, 0.2, -0.2
+_PER_LOG_SCORE, _PER_KEY_COSINE, _PER_STORY_SIMILARITY, _PER_OVERLAP = 0.07, 0.4, 0.2, -0.2
 _FLATTEN = 0.75  # a power that keeps an article's commonest words from drowning the rest
 
 
