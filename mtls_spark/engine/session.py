@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
@@ -50,6 +51,9 @@ _QUERIES = {
     "spark.sql.optimizer.dynamicPartitionPruning.enabled": "false",
     "spark.sql.ui.explainMode": "simple",
 }
+if pyspark.__version__.startswith("3."):
+    # DuckDB pads its bit-packed runs, and the vectorized reader of Spark 3.5.10 takes such a file for damaged.
+    _QUERIES["spark.sql.parquet.enableVectorizedReader"] = "false"
 
 
 @contextlib.contextmanager
