@@ -40,6 +40,7 @@ _CALENDAR = _set(
     """Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
     September October November December Jan Feb Aug Sept Oct Nov Dec"""
 )
+_DATE = re.compile(rf" (?:{'|'.join(sorted(_CALENDAR))})\.?(?= \d)")
 _SUFFIXES = _set("Inc Corp Co Ltd Plc PLC LLC AG SA NV Jr Sr")
 _BEARINGS = _set("North South East West New Northern Southern Eastern Western Central Latin")
 
@@ -52,6 +53,7 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     text = text[:_READ]
     if not is_english(language):
         return find_foreign_names(text, title, language)
+    text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
     runs = [(match[0], text[max(match.start() - 7, 0) : match.start()]) for match in _RUN.finditer(text)]
     inner = [bool(_MID_SENTENCE.search(before[-2:])) for _, before in runs]
     proper = {run.partition(" ")[0] for (run, _), inside in zip(runs, inner, strict=True) if inside}

@@ -83,3 +83,7 @@ def test_the_work_on_hostile_text_is_bounded(unit, language):
 def test_a_body_keeps_its_whole_name_and_a_sentence_lends_it_no_word():
     text = "Fans of Velby Rovers wrote to the Department of Justice from Port-au-Lode."
     assert set(find_names(text)) == {"Velby Rovers", "Department of Justice", "Port-au-Lode"}
+
+
+def test_a_date_makes_no_name_of_the_word_before_it():
+    assert set(find_names("Pay April 15\nRecord May 31\nIt was set by Ada May.")) == {"Ada May"}
