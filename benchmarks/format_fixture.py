@@ -1,8 +1,8 @@
-"""Make tests/store/format-1, an output folder that every later release must be able to add a night to.
+"""Make tests/store/format-N for today's format: an output folder that every later release must be able to add a night to.
 
     python -m benchmarks.format_fixture
 
-Once format version 1 is released, that folder stays as it is. A later version gets a folder of its own.
+Once a format is released, its folder stays as it is. A later format gets a folder of its own.
 """
 
 import contextlib

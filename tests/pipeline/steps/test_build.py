@@ -201,7 +201,7 @@ def test_two_iterations_take_a_counted_and_repeatable_fallback(crawl):
 
 def test_an_endless_sentence_is_cut_and_counted(crawl):
     progress = Progress()
-    tables = run([*crawl, note("long", "and more words " * 140_000)], progress=progress)
+    tables = run([*crawl, note("long", "and more words " * 140_000, crawl[0]["published"])], progress=progress)
     assert progress.counts["articles_with_a_cut_sentence"] == 1 and recovered(crawl, tables) == 1
 
 
