@@ -1,4 +1,4 @@
-"""Make tests/store/format-N for today's format: an output folder that every later release must be able to add a night to.
+"""Make tests/store/format-N for today's format: an output folder to which every later release can add a night.
 
     python -m benchmarks.format_fixture
 
