@@ -100,8 +100,9 @@ def empty(tmp_path_factory):
 
 
 @pytest.fixture
-def mtls(capsys):
+def mtls(capsys, monkeypatch):
     """Run a command that must succeed, and return what it printed."""
+    monkeypatch.setenv("COLUMNS", "110")  # whatever the terminal of the tests
 
     def run(*args):
         code = main([str(arg) for arg in args])
