@@ -1,12 +1,11 @@
 """Sentence vectors and term vectors, as bytes for tables and as matrices for the method."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from mtls_spark.text.terms import BUCKETS, sentence_terms
+from mtls_spark.text.terms import BUCKETS
 
 # Similarities are whole numbers of this unit, since a sum of floats would depend on the order of the rows.
 UNIT = 100_000
@@ -108,10 +107,3 @@ def sum_rows(matrix: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix
     """Add up the rows that share a label. Labels run from 0 without gaps."""
     rows = np.repeat(labels, np.diff(matrix.indptr))
     return sparse.csr_matrix((matrix.data, (rows, matrix.indices)), (labels.max() + 1, matrix.shape[1]))
-
-
-def sentence_matrix(texts: Sequence[str]) -> sparse.csr_matrix:
-    """Make a matrix with a 1 for each term of each text."""
-    rows = list(map(sentence_terms, texts))
-    terms = np.fromiter(chain.from_iterable(rows), np.int32)
-    return sparse.csr_matrix((np.ones(len(terms)), terms, np.cumsum([0, *map(len, rows)])), (len(rows), BUCKETS))
