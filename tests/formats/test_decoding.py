@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.spellings import json_lines, page, table
+from benchmarks.inputs.spellings import json_lines, page, table
 from mtls_spark.text.cleaning import clean_text
 
 QUOTED = {"published": "2024-03-05", "title": "Dam", "text": "“The wall’s gone,” the keeper of the Elm dam told Zoë."}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.spellings import table
+from benchmarks.inputs.spellings import table
 
 
 def texts(records):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.spellings import json_lines
+from benchmarks.inputs.spellings import json_lines
 from mtls_spark.formats import json_files, streams
 
 

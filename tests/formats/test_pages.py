@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.spellings import response
+from benchmarks.inputs.spellings import response
 
 DAY = date(2024, 3, 5)
 HEADLINE = "Elm dam fails after a week of rain"

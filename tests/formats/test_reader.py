@@ -14,7 +14,7 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.spellings import SPELLINGS, differences, json_lines, page, parquet
+from benchmarks.inputs.spellings import SPELLINGS, differences, json_lines, page, parquet
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import read_records
 

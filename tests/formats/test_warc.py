@@ -7,7 +7,7 @@ import brotli
 import pytest
 import zstandard
 
-from benchmarks.spellings import archive, page, response, warc_record
+from benchmarks.inputs.spellings import archive, page, response, warc_record
 
 URL, FETCHED = "https://www.news.example/dam", datetime(2024, 3, 6, 12, tzinfo=UTC)
 

@@ -1,4 +1,4 @@
-"""Kills, failed writes and races. benchmarks/crashes.py kills the real Spark job."""
+"""Kills, failed writes and races. benchmarks/nightly/crashes.py kills the real Spark job."""
 
 import errno
 import multiprocessing

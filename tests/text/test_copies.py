@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.copies import cases, found
+from benchmarks.inputs.copies import cases, found
 from mtls_spark.text.copies import SIGNATURE_BYTES, are_copies, band_keys, canonical_url, copies_of, signature
 
 RNG = random.Random(0)

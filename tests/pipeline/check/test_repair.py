@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.faults import HARMS, run_trials
+from benchmarks.nightly.faults import HARMS, run_trials
 from benchmarks.synthetic import WordEncoder
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import Damaged, MtlsError

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.edits import broken_promises, choose_edits
+from benchmarks.nightly.edits import broken_promises, choose_edits
 from benchmarks.synthetic import WordEncoder
 from mtls_spark.cli.main import main
 from mtls_spark.engine.duck import DuckEngine

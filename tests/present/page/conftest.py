@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.screenshot import find_chromium, headless_chromium
+from benchmarks.present.screenshot import find_chromium, headless_chromium
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """Harm an output folder at random in a history of nights, with no JVM, and see that nothing goes wrong in silence.
 
-    python -m benchmarks.faults [--trials 1000] [--seed 0] [--each-kill]
+    python -m benchmarks.nightly.faults [--trials 1000] [--seed 0] [--each-kill]
 
 A trial kills a night or a takedown at one of its file operations, fails such an operation, or loses, cuts or flips a
 file beforehand. With --each-kill there is instead one kill at each operation of the history.

@@ -1,6 +1,6 @@
 """Make tests/store/format-N for today's format: an output folder to which every later release can add a night.
 
-    python -m benchmarks.format_fixture
+    python -m benchmarks.nightly.format_fixture
 
 Once a format is released, its folder stays as it is. A later format gets a folder of its own.
 """
@@ -19,7 +19,7 @@ from mtls_spark.store.folder import FORMAT_VERSION
 
 
 def main() -> None:
-    target = Path(__file__).resolve().parents[1] / f"tests/store/format-{FORMAT_VERSION}"
+    target = Path(__file__).resolve().parents[2] / f"tests/store/format-{FORMAT_VERSION}"
     lines = sample.articles_path().read_text().splitlines(keepends=True)
     # The paths are relative, so that none of this machine's is stored.
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):

@@ -1,7 +1,7 @@
 """What a desk asks of a run: how soon the answers come, and whether a feed repeats itself.
 
-    python -m benchmarks.desk times DIR
-    python -m benchmarks.desk feed DATA DIR [--since 2025-07-01] [--nights 10] [--vectors FOLDER]
+    python -m benchmarks.present.desk times DIR
+    python -m benchmarks.present.desk feed DATA DIR [--since 2025-07-01] [--nights 10] [--vectors FOLDER]
 
 `times` sets each command's seconds beside those of the folder's newest run, and opens the page in Chromium.
 `feed` runs the last nights of data/daily into a new folder, and reads each night's feed.
@@ -20,8 +20,8 @@ from typing import Any
 from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import read_articles
 from benchmarks.measure import report, write_articles
+from benchmarks.present.screenshot import headless_chromium
 from benchmarks.quality import DEFAULT_VECTORS
-from benchmarks.screenshot import headless_chromium
 from mtls_spark.config import load_config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run

@@ -1,6 +1,6 @@
 """Kill the real job at points spread over a night, fail its writes, and race it, all on the shipped sample.
 
-    python -m benchmarks.crashes [--kills 20]
+    python -m benchmarks.nightly.crashes [--kills 20]
 
 Each trial checks that a reader sees a whole run, and that the retry ends with the tables of an undisturbed night.
 """

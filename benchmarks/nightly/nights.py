@@ -1,6 +1,6 @@
 """Nightly runs on a real crawl: does settled history stay put, and does the last night equal one run?
 
-    python -m benchmarks.nights DATA {daily,crawl} [--nights 30] [--since DATE] [--keep FOLDER]
+    python -m benchmarks.nightly.nights DATA {daily,crawl} [--nights 30] [--since DATE] [--keep FOLDER]
 
 The nights are the crawl's last days. Each also brings a correction and a copy of a recent article. It uses the real
 output folder, but starts no JVM.

@@ -1,6 +1,6 @@
 """Do edits outlast the nights, and does undoing them give the unedited tables?
 
-    python -m benchmarks.edits DATA [--since 2025-07-01] [--nights 10] [--on-spark 10] [--place DIR]
+    python -m benchmarks.nightly.edits DATA [--since 2025-07-01] [--nights 10] [--on-spark 10] [--place DIR]
 
 Two folders take the same nights of `daily`. Before the first night, one of them is given an edit of each kind.
 """
@@ -18,7 +18,7 @@ from typing import Any
 from benchmarks.caches import VectorCache
 from benchmarks.datasets import read_articles
 from benchmarks.measure import report
-from benchmarks.nights import save
+from benchmarks.nightly.nights import save
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import Cache, Engine, Frame

@@ -6,7 +6,7 @@ from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.dates import score_corpus
+from benchmarks.inputs.dates import score_corpus
 from mtls_spark.text.dates import find_dates, languages, reads_language
 from mtls_spark.text.dates.languages import compile_language, language_codes, load_language
 from mtls_spark.text.dates.multilingual import find_in_language

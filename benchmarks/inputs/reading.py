@@ -1,6 +1,6 @@
 """Measure the readers' peak memory on a small and a large file of each format, and their speed.
 
-    python -m benchmarks.reading [--megabytes 1024]
+    python -m benchmarks.inputs.reading [--megabytes 1024]
 
 Each file is generated in a temporary folder, read in a fresh process and deleted. The large WARC has the given size,
 nearly all of it in 300 kB images, because extracting a gigabyte of pages takes long. The others have a quarter of it.
@@ -22,7 +22,7 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from benchmarks import spellings
+from benchmarks.inputs import spellings
 from benchmarks.measure import report
 
 _SMALL_MEGABYTES = 4

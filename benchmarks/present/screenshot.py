@@ -1,4 +1,7 @@
-"""Make the README's picture of the page: python -m benchmarks.screenshot DIR, where DIR is a run on the sample."""
+"""Make the README's picture of the page from DIR, a run on the sample.
+
+python -m benchmarks.present.screenshot DIR
+"""
 
 import argparse
 import io
@@ -41,7 +44,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="DIR")
-    parser.add_argument("--output", type=Path, default=Path(__file__).parents[1] / "docs" / "report.png")
+    parser.add_argument("--output", type=Path, default=Path(__file__).parents[2] / "docs" / "report.png")
     args = parser.parse_args()
     if find_chromium() is None:
         parser.error("chromium is not on the PATH")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.dates import score_corpus
+from benchmarks.inputs.dates import score_corpus
 from mtls_spark.text.dates import find_dates
 
 FRIDAY = date(2024, 3, 8)

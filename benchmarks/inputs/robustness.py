@@ -1,6 +1,6 @@
 """Does the way in which a crawl arrives change the timelines?
 
-    python -m benchmarks.robustness DATA [--only spellings copies languages] [--vectors FOLDER]
+    python -m benchmarks.inputs.robustness DATA [--only spellings copies languages] [--vectors FOLDER]
 
 `spellings` saves the same articles in every format, encoding and date spelling. `copies` adds edited copies and a
 footer to mixture D8. `languages` runs invented German and Spanish news with a multilingual model. All use the real
@@ -18,8 +18,8 @@ from typing import Any
 
 from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import mixtures, read_articles
+from benchmarks.inputs.spellings import SPELLINGS, save
 from benchmarks.quality import DEFAULT_VECTORS
-from benchmarks.spellings import SPELLINGS, save
 from mtls_spark import sample
 from mtls_spark.config import load_config
 from mtls_spark.engine.duck import DuckEngine

@@ -1,4 +1,4 @@
-"""Accuracy and speed of the date tagger, and its growth on hostile text: python -m benchmarks.dates DATA"""
+"""Accuracy and speed of the date tagger, and its growth on hostile text: python -m benchmarks.inputs.dates DATA"""
 
 import argparse
 import gzip

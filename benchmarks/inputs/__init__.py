@@ -1,0 +1,1 @@
+"""Reading a crawl: its formats, its dates and its copies."""

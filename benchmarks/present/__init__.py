@@ -1,0 +1,1 @@
+"""What readers get: the page, the feed and the reading commands."""
