@@ -11,7 +11,11 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import numpy as np
 
-_BANDS, _ROWS = 16, 3
+from mtls_spark.text.digest import digest
+from mtls_spark.text.remnants import unusual_characters
+from mtls_spark.text.scanning.spacing import spacer
+
+_BANDS = 16
 _BINS = 128
 _EMPTY = 0xFFFF
 _MAX_CHARS = 100_000
@@ -20,7 +24,8 @@ SIGNATURE_BYTES = _LAYOUT.itemsize
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
-_ASCII_WORDS = bytes(code if _WORD.match(chr(code)) else 32 for code in range(256))
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_spaced = spacer(r"\W")
 
 _MIN_RESEMBLANCE = 0.45
 # In a text this short, a few changed words are the news.
@@ -29,47 +34,23 @@ _SHORT_WORDS, _MIN_SHORT_RESEMBLANCE = 25, 0.8
 _DATELINE_WORDS, _NOTE_WORDS = 12, 25
 
 
-def _mix(values: np.ndarray) -> np.ndarray:
-    """The finalizer of SplitMix64."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
-
-
-_MULTIPLIERS = _mix(np.arange(1, _BANDS * _ROWS + 1, dtype=np.uint64))[:, None] | np.uint64(1)
-
-
-def _combine(columns: list[np.ndarray]) -> np.ndarray:
-    combined = _mix(columns[0])
-    for column in columns[1:]:
-        combined = _mix(combined + column)
-    return combined
-
-
-def _words(text: str) -> list[bytes]:
-    """Return the lowercase words. Splitting ASCII bytes gives the same as the expression, and much sooner."""
-    text = text.lower()
-    for mark in "‘’“”–—…£":
-        text = text.replace(mark, " ")
-    if text.isascii():
-        return text.encode().translate(_ASCII_WORDS).split()
-    return " ".join(_WORD.findall(text)).encode().split()
+def content_digest(cleaned_text: str) -> str:
+    """Digest a text's letters and digits. Letter case, punctuation and spacing do not count."""
+    return digest(_spaced(cleaned_text.lower()).translate(None, b" ").decode())
 
 
 def signature(cleaned_text: str) -> bytes:
     """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count."""
-    words = _words(cleaned_text[:_MAX_CHARS]) or [ascii(cleaned_text[:_MAX_CHARS]).encode()]
-    hashes = np.array([*map(zlib.crc32, words), *[0] * (3 - len(words))], dtype=np.uint64)
-    shingles, first = np.unique(_combine([hashes[:-2], hashes[1:-1], hashes[2:]]), return_index=True)
-    minima = (_MULTIPLIERS * shingles).min(axis=1)
-    # The top bits choose the bin and the shingles are sorted, so the first in each bin is its least.
-    bins, least = np.unique((shingles >> np.uint64(57)).astype(np.intp), return_index=True)
+    from mtls_spark.text.scanning.kernels import hash_words, sample_shingles
+
+    text = cleaned_text[:_MAX_CHARS].lower()
+    words = " ".join(_WORD.findall(text)).encode() if _IS_UNSPACED.search(unusual_characters(text)) else _spaced(text)
+    hashes = np.zeros(len(words) // 2 + 3, np.uint64)
+    if not (count := hash_words(words, hashes)):
+        hashes[0] = zlib.crc32(ascii(cleaned_text[:_MAX_CHARS]).encode())
     sketch = np.zeros((), _LAYOUT)
-    sketch["bands"] = _combine(list(minima.reshape(_ROWS, _BANDS))) >> np.uint64(32)
-    sketch["words"] = len(shingles)
     sketch["values"] = _EMPTY
-    sketch["values"][bins] = np.minimum((shingles[least] >> np.uint64(41)) & np.uint64(0xFFFF), _EMPTY - 1)
-    sketch["places"][bins] = first[least] * 256 // len(hashes)
+    sketch["words"] = sample_shingles(hashes[: max(count, 3)], sketch["bands"], sketch["values"], sketch["places"])
     return sketch.tobytes()
 
 

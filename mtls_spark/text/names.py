@@ -6,7 +6,8 @@ sentence is a name, and whom a bare surname means.
 
 import re
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from mtls_spark.text.foreign.names import find_foreign_names
 from mtls_spark.text.foreign.vocabulary import is_english
@@ -14,14 +15,16 @@ from mtls_spark.text.terms import is_stop_word, term_of
 
 _READ = 8000  # characters
 _UPPER = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠȘȚŻŽΑ-ΩА-Я"
-_WORD = (
-    rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au|un|il|in|wen)\b)*)"
-)
+_GOES_ON = rf"\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au|un|il|in|wen)\b)*"
+_WORD = rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]{_GOES_ON})"
+# The same, opening with one set of characters, which `re` finds far sooner than it tries alternatives.
+_FIRST_WORD = rf"[{_UPPER}ae](?<![\w'’@#/.].)(?:(?<=[A-Z])\.(?:[A-Z]\.)+|(?:(?<![ae])|(?<=[ae])l-[{_UPPER}]){_GOES_ON})"
 _PARTICLE = r"(?:of|&|d[aeiu]|del|de la|von|van|von der|van der|bin|al|[A-Z]\.)"
-_RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}")
-_LOWER = re.compile(r"[ (]([a-z]{2,})")
-_MID_SENTENCE = re.compile(r"(?:[\w,;)%–—] |[(-])\Z")
-_PLACE = re.compile(r"\b(?:in|at|from|across|near|of|the) \Z")
+_RUN = re.compile(rf"{_FIRST_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}")
+_LOWER = re.compile("[a-z]{2,}")
+_MID_SENTENCE = re.compile(r"(?<=[\w,;)%–—] )|(?<=[(-])")
+_PLACE_WORDS = ("in ", "at ", "from ", "across ", "near ", "of ", "the ")
+_PLACE = re.compile(rf"\b(?:{'|'.join(_PLACE_WORDS)})\Z")
 _LONGEST = 5  # words; a longer run is a heading
 
 
@@ -42,6 +45,7 @@ _CALENDAR = _set(
 )
 _DATE = re.compile(rf" (?:{'|'.join(sorted(_CALENDAR))})\.?(?= \d)")
 _SUFFIXES = _set("Inc Corp Co Ltd Plc PLC LLC AG SA NV Jr Sr")
+_NEVER_LAST = _CALENDAR | _SUFFIXES
 _BEARINGS = _set("North South East West New Northern Southern Eastern Western Central Latin")
 
 
@@ -54,27 +58,41 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     if not is_english(language):
         return find_foreign_names(text, title, language)
     text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
-    runs = [(match[0], text[max(match.start() - 7, 0) : match.start()]) for match in _RUN.finditer(text)]
-    inner = [bool(_MID_SENTENCE.search(before[-2:])) for _, before in runs]
-    proper = {run.partition(" ")[0] for (run, _), inside in zip(runs, inner, strict=True) if inside}
-    common = set(_LOWER.findall(text))
+    runs = [(match[0], match.start(), _MID_SENTENCE.match(text, match.start())) for match in _RUN.finditer(text)]
+    proper = {run.partition(" ")[0] for run, _, inside in runs if inside}
+    is_common = partial(_is_common, text)
     mentions: list[tuple[tuple[str, ...], bool]] = []
-    for (run, before), inside in zip(runs, inner, strict=True):
-        first, _, rest = run.partition(" ")
-        plural = first.endswith("s") and rest.startswith("of ")  # "Fans of Manchester United"
-        if not (inside or first in proper or first.isupper()) and (first.lower() in common or not rest or plural):
-            if not rest and first.lower() not in common:
-                mentions.append(((first,), False))  # a name only if it proves to be the short form of one
-            run = rest
+    places = set()
+    for run, start, inside in runs:
+        if not inside:
+            first, _, rest = run.partition(" ")
+            plural = first.endswith("s") and rest.startswith("of ")  # "Fans of Manchester United"
+            if not (first in proper or first.isupper()) and (not rest or plural or is_common(first)):
+                if not rest:
+                    mentions.append(((first,), False))  # a name only if it proves to be the short form of one
+                run = rest
         if words := _name_in(run):
             mentions.append((words, True))
-            if len(words) == 1 and _PLACE.search(before):
-                common.add(words[0])  # "in Manchester" is not Manchester United
-    counts, wholes = _tie(mentions, common)
+            if len(words) == 1 and _follows_place_word(text, start):
+                places.add(words[0])  # "in Manchester" is not Manchester United
+    counts, wholes = _tie(mentions, places, is_common)
     for word in set(re.findall(r"\w+", title.replace(".", ""))):
         if name := wholes.get(word, word if word in counts else None):
             counts[name] += 1
     return counts
+
+
+def _is_common(text: str, word: str) -> bool:
+    """Say whether the text also has this word in the letters a to z, after a space or a bracket."""
+    word = word.lower()
+    at = text.find(word, 1) if _LOWER.fullmatch(word) else -1
+    while at > 0 and (text[at - 1] not in " (" or "a" <= text[at + len(word) : at + len(word) + 1] <= "z"):
+        at = text.find(word, at + 1)
+    return at > 0
+
+
+def _follows_place_word(text: str, start: int) -> bool:
+    return text.endswith(_PLACE_WORDS, 0, start) and bool(_PLACE.search(text[max(start - 7, 0) : start]))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -87,7 +105,7 @@ def _name_in(run: str) -> tuple[str, ...]:
     if holders and not is_institution(words[-1]):
         words = words[holders[-1] :]
     words = [word for word in words if len(word) > 1 or word == "&"]
-    while words and words[-1] != "May" and (words[-1] in _CALENDAR | _SUFFIXES or words[-1].islower()):
+    while words and words[-1] != "May" and (words[-1] in _NEVER_LAST or words[-1].islower()):
         words.pop()
     while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0])):
         words.pop(0)
@@ -111,7 +129,9 @@ def _is_function_word(word: str) -> bool:
     return not word[0].isupper() or is_stop_word(word.lower(), "en")
 
 
-def _tie(mentions: list[tuple[tuple[str, ...], bool]], places: set[str]) -> tuple[Counter[str], dict[str, str]]:
+def _tie(
+    mentions: list[tuple[tuple[str, ...], bool]], places: set[str], is_common: Callable[[str], bool]
+) -> tuple[Counter[str], dict[str, str]]:
     """Count mentions, each of which is certain to be a name or not. Return the whole name of each short form too."""
     counts: Counter[str] = Counter()
     wholes: dict[str, str] = {}
@@ -119,13 +139,16 @@ def _tie(mentions: list[tuple[tuple[str, ...], bool]], places: set[str]) -> tupl
     for words, certain in mentions:
         name = " ".join(words)
         if len(words) > 1:
-            whole = next((known for known in (wholes.get(words[-1]),) if known and known.endswith(name)), name)
+            known = wholes.get(words[-1], name)
+            whole = known if known.endswith(name) else name
             counts[whole] += 1
             if "of" not in words and words[0] not in _BEARINGS and not is_institution(words[-1]):
                 surname = words[-1].removeprefix("al-").removeprefix("el-")
                 if counts[wholes.setdefault(surname, whole)] < counts[whole]:
                     wholes[surname] = whole
                 given_names.setdefault(words[0], whole)  # in East Asia the surname comes first
+        elif not certain and (not (name in counts or name in wholes or name in given_names) or is_common(name)):
+            continue
         elif name in counts:
             counts[name] += 1
         elif name in wholes or (name in given_names and name not in places and not name.isupper()):

@@ -14,7 +14,6 @@ from mtls_spark.text.dates.languages import Language, language_codes, load_langu
 
 MAX_CHARS = 1000
 
-_LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 # Lone surrogates are blanked too: they cannot be passed to sentencex as UTF-8.
 # Each pattern opens with one set of characters, which `re` finds far sooner than it tries alternatives.
 _BLANKED = re.compile(r"""["“”„«»‘`()\[\]{}<>「」『』\ud800-\udfff'’](?:(?<!['’])|(?!\w)|(?<!\w.))""")
@@ -28,6 +27,8 @@ _CLOSERS = re.compile(r"""["”’'»)\]」』]{0,4}(?: [”’)](?!\S))?""")
 _NEXT_WORD = re.compile(r"""\s*(["“‘'(\[]?)\s?(\w+|\S?)""")
 _WORD_CHARACTER = re.compile(r"\w")
 
+# Most sentences end in a word that cannot be one of the abbreviations below.
+_PLAIN_END = re.compile(r"(?<=[a-z]{6}\.)|(?<= [a-z]{5}\.)|(?<= [a-z]{4}\.)|(?<= [a-z]{3}\.)")
 # Abbreviations that news English never puts at the end of a sentence.
 _TITLE = re.compile(
     r"(?<![\w.])(?:Mrs?|Ms|Dr|Prof|Sens?|Reps?|Govs?|Gens?|Lt|Col|Maj|Capt|Sgt|Cpl|Pfc|Pvt|Spc|Adm|Brig|Cmdr|Rev|Hon"
@@ -75,26 +76,29 @@ def split_sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     Longer sentences are cut, at a space where there is one. Stretches without a letter or digit are left out.
     """
     spans: list[tuple[int, int]] = []
-    for match in _LINE.finditer(text):
-        line, offset, start = match[0], match.start(), 0
-        for end in (*_boundaries(line, language), len(line)):
-            spans.extend((offset + a, offset + b) for a, b in _pieces(line, start, end))
+    offset = 0
+    for line, whole in zip(text.splitlines(), text.splitlines(keepends=True), strict=True):
+        start = 0
+        for end in (*_boundaries(line, language), len(line)) if line else ():
+            spans += _pieces(text, offset + start, offset + end)
             start = end
+        offset += len(whole)
     return spans
 
 
 def _boundaries(line: str, language: str) -> Iterator[int]:
     """Yield, in order, the offsets at which a sentence ends and another follows."""
     english = language == "en"
-    if english and not _MAY_STOP.search(line, 0, len(line) - 1):
+    last_stop = len(line) - (2 if line.endswith((".”", '."')) else 1)
+    if english and not _MAY_STOP.search(line, 0, last_stop):
         return
-    table = load_language(language) if language in language_codes() else None
+    table = load_language(language) if not english and language in language_codes() else None
     blanked = _BLANKED.sub(" ", line)
     stops = {found["start_index"] + len(found["text"].rstrip()) for found in get_sentence_boundaries(language, blanked)}
     doubtful = {match.end() for match in _ANY_STOP.finditer(blanked)} - stops if english else set()
     enclosures = (match.span() for match in _SHORT_ENCLOSURE.finditer(line))
     opened = closed = last = 0
-    for stop in sorted(stops | doubtful):
+    for stop in sorted((stops | doubtful) - {len(line)}):
         closers = _CLOSERS.match(line, stop)
         end = closers.end() if closers else stop
         following = _NEXT_WORD.match(line, end)
@@ -116,7 +120,11 @@ def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, do
     """Correct sentencex for news style: it cuts "3 p.m. Monday", and takes words such as "sat." for abbreviations."""
     mark, word = following.groups()
     before = max(stop - 12, 0)
-    if (word.islower() and not mark) or _TITLE.search(line, before, stop):
+    if word.islower() and not mark:
+        return False
+    if not doubtful and _PLAIN_END.match(line, stop):
+        return True
+    if _TITLE.search(line, before, stop):
         return False
     opener = bool(_OPENER.fullmatch(word)) and line[following.end() : following.end() + 1] != "."
     if _ABBREVIATION.search(line, before, stop):
@@ -161,13 +169,13 @@ def _opens_with_subject(line: str, following: re.Match[str]) -> bool:
     return bool(_PLACE.search(line, before, stop) and _COMMON_SUBJECT.match(line, following.start(2)))
 
 
-def _pieces(line: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     while start < end:
         cut = end
         if end - start > MAX_CHARS:
-            space = line.rfind(" ", start + MAX_CHARS // 2, start + MAX_CHARS + 1)
+            space = text.rfind(" ", start + MAX_CHARS // 2, start + MAX_CHARS + 1)
             cut = space if space >= 0 else start + MAX_CHARS
-        piece = line[start:cut]
+        piece = text[start:cut]
         if _WORD_CHARACTER.search(piece):
             yield cut - len(piece.lstrip()), start + len(piece.rstrip())
         start = cut

@@ -117,9 +117,9 @@ _ENDS = re.compile(
     r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z"""
 )  # Thai has no full stop
 _QUESTION = re.compile(r"""[?？؟] ?\Z""")
-_LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€|[a-z'’] MORE\b")
-_SEPARATORS = ("|", "•", " · ", "▪", "►", "\t", " * ")
-_DIGIT = re.compile("[0-9]")
+_LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€|MORE\b(?<=[a-z'’] MORE)")
+_SEPARATOR = re.compile(r"[|•▪►\t·*](?:(?<![·*])|(?<= .) )")  # the last two only between spaces
+_NOT_DIGITS = bytes(code for code in range(256) if code not in b"0123456789")
 _LIVE_STAMP = re.compile(rf"\[?{_CLOCK}(?<=[mMT.])[\]:]? |\d\d?:\d\d ")
 _PAGE_STAMP = re.compile(rf"(?:Updated|updated(?=:| at)|Posted|Published)(?: at| on)?:? (?:\d|{_DAY})")
 _BYLINE = re.compile(
@@ -230,7 +230,8 @@ def _quotes_balance(text: str) -> bool:
 
 
 def _is_unbalanced(sentence: str) -> bool:
-    brackets = [*map(sentence.count, "([«")] != [*map(sentence.count, ")]»")]
+    count = sentence.count
+    brackets = count("(") != count(")") or count("[") != count("]") or count("«") != count("»")
     opens_single = sentence.startswith(("'", "‘")) and not _QUOTATION.match(sentence)
     closes_single = sentence.endswith((".'", ".’")) and not re.search(r"(?<!\w)['‘]", sentence[:-1])
     return brackets or opens_single or closes_single or not _quotes_balance(sentence)
@@ -248,8 +249,8 @@ def _is_list(sentence: str) -> bool:
         or sentence.count(": ") > 2
         or spaces > 80
         or (commas > 7 and commas > spaces / 4)
-        or any(map(sentence.__contains__, _SEPARATORS))
-        or len(_DIGIT.findall(sentence)) > 0.25 * len(sentence) > 10
+        or bool(_SEPARATOR.search(sentence))
+        or len(sentence.encode("ascii", "ignore").translate(None, _NOT_DIGITS)) > 0.25 * len(sentence) > 10
     )
 
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+import numpy as np
+
 from mtls_spark.text.foreign.names import ARABIC_PARTICLES
 from mtls_spark.text.foreign.vocabulary import (
     is_english,
@@ -15,12 +17,16 @@ from mtls_spark.text.foreign.vocabulary import (
     stop_words,
     without_accents,
 )
+from mtls_spark.text.remnants import unusual_characters
+from mtls_spark.text.scanning.spacing import spacer
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
 
-_LETTER = r"[^\s\x00-@\[-`{-¿\u2000-\u2bff\u3000-\u303f\uff00-\uff20।॥،؛؟]"  # unlike \w, keeps combining marks
-_WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|\d){{2,}}")
+# Spaces, punctuation and symbols. Unlike \W, this leaves combining marks in their words.
+_MARKS = r"\x00-/:-@\[-`{-¿\u1680\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20।॥،؛؟"
+_WORD = re.compile(rf"[^{_MARKS}0-9\uff10-\uff19][^{_MARKS}]{{2,}}")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2,}")  # Thai, Lao, Japanese and Chinese
+_spaced = spacer(f"[{_MARKS}]")
 
 STOP_WORDS = frozenset(
     """
@@ -46,6 +52,11 @@ _ENDINGS = (
     ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
     ("ans", "ese", "an", "is", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
 )
+# The same, as `kernels.hash_stems` takes them.
+_STOP_NUMBERS = np.array(sorted(int(word, 36) for word in STOP_WORDS))
+_ENDING_LETTERS = np.zeros((len(_ENDINGS), max(map(len, _ENDINGS)), 8), np.uint8)
+for _turn, _own in enumerate(_ENDINGS):
+    _ENDING_LETTERS[_turn, : len(_own)] = [list(ending[::-1].encode().ljust(8, b"\0")) for ending in _own]
 
 
 def is_stop_word(word: str, language: str) -> bool:
@@ -61,7 +72,7 @@ def term_of(word: str) -> int | None:
     if word in STOP_WORDS:
         return None
     for endings in _ENDINGS:
-        for ending in endings:
+        for ending in endings if word.endswith(endings) else ():
             if word.endswith(ending) and len(word) - len(ending) >= 4:
                 word = word[: -len(ending)]
                 break
@@ -90,14 +101,18 @@ def _hashed(text: str) -> int:
 
 def words(text: str) -> list[str]:
     """List the words of three letters or more. A script without spaces gives its pairs of characters."""
-    if not text.isascii() and (runs := _UNSPACED.findall(text)):
+    if runs := _unspaced_runs(text):
         return _WORD.findall(_UNSPACED.sub(" ", text)) + [run[i : i + 2] for run in runs for i in range(len(run) - 1)]
     return _WORD.findall(text)
 
 
 def count_words(text: str) -> int:
     """Count words, taking two characters of a script without spaces for one."""
-    return len(text.split()) + (0 if text.isascii() else sum(map(len, _UNSPACED.findall(text))) // 2)
+    return len(text.split()) + sum(map(len, _unspaced_runs(text))) // 2
+
+
+def _unspaced_runs(text: str) -> list[str]:
+    return _UNSPACED.findall(text) if not text.isascii() and _UNSPACED.search(unusual_characters(text)) else []
 
 
 @lru_cache(maxsize=1 << 12)  # a story's shortlist is read for its entries, and again for its label
@@ -110,11 +125,22 @@ def word_terms(text: str, language: str) -> Counter[int]:
     """Count a text's terms."""
     shortest = 3 if is_english(language) or stop_words(language) else 6  # with no list: most stop words are short
     term_for = _terms_in(language)
-    counts: Counter[int] = Counter()
-    for word, count in Counter(words(text)).items():
+    counts, rest = _count_ascii_english(text) if is_english(language) else (Counter(), text)
+    for word, count in Counter(words(rest)).items():
         if (len(word) >= shortest or not word[0].islower()) and (term := term_for(word.lower())) is not None:
             counts[term] += count
     return counts
+
+
+def _count_ascii_english(text: str) -> tuple[Counter[int], str]:
+    """Count the terms of the ASCII words in compiled code, and return the other words beside them."""
+    from mtls_spark.text.scanning.kernels import hash_stems
+
+    spaced = _spaced(text)
+    hashes, others = np.empty(len(spaced), np.int64), np.empty((len(spaced), 2), np.int64)
+    n_hashes, n_others = hash_stems(spaced, _STOP_NUMBERS, _ENDING_LETTERS, hashes, others)
+    rest = b" ".join([spaced[start:end] for start, end in others[:n_others].tolist()])
+    return Counter((hashes[:n_hashes] % BUCKETS).tolist()), rest.decode("utf-8", "surrogatepass")
 
 
 @lru_cache(maxsize=1 << 16)

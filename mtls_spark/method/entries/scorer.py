@@ -7,9 +7,10 @@ another, over the features that read no words. `python -m benchmarks.entries.fit
 """
 
 import math
+import operator
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from statistics import fmean
@@ -37,7 +38,7 @@ _PERFECT = re.compile(r" ha(?:s|ve) (?:been )?\w+(?:ed|en|id|wn|ld|on|ght|de|t)\
 _ATTRIBUTED = re.compile(r"\b(?:said|says?|told|announced|according to|warned|heard|found|confirmed|reported)\b")
 _STATE = re.compile(r"\b(?:is|are|was|could|may|might|would|appears?|seems?|remains?|had)\b")
 _DAY = r"(?:(?:on |late |early )?\w+day|today|yesterday)\b(?!['’])"
-_DATED_ACT = re.compile(rf"(?:ed|said|told \w+) (?:in a \w+ )?{_DAY}|{_DAY} (?:\w+ed|said|told)\b")
+_DATED_ACT = re.compile(rf"(?:ed|said|told \w+) (?:in a \w+ )?{_DAY}|day(?<=\wday) (?:\w+ed|said|told)\b")
 _OPENS_WITH_DAY = re.compile(r"(?:(?:Late|Early) on |On )(?:\w+day|\d|[A-Z]\w+\.? \d)")
 _OPENS_WITH_PHRASE = re.compile(
     r"(?:[A-Z][a-z]+ing|In|At|As|With|While|Despite|Although|After|During|Earlier|If|When) "
@@ -54,7 +55,7 @@ def score_article(article: Article, sentences: Sequence[Sentence]) -> tuple[floa
     """Return the article's `news_score`, and each sentence's `report_score`. That of a flawed sentence is 0."""
     english = article.language == "en"
     weights = shipped_weights()["english" if english else "any_language"]
-    whole, each = describe(article, sentences, shipped_lexicon() if english else None)
+    whole, each = describe(article, sentences, shipped_lexicon() if english else None, flawed=False)
     scores = [
         0.0 if sentence.flaws else math.prod(chance(weights[question], own) for question in QUESTIONS)
         for sentence, own in zip(sentences, each, strict=True)
@@ -76,13 +77,16 @@ def best_opening(article: Article, sentences: Sequence[Sentence], scores: Sequen
 
 
 def chance(weights: Mapping[str, float], values: Features) -> float:
-    return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in weights.items())))
+    return 1 / (1 + math.exp(-sum(map(operator.mul, weights.values(), map(values.__getitem__, weights)))))
 
 
 def describe(
-    article: Article, sentences: Sequence[Sentence], lexicon: Lexicon | None
+    article: Article, sentences: Sequence[Sentence], lexicon: Lexicon | None, *, flawed: bool = True
 ) -> tuple[Features, list[Features]]:
-    """Return the features of the article, and those of each sentence. Without a lexicon, no word is read."""
+    """Return the features of the article, and those of each sentence. Without a lexicon, no word is read.
+
+    Unless `flawed` is set, a sentence with a flaw gets no features.
+    """
     texts = [article.text[sentence.start : sentence.end] for sentence in sentences]
     opening = sentences[:_OPENING]
     lags = [(article.published - day.value).days for one in opening for day in one.mentions if day.precision == "day"]
@@ -95,20 +99,25 @@ def describe(
         "title_asks": "?" in article.title,
         "title_has_colon": ":" in article.title,
     }
-    subject = set(sentence_terms(article.title or (texts[0] if texts else ""), article.language))
-    each = [_of_form(article, *pair, subject) for pair in zip(sentences, texts, strict=True)]
-    for own, days in zip(each, _days_told(article, sentences, texts), strict=True):
-        own |= days
+    wanted = [row for row, sentence in enumerate(sentences) if flawed or not sentence.flaws]
     if lexicon:
-        for sentence, text, own in zip(sentences, texts, each, strict=True):
-            own |= _of_wording(article, sentence, text, lexicon)
+        read = {*range(len(opening)), *wanted}
+        odds = {row: log_odds(features(texts[row], lexicon.noun_share), lexicon) for row in read}
         title = log_odds(title_features(article.title, lexicon.noun_share), lexicon)["title"] if article.title else 0
         whole |= {
             "title_is_news": title,
-            "opening_is_news": fmean([own["words_of_news"] for own in each[:_OPENING]] or [0]),
+            "opening_is_news": fmean([odds[row]["news"] for row in range(len(opening))] or [0]),
             "opening_is_personal": any("personal" in one.flaws for one in opening),
         }
-    return whole, [whole | own for own in each]
+    subject = set(sentence_terms(article.title or (texts[0] if texts else ""), article.language))
+    recent = _of_recent_days(article, sentences, texts)
+    each: list[Features] = [{} for _ in sentences]
+    for row in wanted:
+        sentence, text = sentences[row], texts[row]
+        each[row] = whole | _of_form(article, sentence, text, subject) | _days_told(article, sentence, text, recent)
+        if lexicon:
+            each[row] |= _of_wording(article, sentence, text, odds[row])
+    return whole, each
 
 
 def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int]) -> Features:
@@ -139,21 +148,23 @@ def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int])
     }
 
 
-def _days_told(article: Article, sentences: Sequence[Sentence], texts: Sequence[str]) -> Iterator[Features]:
-    """For a sentence that names no day: how nearly another tells the same of today, or of the days before."""
-    terms = [terms_of(text, article.language) for text in texts]
+def _of_recent_days(article: Article, sentences: Sequence[Sentence], texts: Sequence[str]) -> list[tuple[int, str]]:
+    """List the sentences that name the article's day or one of the six before, each after its lag in days."""
     lags = [(article.published - one.date).days if one.date_stated else -1 for one in sentences]
-    for sentence, own in zip(sentences, terms, strict=True):
-        pairs = () if sentence.date_stated else zip(lags, terms, strict=True)
-        near = [(lag, min(3 * likeness(own, other), 1)) for lag, other in pairs if 0 <= lag <= 6]
-        yield {
-            "told_of_today": max((like for lag, like in near if lag == 0), default=0),
-            "told_of_days_before": max((like for lag, like in near if lag > 0), default=0),
-        }
+    return [(lag, text) for lag, text in zip(lags, texts, strict=True) if 0 <= lag <= 6]
 
 
-def _of_wording(article: Article, sentence: Sentence, text: str, lexicon: Lexicon) -> Features:
-    odds = log_odds(features(text, lexicon.noun_share), lexicon)
+def _days_told(article: Article, sentence: Sentence, text: str, recent: Sequence[tuple[int, str]]) -> Features:
+    """For a sentence that names no day: how nearly another tells the same of today, or of the days before."""
+    told: Features = {"told_of_today": 0, "told_of_days_before": 0}
+    for lag, other in () if sentence.date_stated else recent:
+        name = "told_of_days_before" if lag else "told_of_today"
+        like = likeness(terms_of(text, article.language), terms_of(other, article.language))
+        told[name] = max(told[name], min(3 * like, 1))
+    return told
+
+
+def _of_wording(article: Article, sentence: Sentence, text: str, odds: Mapping[str, float]) -> Features:
     before = article.text[max(sentence.start - 2000, 0) : sentence.start] if sentence.place else ""
     inside, undated = sentence.place > 0, not sentence.date_stated
     return {

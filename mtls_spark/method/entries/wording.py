@@ -10,11 +10,10 @@ from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
-import numpy as np
-
 # Log-odds that a sentence opens a news report, tells an event, or comes from news; and that a title is that of news.
 MODELS = ("opens", "event", "news", "title")
 BIAS = "<bias>"
+_NO_WEIGHT = (0,) * len(MODELS)
 _TOKEN = re.compile(r"[^\W\d]+|\d+|['’]s\b|[,:;?!(\"“‘—–]")
 _MARKS = {"“": '"', "‘": '"', "–": "—", "’s": "'s"}
 _DAYS = dict.fromkeys(("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"), "<Day>")
@@ -24,8 +23,7 @@ _CLASSES = _MARKS | _DAYS | dict.fromkeys(_MONTHS.split(), "<Month>") | {"I": "i
 
 @dataclass(frozen=True)
 class Lexicon:
-    rows: dict[str, int]  # of each feature in `weights`
-    weights: np.ndarray  # (features, MODELS) int, in hundredths, so that a sum is the same in any order
+    weights: dict[str, tuple[int, ...]]  # of each feature in the MODELS: hundredths, whose sum is the same in any order
     noun_share: dict[str, float]  # of each common word's uses, those that look like a noun's
     event_share: dict[str, float]  # and those that are an event's: "after the crash"
     use: dict[str, float]  # the share of articles that have it in their title or lead
@@ -64,8 +62,8 @@ def title_features(title: str, common: Container[str]) -> set[str]:
 
 def log_odds(found: Iterable[str], lexicon: Lexicon) -> dict[str, float]:
     """Score some features by each of the `MODELS`."""
-    rows = [row for row in map(lexicon.rows.get, found) if row is not None]
-    return dict(zip(MODELS, (lexicon.weights[rows].sum(axis=0) / 100).tolist(), strict=True))
+    totals = map(sum, zip(_NO_WEIGHT, *filter(None, map(lexicon.weights.get, found)), strict=True))
+    return {model: total / 100 for model, total in zip(MODELS, totals, strict=True)}
 
 
 def parse_lexicon(text: str) -> Lexicon:
@@ -73,8 +71,7 @@ def parse_lexicon(text: str) -> Lexicon:
     lines = [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
     common = [line for line in lines if len(line) > len(MODELS) + 1]
     return Lexicon(
-        {line[0]: row for row, line in enumerate(lines)},
-        np.array([line[1 : len(MODELS) + 1] for line in lines], np.int32),
+        {line[0]: tuple(map(int, line[1 : len(MODELS) + 1])) for line in lines},
         *({line[0]: int(line[column]) / 1000 for line in common} for column in (-3, -2, -1)),
     )
 

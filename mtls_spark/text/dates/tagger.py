@@ -10,6 +10,7 @@ from mtls_spark.text.dates.languages import language_codes, load_language
 from mtls_spark.text.dates.multilingual import find_in_language
 from mtls_spark.text.dates.offsets import shift_by_offset
 from mtls_spark.text.dates.words import MONTH_SPELLINGS, WEEKDAY_NAMES
+from mtls_spark.text.scanning.starts import WordStarts
 
 Rule = Callable[[Context, int, int], list[Mention]]
 
@@ -29,14 +30,9 @@ _RULES: dict[str, Rule] = {
 }
 del _RULES["may"], _RULES["march"]
 
-
-def _trigger() -> re.Pattern[str]:
-    """Open with the character before a word: `re` skips quickly to one of a set, but tries `\\b` at every place."""
-    number = r"[0-9](?:[0-9]{3}\b|[0-9]?(?=[-/.]\d\d?[-/.]\d|(st|nd|rd|th)\b))"
-    return re.compile(rf"\W({any_of(_RULES)}(?![^\W\d])|{number})")
-
-
-_TRIGGER = _trigger()
+_NUMBER = r"[0-9](?:[0-9]{3}\b|[0-9]?(?=[-/.]\d\d?[-/.]\d|(st|nd|rd|th)\b))"
+_TRIGGER = re.compile(rf"(?<!\w)(?:{any_of(_RULES)}(?![^\W\d])|{_NUMBER})")
+_MAY_TRIGGER = WordStarts(_RULES)
 # Replaced one for one, so that offsets hold.
 _ODD_SPACES = "\t\xa0\u2009\u202f"
 
@@ -66,13 +62,12 @@ def _code(language: str) -> str:
 
 def _find_in_english(text: str, published: date) -> list[Mention]:
     context = Context(text, published)
-    for trigger in _TRIGGER.finditer(" " + text):
-        start, end = trigger.start(), trigger.end() - 1
-        if start < context.done:
+    for start in _MAY_TRIGGER.find(text):
+        if not (trigger := _TRIGGER.match(text, start)) or start < context.done:
             continue
-        rule = _RULES.get(trigger[1]) or (relative.day_of_month if trigger[2] else explicit.digits)
+        rule = _RULES.get(trigger[0]) or (relative.day_of_month if trigger[1] else explicit.digits)
         try:
-            found = rule(context, start, end)
+            found = rule(context, start, trigger.end())
             if len(found) == 1 and found[0].precision == "day":
                 found = [shifted] if (shifted := shift_by_offset(context, found[0])) else []
         except (ValueError, OverflowError):  # the calendar has no such day: "31 April", or the day before year 1
