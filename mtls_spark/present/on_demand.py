@@ -26,7 +26,7 @@ _OF_STORY = """
     SELECT s.* FROM sentences s JOIN articles a USING (article_id)
     WHERE a.timeline_id = $story AND a.status = 'used' ORDER BY s.sentence_id"""
 _ARTICLES = """
-    SELECT article_id, published, source, url, title, chapter_id, story_similarity FROM articles
+    SELECT article_id, published, source, url, title, language, chapter_id, story_similarity FROM articles
     WHERE article_id IN (SELECT unnest($ids)::TEXT) ORDER BY article_id"""
 _MENTIONS = "SELECT * FROM mentions WHERE sentence_id IN (SELECT unnest($ids)::TEXT) ORDER BY ALL"
 _SOURCES = "SELECT source FROM articles WHERE status = 'used' AND source <> '' GROUP BY 1 ORDER BY count(*) DESC, 1"
@@ -78,6 +78,7 @@ def _rewritten(
     config = TimelinesConfig(
         max_dates=limits.dates or settings["timelines"]["max_dates"],
         sentences_per_date=settings["timelines"]["sentences_per_date"],
+        language=settings["timelines"].get("language", ""),  # a run of format 1 has no such setting
     )
     if story.rank is None:  # how well an article fits its own story says nothing of another subject
         articles = [row | {"story_similarity": None} for row in articles]

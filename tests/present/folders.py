@@ -6,7 +6,7 @@ from itertools import cycle
 
 import pyarrow as pa
 
-from mtls_spark.config import Config, as_json
+from mtls_spark.config import as_json, load_config
 from mtls_spark.store.folder import Commit, Folder, table_path
 from mtls_spark.store.tables import OF_RUN, PUBLIC, RUN_COUNTS
 
@@ -114,7 +114,7 @@ def add_event(tables, timeline_id, event_id, day, texts, table="entries"):
             tables["events"].append(row | counts | {"exemplar_id": row["sentence_id"], "selected": True})
 
 
-def publish(path, tables, number=1, newest=date(2024, 3, 22)):
+def publish(path, tables, number=1, newest=date(2024, 3, 22), settings=()):
     folder, run_id = Folder.at(str(path)), f"run-{number}"
     folder.claim()
     run = dict.fromkeys(RUN_COUNTS, 0) | {"run_id": run_id, "number": number, "records_read": 9, "seconds": 30.0}
@@ -127,7 +127,7 @@ def publish(path, tables, number=1, newest=date(2024, 3, 22)):
         if table == "texts":
             rows = rows.append_column("private", pa.nulls(len(rows), pa.int64()))
         folder.write_table(place, rows, f"part-{number}.parquet")
-    settings = as_json(Config())
+    settings = as_json(load_config(None, settings))
     commit = Commit(number=number, run_id=run_id, texts=[f"texts/{number}"], segments=[], settings=settings)
     folder.add_commit(commit)
     return str(path)

@@ -85,6 +85,24 @@ def test_a_story_is_chosen_afresh_at_any_length(mtls, two_nights):
         assert len({row["date"] for row in entries(mtls, two_nights, "--timeline", story, "--dates", length)}) == length
 
 
+def test_an_english_sentence_must_score_as_high_as_in_a_run(mtls, tmp_path):
+    tables = tables_of([("dam", "Dam", "", [(4, ["The dam broke on Monday."]), (6, ["The dam stood old Wednesday."])])])
+    for article, sentence, score in zip(tables["articles"], tables["sentences"], (0.9, 0.5), strict=True):
+        article |= {"language": "en", "title": "The dam"}
+        sentence["report_score"] = score
+    assert days(mtls, publish(tmp_path, tables), "--timeline", "dam") == [4]
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_the_runs_preferred_language_is_printed(mtls, tmp_path, language):
+    texts = {"en": "The Marlow dam broke on Monday.", "es": "La presa de Marlow se rompió el lunes."}
+    tables = tables_of([("dam", "Dam", "", [(4, list(texts.values()))])])
+    for article, code in zip(tables["articles"], texts, strict=True):
+        article |= {"language": code, "title": "Marlow"}
+    folder = publish(tmp_path, tables, settings={"timelines.language": language})
+    assert [row["text"] for row in entries(mtls, folder, "--timeline", "dam")] == [texts[language]]
+
+
 def test_every_format_has_the_title_and_the_entries(mtls, people, tmp_path):
     command = ("timeline", people, "--about", "ines varga")
     assert mtls(*command).startswith("Ines Varga\n2024-03-01 to 2024-03-09, 3 articles from 2 outlets\n")
