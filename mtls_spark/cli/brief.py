@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from typing import Any
 
-from mtls_spark.cli.output import add_command, chosen_format, deliver
+from mtls_spark.cli.output import add_command, chosen_format, write_output
 
 _SUFFIXES = {".md": "markdown", ".json": "json", ".atom": "atom", ".xml": "atom"}
 
@@ -35,4 +35,4 @@ def _brief(args: argparse.Namespace) -> None:
     follow = [parse_query(words) for words in args.follow]
     run = open_run(args.folder, args.run)
     since = None if args.since is None else open_run(args.folder, args.since)
-    deliver(args.output, kind, partial(FORMATS[kind], make_brief(run, since, follow)))
+    write_output(args.output, kind, partial(FORMATS[kind], make_brief(run, since, follow)))

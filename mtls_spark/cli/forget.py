@@ -27,9 +27,10 @@ def register(commands: Any) -> None:
 
 
 def _forget(args: argparse.Namespace) -> None:
-    from mtls_spark.cli.summary import counted, print_published, show_progress
+    from mtls_spark.cli.summary import print_published, show_progress
     from mtls_spark.pipeline.forget.request import forget, last_settings, preview, request
     from mtls_spark.present.safe import plain
+    from mtls_spark.present.stories import counted
 
     config = with_settings(last_settings(args.folder), args.set)
     # Records keep a source as it was spelled, so the name that the tables show stands for all its spellings.

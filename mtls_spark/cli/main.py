@@ -16,6 +16,8 @@ from mtls_spark.store.jvm import VERBOSE, environment
 COMMAND_MODULES: list[str] = [
     "run",
     "read",
+    "timeline",
+    "brief",
     "edit",
     "forget",
     "check",

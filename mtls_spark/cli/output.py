@@ -34,7 +34,7 @@ def chosen_format(args: argparse.Namespace, suffixes: Mapping[str, str], default
     return suffixes[suffix]
 
 
-def deliver(output: str | None, kind: str, write: Callable[[TextIO], None]) -> None:
+def write_output(output: str | None, kind: str, write: Callable[[TextIO], None]) -> None:
     """Write data in this format to a file, or else to standard output."""
     if not output:
         write(stdout(data=True))

@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mtls_spark.cli import brief, timeline
-from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, deliver, stdout, write_file
+from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, stdout, write_file, write_output
 from mtls_spark.errors import MtlsError, UsageError
 
 if TYPE_CHECKING:
@@ -43,9 +42,6 @@ def register(commands: Any) -> None:
     )
     export.add_argument("--output", metavar="PATH", help="a file, or for tilse a folder (default: standard output)")
     export.add_argument("--timeline", metavar="ID", action="append", help=_TIMELINE)
-
-    timeline.register(commands)
-    brief.register(commands)
 
 
 def _show(args: argparse.Namespace) -> None:
@@ -113,11 +109,11 @@ def _export(args: argparse.Namespace) -> None:
     _, stories = _stories(args.folder, args.run, args.timeline)
     if kind == "tilse" and args.output and Path(args.output).suffix.lower() != ".txt":
         for story in stories:
-            deliver(str(Path(args.output) / f"{story.timeline_id}.txt"), kind, partial(EXPORTS[kind], [story]))
+            write_output(str(Path(args.output) / f"{story.timeline_id}.txt"), kind, partial(EXPORTS[kind], [story]))
     elif kind == "tilse" and len(stories) != 1:
         raise UsageError("A tilse file holds one timeline. Choose it with --timeline, or give a folder as --output.")
     else:
-        deliver(args.output, kind, partial(EXPORTS[kind], stories))
+        write_output(args.output, kind, partial(EXPORTS[kind], stories))
 
 
 def _stories(folder: str, run_id: str | None, ids: list[str] | None) -> "tuple[PublishedRun, list[Story]]":

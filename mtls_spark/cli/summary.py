@@ -11,6 +11,7 @@ from mtls_spark.method.today import AHEAD
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.publish.counts import OTHER_LANGUAGE, UNPLACED
 from mtls_spark.present.safe import plain
+from mtls_spark.present.stories import counted
 from mtls_spark.store.tables import STATUSES
 
 if TYPE_CHECKING:
@@ -29,10 +30,6 @@ def show_progress() -> Progress:
         print(f"[{minutes:2d}:{seconds:02d}] {name}{': ' + plain(detail) if detail else ''}", file=sys.stderr)
 
     return Progress(on_stage)
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def print_outcome(outcome: "Outcome", output: str) -> None:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, deliver, stdout
+from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, stdout, write_output
 from mtls_spark.errors import UsageError
 
 
@@ -58,8 +58,8 @@ def _timeline(args: argparse.Namespace) -> None:
             others = plain(", ".join(subject.namesakes))
             print(f"mtls: This is about {plain(subject.title)}. The run also knows {others}.", file=sys.stderr)
     if kind != "text":
-        deliver(args.output, kind, partial(EXPORTS[kind], [story]))
+        write_output(args.output, kind, partial(EXPORTS[kind], [story]))
     elif args.output:
-        deliver(args.output, kind, lambda file: show(run, [story], file=file))
+        write_output(args.output, kind, lambda file: show(run, [story], file=file))
     else:
         show(run, [story], file=stdout())

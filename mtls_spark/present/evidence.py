@@ -34,6 +34,6 @@ def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[s
     return found
 
 
-def tally(reports: Sequence[Row]) -> Row:
+def count_reports(reports: Sequence[Row]) -> Row:
     """Count some reports, and their outlets."""
     return {"n_reports": len(reports), "n_sources": len({report["source"] for report in reports} - {None})}

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from mtls_spark.present.rows import write_csv
 from mtls_spark.present.safe import escaped, markdown, plain, source_name, web_url
-from mtls_spark.present.stories import Row, Story, extent, remarks
+from mtls_spark.present.stories import Row, Story, span_and_size, trust_notes
 
 _CSV_COLUMNS = (
     *("timeline_id", "rank", "headline", "date", "position", "text", "source", "url", "published"),
@@ -33,8 +33,8 @@ def export_csv(stories: Sequence[Story], file: TextIO) -> None:
 def export_markdown(stories: Sequence[Story], file: TextIO) -> None:
     """Write a section for each story, and a list item for each entry."""
     for story in stories:
-        facts = f"{extent(story)}." + (f" Timeline {markdown(story.timeline_id)}." if story.rank else "")
-        paragraphs = [f"## {markdown(story.title)}", *map(markdown, story.standfirst), facts]
+        facts = f"{span_and_size(story)}." + (f" Timeline {markdown(story.timeline_id)}." if story.rank else "")
+        paragraphs = [f"## {markdown(story.title)}", *map(markdown, story.subheadings), facts]
         file.writelines(f"{paragraph}\n\n" for paragraph in paragraphs)
         file.writelines(f"{markdown_item(entry)}\n" for entry in story.entries)
         file.write("\n")
@@ -74,7 +74,7 @@ def export_timelinejs(stories: Sequence[Story], file: TextIO) -> None:
     alone = len(stories) == 1
     title, lines = "Timelines", [f"{len(stories)} stories"]
     if alone:
-        title, lines = stories[0].title, [*stories[0].standfirst, extent(stories[0])]
+        title, lines = stories[0].title, [*stories[0].subheadings, span_and_size(stories[0])]
     slides = [_slide(story, day, entries, grouped=not alone) for story in stories for day, entries in _days(story)]
     text = {"headline": escaped(title), "text": "".join(f"<p>{escaped(line)}</p>" for line in lines)}
     json.dump({"title": {"text": text, "autolink": False}, "events": slides}, file, indent=1)
@@ -96,7 +96,7 @@ def _slide(story: Story, day: date, entries: list[Row], *, grouped: bool) -> dic
 
 
 def _credit(link: str, entry: Row) -> str:
-    credit = ", ".join(filter(None, [link, *remarks(entry)]))
+    credit = ", ".join(filter(None, [link, *trust_notes(entry)]))
     return f" ({credit})" if credit else ""
 
 

@@ -54,7 +54,7 @@ def write_table(names: Sequence[str], rows: Rows, file: TextIO, width: int | Non
     body = [[_shown(value) for value in row] for row in values[:MOST_TABLE_ROWS]]
     widths = _fitted([max(map(cell_len, column)) for column in zip(header, *body, strict=True)], width)
     if widths is None:
-        lines = _records(header, body, width or 0)
+        lines = _value_per_line(header, body, width or 0)
     else:
         right = [any(_is_number(row[index]) for row in values) for index in range(len(header))]
         lines = _columns([header, ["-" * size for size in widths], *body], widths, right)
@@ -85,7 +85,7 @@ def _columns(rows: list[list[str]], widths: list[int], right: list[bool]) -> Ite
             yield _GAP.join(pad + text if r else text + pad for text, pad, r in zip(line, pads, right, strict=True))
 
 
-def _records(header: list[str], rows: list[list[str]], room: int) -> Iterator[str]:
+def _value_per_line(header: list[str], rows: list[list[str]], room: int) -> Iterator[str]:
     size = max(map(cell_len, header))
     for row in rows:
         pairs = [list(pair) for pair in zip(header, row, strict=True)]

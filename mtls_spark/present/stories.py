@@ -51,12 +51,12 @@ class Story:
         return "" if self.latest_headline in (self.headline, self.title) else self.latest_headline
 
     @property
-    def standfirst(self) -> list[str]:
+    def subheadings(self) -> list[str]:
         """The lines that go under the title."""
         return [line for line in (self.subtitle, self.latest and f"Latest: {self.latest}") if line]
 
     @property
-    def newer(self) -> list[Row]:
+    def further_developments(self) -> list[Row]:
         """The developments whose event is not on the timeline, newest first."""
         shown = {entry["event_id"] for entry in self.entries}
         rows = [row for row in self.developments if row["event_id"] not in shown]
@@ -114,7 +114,7 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def extent(story: Story) -> str:
+def span_and_size(story: Story) -> str:
     """Say how long and how large a story is."""
     days = dict.fromkeys(str(day) for day in (story.first_date, story.last_date) if day)
     return ", ".join(
@@ -122,7 +122,7 @@ def extent(story: Story) -> str:
     )
 
 
-def remarks(entry: Row) -> list[str]:
+def trust_notes(entry: Row) -> list[str]:
     """Say how far an entry can be trusted."""
     reports = entry["n_reports"] or 0
     notes = [counted(reports, "report") + _outlets(entry["n_sources"])] if reports > 1 else []

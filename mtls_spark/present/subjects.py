@@ -17,7 +17,7 @@ from mtls_spark.text.terms import is_stop_word
 # A name that the title leaves out needs this share of the mentions of the article's first name. Unless it is in the
 # lead, it also needs this many.
 _SHARE_OF_TOP, _LEAST_MENTIONS = 0.5, 3
-_OPENING = 0.5  # a sentence is about a name that stands in this first part of it
+_FIRST_PART = 0.5  # a sentence is about a name that stands in this first part of it
 # What a name's articles count for, where the query is only its first words, and where it is in another case.
 _FIRST_WORDS, _OTHER_CASE = 0.33, 0.1
 _NAMESAKES, _RIVAL = 3, 0.05  # so many other names are listed, if they have this share of the chosen one's articles
@@ -55,7 +55,7 @@ class Subject:
 def find_subject(database: DuckDBPyConnection, query: Query) -> Subject:
     """Take the query for a name if the run knows it as one, and otherwise for words."""
     similar = {row["entity"]: row["n"] for row in select(database, _NAMES, word=query.words[-1])}
-    meant = _meant(query, similar)
+    meant = _name_meant(query, similar)
     if not meant or not (is_name(query, []) or is_name(query, sentences_holding(database, query))):
         return _by_words(database, query, list(similar)[:_NAMESAKES])
     title, spellings = meant
@@ -90,13 +90,13 @@ def entities_of(database: DuckDBPyConnection, article_ids: Collection[str]) -> d
     return defaultdict(dict, {row["article_id"]: dict(zip(row["names"], row["mentions"], strict=True)) for row in rows})
 
 
-def place_of(spellings: Collection[str], text: str, entities: Mapping[str, int]) -> float | None:
+def offset_of_name(spellings: Collection[str], text: str, entities: Mapping[str, int]) -> float | None:
     """Find a name in a text, as a share of the text's length. `entities` are those of the text's article.
 
     One word may stand for the name, unless the article has that word as a name, or gives it as often to another.
     Within a longer name, such as "South Sudan" or "Trump Tower", it does not count.
     """
-    bare, places = folded(text), []
+    bare, offsets = folded(text), []
     for name in filter(entities.__contains__, spellings):
         for form in _forms(name):
             if form not in bare:
@@ -108,9 +108,9 @@ def place_of(spellings: Collection[str], text: str, entities: Mapping[str, int])
             rest = bare
             for rival in rivals:
                 rest = rest.replace(rival, " " * len(rival))
-            if match := _whole(form).search(rest):
-                places.append(match.start() / len(bare))
-    return min(places, default=None)
+            if match := _as_whole_words(form).search(rest):
+                offsets.append(match.start() / len(bare))
+    return min(offsets, default=None)
 
 
 @cache
@@ -121,12 +121,12 @@ def _forms(name: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([_folded(name), *(word for word in short if not is_stop_word(word.lower(), "en"))]))
 
 
-def _meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[str]] | None:
+def _name_meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[str]] | None:
     """Choose among names, by their articles. Return the one that is meant, and all that count as its spellings."""
-    wanted = _key(query.text)
+    wanted = _lower_words(query.text)
 
     def claim(name: str) -> float:
-        words = _key(name)
+        words = _lower_words(name)
         fit = 1 if words[-len(wanted) :] == wanted else _FIRST_WORDS if words[: len(wanted)] == wanted else 0
         # "WHO" is not "Doctor Who", and "Xi" is no football team.
         return names[name] * fit * (1 if set(query.words) <= set(words_of(name)) else _OTHER_CASE)
@@ -135,10 +135,10 @@ def _meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[str]]
     if title is None or not claim(title):
         return None
     # What stands before a name of several words is mostly an epithet: "Cyclist Ada Lunn".
-    whole = _key(title)
-    longer = [name for name in names if len(whole) > 1 and _key(name)[-len(whole) :] == whole]
+    whole = _lower_words(title)
+    longer = [name for name in names if len(whole) > 1 and _lower_words(name)[-len(whole) :] == whole]
     return title, frozenset(
-        [*longer, *(name for name in names if _key(name) == whole or words_of(name) == query.words)]
+        [*longer, *(name for name in names if _lower_words(name) == whole or words_of(name) == query.words)]
     )
 
 
@@ -149,12 +149,12 @@ def _is_subject(spellings: Collection[str], lead: Row, entities: Mapping[str, in
         mentions >= _LEAST_MENTIONS or _opens_with(spellings, lead["text"], entities)
     ):
         return True
-    return place_of(spellings, lead["title"], entities) is not None
+    return offset_of_name(spellings, lead["title"], entities) is not None
 
 
 def _opens_with(spellings: Collection[str], sentence: str, entities: Mapping[str, int]) -> bool:
-    place = place_of(spellings, sentence, entities)
-    return place is not None and place <= _OPENING
+    offset = offset_of_name(spellings, sentence, entities)
+    return offset is not None and offset <= _FIRST_PART
 
 
 def _by_words(database: DuckDBPyConnection, query: Query, similar: list[str]) -> Subject:
@@ -170,7 +170,7 @@ def _count_articles(sentences: Sequence[Row]) -> int:
     return len({row["article_id"] for row in sentences})
 
 
-def _key(name: str) -> list[str]:
+def _lower_words(name: str) -> list[str]:
     return [word.lower() for word in words_of(name)]
 
 
@@ -178,5 +178,5 @@ _folded = cache(folded)
 
 
 @cache
-def _whole(name: str) -> re.Pattern[str]:
+def _as_whole_words(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-]){re.escape(name)}(?!\w)")

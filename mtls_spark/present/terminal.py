@@ -9,10 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from mtls_spark.present.safe import plain, source_name
-from mtls_spark.present.stories import Row, Story, counted, extent, read_stories, remarks
+from mtls_spark.present.stories import Row, Story, counted, read_stories, span_and_size, trust_notes
 from mtls_spark.store.reader import PublishedRun
-
-__all__ = ["plain", "show"]
 
 _FEW = 8  # so many stories are printed whole; more would scroll the first out of sight
 _LISTED = 20
@@ -45,19 +43,19 @@ def _heading(story: Story, width: int) -> Iterator[Text]:
     number = f"{story.rank}. " if story.rank else ""
     indent = " " * len(number)
     yield Text(textwrap.fill(number + plain(story.title), width, subsequent_indent=indent), "bold")
-    for line in story.standfirst:
+    for line in story.subheadings:
         yield Text(_fill(plain(line), width, indent))
     known_by = [story.timeline_id, "" if story.name else story.label] if story.rank else []
-    facts = " | ".join(filter(None, [*map(plain, known_by), extent(story)]))
+    facts = " | ".join(filter(None, [*map(plain, known_by), span_and_size(story)]))
     yield Text(_fill(facts, width, indent), "dim")
 
 
 def _timeline(story: Story, width: int) -> Iterator[Text]:
     yield Text()
     yield from _entries(story.entries, width)
-    if newer := story.newer:
+    if developments := story.further_developments:
         yield Text("\n  Latest developments", "italic")
-        yield from _entries(newer, width)
+        yield from _entries(developments, width)
 
 
 def _latest(story: Story) -> list[Row]:
@@ -69,7 +67,7 @@ def _latest(story: Story) -> list[Row]:
 def _entries(entries: Sequence[Row], width: int) -> Iterator[Text]:
     previous = None
     for entry in entries:
-        credit = ", ".join(filter(None, [source_name(entry["source"], entry["url"]), *remarks(entry)]))
+        credit = ", ".join(filter(None, [source_name(entry["source"], entry["url"]), *trust_notes(entry)]))
         sentence = plain(entry["text"])
         wrapped = _fill(f"{sentence} ({credit})" if credit else sentence, width, _MARGIN)
         margin = ("+ ".rjust(len(_MARGIN)), "dim") if entry["date"] == previous else (f"  {entry['date']}  ", "cyan")

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from mtls_spark.cli.main import main
-from mtls_spark.present.subjects import place_of
+from mtls_spark.present.subjects import offset_of_name
 from tests.nightly import rows
 from tests.present.folders import publish, tables_of
 
@@ -59,13 +59,13 @@ def test_other_names_and_words_find_their_own_articles(mtls, people):
     ],
 )
 def test_a_name_within_a_longer_one_does_not_count(text, entities, found):
-    assert (place_of(["Lorvia"], text, entities) is not None) == found
+    assert (offset_of_name(["Lorvia"], text, entities) is not None) == found
 
 
 def test_either_end_of_a_persons_name_stands_for_it_but_no_part_of_a_body_does():
-    assert place_of(["Lu Wenda"], "Lu spoke.", {"Lu Wenda": 3}) == 0
-    assert place_of(["Bank of Lorvia"], "Lorvia voted.", {"Bank of Lorvia": 3}) is None
-    assert place_of(["Air Lorvia"], "Lorvia voted.", {"Air Lorvia": 3, "Lorvia": 1}) is None
+    assert offset_of_name(["Lu Wenda"], "Lu spoke.", {"Lu Wenda": 3}) == 0
+    assert offset_of_name(["Bank of Lorvia"], "Lorvia voted.", {"Bank of Lorvia": 3}) is None
+    assert offset_of_name(["Air Lorvia"], "Lorvia voted.", {"Air Lorvia": 3, "Lorvia": 1}) is None
 
 
 def test_dates_and_sources_narrow_it(mtls, people):

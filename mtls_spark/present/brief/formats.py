@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 from mtls_spark.present.brief.items import Brief, Item, lasting_id
 from mtls_spark.present.exports import html_link, html_sentence, markdown_item, markdown_link
 from mtls_spark.present.safe import escaped, markdown, plain, source_name, web_url
-from mtls_spark.present.stories import Row, counted, extent
+from mtls_spark.present.stories import Row, counted, span_and_size
 
 _OTHER_SOURCES = 5
 _LONGEST_TITLE = 200
@@ -36,7 +36,7 @@ def write_markdown(brief: Brief, file: TextIO) -> None:
         for items in section:
             if story := items[0].story:
                 is_new = items[0].kind == "story"
-                facts = f"{extent(story)}. " * is_new + f"Timeline {markdown(story.timeline_id)}."
+                facts = f"{span_and_size(story)}. " * is_new + f"Timeline {markdown(story.timeline_id)}."
                 paragraphs += [f"### {markdown(story.title)}", markdown(story.subtitle) * is_new, facts]
             newest_first = sorted(items, key=lambda item: item.telling.entry["date"], reverse=True)
             lines = (markdown_item(item.telling.entry) + _also(item, markdown_link) for item in newest_first)
@@ -66,9 +66,8 @@ def write_atom(brief: Brief, file: TextIO) -> None:
             SubElement(entry, "link", href=url)
         content = f"<p><b>{row['date']}</b> {html_sentence(row)}{_also(item, html_link)}</p>"
         if item.story:
-            content += (
-                f"<p>{escaped(f'{item.story.title}: {extent(item.story)}. Timeline {item.story.timeline_id}.')}</p>"
-            )
+            about = f"{item.story.title}: {span_and_size(item.story)}. Timeline {item.story.timeline_id}."
+            content += f"<p>{escaped(about)}</p>"
         SubElement(entry, "content", type="html").text = content
     ElementTree.indent(feed)
     file.write(f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(feed, "unicode")}\n')

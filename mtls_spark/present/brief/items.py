@@ -13,10 +13,10 @@ from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import dropped_and_pinned
 from mtls_spark.method.entries.dates import LOOKS_BACK
 from mtls_spark.method.entries.rows import likeness
-from mtls_spark.present.brief.night import Night, Telling, read_night
+from mtls_spark.present.brief.news import RunNews, Telling, read_news
 from mtls_spark.present.sql import connect
 from mtls_spark.present.stories import Story, current_ids, read_stories
-from mtls_spark.present.subjects import entities_of, place_of
+from mtls_spark.present.subjects import entities_of, offset_of_name
 from mtls_spark.present.words import Query
 from mtls_spark.store.reader import PublishedRun, last_night
 
@@ -57,24 +57,25 @@ def lasting_id(*parts: str) -> str:
 
 def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Query]) -> Brief:
     """Gather the news after `since`, or the last night's if that is None."""
-    runs, remembered = _history(run, since)
-    nights = [read_night(one, before) for one, before in zip(runs, [None, *runs], strict=False)]
+    runs, n_earlier = _history(run, since)
+    each_run = [read_news(one, before) for one, before in zip(runs, [None, *runs], strict=False)]
     stories = {story.timeline_id: story for story in read_stories(run)}
     current = current_ids(run)
     dropped, _ = dropped_and_pinned(run.commit.edits)
     told: list[Telling] = []
     items = []
-    for number, night in enumerate(nights):
-        for kind, key, telling in _untold(night, told, current):
+    for number, news in enumerate(each_run):
+        for kind, key, telling in _untold(news, told, current):
             story = stories.get(current.get(telling.entry["timeline_id"]) or "")
             wanted = (story or kind == "event") and telling.entry["sentence_id"] not in dropped
-            if number >= remembered and wanted:
-                items.append(Item(kind, lasting_id(key), night.run_id, night.started, story, telling))
+            if number >= n_earlier and wanted:
+                items.append(Item(kind, lasting_id(key), news.run_id, news.started, story, telling))
     chosen = _followed(run, items, follow) if follow else items
     chosen.sort(key=lambda item: (item.telling.entry["date"], item.telling.entry["n_reports"]), reverse=True)
     chosen.sort(key=lambda item: KINDS.index(item.kind))
-    since_id = runs[remembered - 1].run_id if remembered else None
-    return Brief(run.run_id, since_id, nights[-1].started, nights[-1].newest, [query.text for query in follow], chosen)
+    since_id = runs[n_earlier - 1].run_id if n_earlier else None
+    last = each_run[-1]
+    return Brief(run.run_id, since_id, last.started, last.newest, [query.text for query in follow], chosen)
 
 
 def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[PublishedRun], int]:
@@ -97,10 +98,12 @@ def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[Publis
     return earlier + [one for one in kept if one.number > since.number], len(earlier)
 
 
-def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]) -> Iterator[tuple[str, str, Telling]]:
-    """Yield the kind, the key and the telling of each of a night's items, and add all its tellings to `told`."""
+def _untold(
+    news: RunNews, told: list[Telling], current: Mapping[str, str | None]
+) -> Iterator[tuple[str, str, Telling]]:
+    """Yield the kind, the key and the telling of each of a run's items, and add all its tellings to `told`."""
     fresh, said = [], {one.entry["text"] for one in told}
-    for telling in night.tellings:
+    for telling in news.tellings:
         story = current.get(telling.entry["timeline_id"])
         if telling.is_news and not any(
             _is_retold(telling, one, in_story=current.get(one.entry["timeline_id"]) == story) for one in told
@@ -108,8 +111,8 @@ def _untold(night: Night, told: list[Telling], current: Mapping[str, str | None]
             fresh.append(telling)
         if not telling.entry["scheduled"]:  # a plan does not tell what came of it
             told.append(telling)
-    for story in night.new_stories:
-        own = [one for one in (*fresh, *night.tellings) if one.entry["timeline_id"] == story]
+    for story in news.new_stories:
+        own = [one for one in (*fresh, *news.tellings) if one.entry["timeline_id"] == story]
         # Its event may have been told while it had no story. Another report's words then announce the story.
         others = [replace(one, entry=one.entry | report) for one in own for report in one.reports]
         if first := next((one for one in (*own, *others) if one.entry["text"] not in said), None):
@@ -149,6 +152,6 @@ def _followed(run: PublishedRun, items: Sequence[Item], follow: Sequence[Query])
         if item.story:
             titles += [item.story.name, item.story.headline] if item.kind == "story" else [item.story.name]
         text, names = " | ".join(filter(None, [entry["text"], *titles])), entities[entry["article_id"]]
-        return query.held_by(text) or place_of(list(filter(query.held_by, names)), text, names) is not None
+        return query.held_by(text) or offset_of_name(list(filter(query.held_by, names)), text, names) is not None
 
     return [item for item in items if any(matches(item, query) for query in follow)]

@@ -11,7 +11,7 @@ from string import Template
 from mtls_spark.present.page.data import payload
 from mtls_spark.present.page.facts import gather
 from mtls_spark.present.safe import escaped, source_name
-from mtls_spark.present.stories import Story, extent
+from mtls_spark.present.stories import Story, span_and_size
 from mtls_spark.store.reader import PublishedRun
 
 _STYLES = ("screen.css", "narrow.css", "print.css")
@@ -52,7 +52,10 @@ def _fallback(stories: Sequence[Story]) -> str:
     """List the first timelines for a viewer that runs no script, such as a mail program's preview."""
     lines = [_element("p", "Scripts are off, so this is a plain list of the first stories. A browser shows the rest.")]
     for story in stories[:_FALLBACK_STORIES]:
-        lines += [_element("h2", story.title), *(_element("p", line) for line in [*story.standfirst, extent(story)])]
+        lines += [
+            _element("h2", story.title),
+            *(_element("p", line) for line in [*story.subheadings, span_and_size(story)]),
+        ]
         for entry in story.entries:
             source = source_name(entry["source"], entry["url"])
             lines.append(_element("p", f"{entry['date']}: {entry['text']}" + (f" ({source})" if source else "")))

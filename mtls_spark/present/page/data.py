@@ -6,14 +6,14 @@ from datetime import date
 from itertools import accumulate
 from typing import Any
 
-from mtls_spark.present.evidence import tally
+from mtls_spark.present.evidence import count_reports
 from mtls_spark.present.page.facts import Facts
 from mtls_spark.present.safe import plain, source_name, web_url
 from mtls_spark.present.stories import Row, Story
 
 _EPOCH = date(1970, 1, 1)
 # This share of the articles may lie before the lanes start, so that one misdated page cannot crush them.
-_STRAYS = 0.005
+_EARLY_SHARE = 0.005
 _LONGEST_TITLE = 200
 
 
@@ -47,10 +47,10 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
     is_new = bool(kinds["new"] or kinds["split"])
     is_news = any(row["change"] == "new" and row["cause"] in ("news", None) for row in changes)
     # In a new story every entry is new, and a mark on each would say nothing.
-    edits, removed = _edits(story, [] if is_new else changes)
+    changed, removed = _entry_changes(story, [] if is_new else changes)
     coverage = [(_day(row["published"]), row["n"]) for row in facts.coverage[story.timeline_id]]
     entries, developments = (
-        [_entry(facts, row, edits.get(row["sentence_id"], {}), evidence, cited) for row in rows]
+        [_entry(facts, row, changed.get(row["sentence_id"], {}), evidence, cited) for row in rows]
         for rows in (story.entries, story.developments)
     )
     first, last = _span(coverage or [(entry["day"], 1) for entry in entries])
@@ -101,29 +101,29 @@ def _chapters(facts: Facts, story: Story) -> list[dict[str, Any]]:
     ]
 
 
-def _edits(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]:
+def _entry_changes(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]:
     """Return the added and reworded entries by sentence_id, and the removed ones.
 
     `changes` compares place by place. To a reader, a sentence that only moved within its date has not changed.
     """
     before = {(row["date"], row["old_text"]) for row in changes}
     now = {(entry["date"], entry["text"]) for entry in story.entries}
-    edits, removed = {}, []
+    changed, removed = {}, []
     for row in changes:
         came = row["change"] in ("added", "reworded") and (row["date"], row["new_text"]) not in before
         went = row["change"] in ("removed", "reworded") and (row["date"], row["old_text"]) not in now
         if came:
-            edits[row["sentence_id"]] = row if went else {"change": "added", "cause": row["cause"]}
+            changed[row["sentence_id"]] = row if went else {"change": "added", "cause": row["cause"]}
         elif went:
             removed.append(row)
-    return edits, removed
+    return changed, removed
 
 
-def _entry(facts: Facts, row: Row, edit: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
+def _entry(facts: Facts, row: Row, change: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
     reports = facts.reports[row["sentence_id"]]
     own = next(report for report in reports if report["own"])
     # Format 1 counted previews and repeated captions too.
-    counts = tally(reports) if row["n_sources"] is None else row
+    counts = count_reports(reports) if row["n_sources"] is None else row
     return {
         "day": _day(row["date"]),
         "text": plain(row["text"]),
@@ -135,9 +135,9 @@ def _entry(facts: Facts, row: Row, edit: Row, evidence: int, cited: dict[tuple[A
         "expression": plain(facts.expressions.get(row["sentence_id"])),
         "dateArticles": row["date_articles"],
         "evidence": [(plain(other["text"]), _cite(other, cited)) for other in _others(reports, evidence)],
-        "change": edit.get("change"),
-        "isNews": edit.get("change") == "added" and edit["cause"] in ("news", None),
-        "was": plain(edit.get("old_text")),
+        "change": change.get("change"),
+        "isNews": change.get("change") == "added" and change["cause"] in ("news", None),
+        "was": plain(change.get("old_text")),
     }
 
 
@@ -156,12 +156,12 @@ def _cite(row: Row, cited: dict[tuple[Any, ...], int]) -> int:
 
 
 def _span(counts: Sequence[tuple[Any, int]]) -> tuple[int, int]:
-    """Find the first and the last of some (day, count) pairs, leaving out strays long before the rest."""
+    """Find the first and the last of some (day, count) pairs, leaving out the few long before the rest."""
     if not counts:
         return 0, 0
     days, numbers = zip(*sorted(counts), strict=True)
-    strays = _STRAYS * sum(numbers)
-    start = next(day for day, so_far in zip(days, accumulate(numbers), strict=True) if so_far > strays)
+    ignored = _EARLY_SHARE * sum(numbers)
+    start = next(day for day, so_far in zip(days, accumulate(numbers), strict=True) if so_far > ignored)
     return next(day for day in days if day >= start - (days[-1] - start) // 4), days[-1]
 
 

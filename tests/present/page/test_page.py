@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from mtls_spark.present import page as page_module
-from mtls_spark.present.page.data import _edits
+from mtls_spark.present.page.data import _entry_changes
 from mtls_spark.present.safe import plain
 from mtls_spark.present.stories import read_stories
 from mtls_spark.store.reader import open_run
@@ -43,7 +43,7 @@ def test_a_sentence_that_only_moved_within_its_date_is_no_change():
         return {"change": kind, "date": 1, "sentence_id": new, "old_text": old, "new_text": new, "cause": None}
 
     def edits(texts, *changes):
-        return _edits(SimpleNamespace(entries=[{"date": 1, "text": text} for text in texts]), changes)
+        return _entry_changes(SimpleNamespace(entries=[{"date": 1, "text": text} for text in texts]), changes)
 
     assert edits("ba", change("reworded", "a", "b"), change("reworded", "b", "a")) == ({}, [])
     assert edits("ba", change("reworded", "a", "b"), change("added", None, "a")) == (

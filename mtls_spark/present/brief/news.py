@@ -10,26 +10,26 @@ import pyarrow.compute as pc
 
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.method.entries.rows import terms_of
-from mtls_spark.present.evidence import find_reports, tally
+from mtls_spark.present.evidence import count_reports, find_reports
 from mtls_spark.present.sql import connect, select
 from mtls_spark.present.stories import Row, current_ids
 from mtls_spark.store.reader import PublishedRun
 
 _LATE = timedelta(days=2)  # an event may be this much older than the newest article of the run before, and be news
-_MANY_REPORTS, _MANY_SOURCES = 3, 2  # either makes an event much reported
+_MANY_REPORTS, _MANY_OUTLETS = 3, 2  # either makes an event much reported
 
-_HORIZON = "SELECT least($newest, (SELECT max(date) FROM developments WHERE NOT scheduled)) AS day"
+_LAST_DAY_TOLD = "SELECT least($newest, (SELECT max(date) FROM developments WHERE NOT scheduled)) AS day"
 # After several days without a run, the earlier ones' news is among the entries only. A new story gives all it has.
 _OF_STORIES = """
     SELECT * FROM (
         FROM developments
         UNION ALL FROM entries
-        WHERE timeline_id IN (SELECT unnest($born)::TEXT) OR date >= $horizon AND sentence_id NOT IN (
+        WHERE timeline_id IN (SELECT unnest($new_stories)::TEXT) OR date >= $first_news_day AND sentence_id NOT IN (
             SELECT sentence_id FROM changes WHERE cause IN ('revision', 'edit') AND change IN ('added', 'reworded'))
     )
     QUALIFY row_number() OVER (PARTITION BY sentence_id ORDER BY position) = 1
     ORDER BY n_reports DESC, date DESC, position, sentence_id"""
-_BORN = "SELECT timeline_id, cause FROM changes WHERE change = 'new' AND coalesce(cause, 'news') = 'news'"
+_NEW_STORIES = "SELECT timeline_id, cause FROM changes WHERE change = 'new' AND coalesce(cause, 'news') = 'news'"
 _EVENTS = """
     SELECT event_id, list(sentence_id) AS sentence_ids FROM sentences
     WHERE event_id IN (SELECT unnest($events)::TEXT) GROUP BY event_id"""
@@ -39,10 +39,11 @@ _WITHOUT_STORY = """
         SELECT s.*, a.source, a.url, a.published,
                char_start = min(char_start) OVER (PARTITION BY article_id) AS opens
         FROM sentences s JOIN articles a USING (article_id)
-        WHERE a.timeline_id IS NULL AND a.published >= $horizon AND coalesce(a.unplaced, '') NOT IN ('routine', $hidden)
+        WHERE a.timeline_id IS NULL AND a.published >= $first_news_day
+            AND coalesce(a.unplaced, '') NOT IN ('routine', $hidden)
     )
     SELECT loose.*, NULL AS timeline_id, false AS scheduled FROM loose JOIN events e USING (event_id)
-    WHERE opens AND e.timeline_id IS NULL AND e.n_articles > 1 AND loose.date BETWEEN $horizon AND published
+    WHERE opens AND e.timeline_id IS NULL AND e.n_articles > 1 AND loose.date BETWEEN $first_news_day AND published
     QUALIFY row_number() OVER (PARTITION BY event_id ORDER BY similarity DESC, sentence_id) = 1
     ORDER BY e.n_articles DESC, sentence_id"""
 
@@ -51,15 +52,15 @@ _WITHOUT_STORY = """
 class Telling:
     """A sentence that tells an event, as a row like those of `entries`, and the event's reports.
 
-    `sentence_ids` are all those of the event. `recent` says that its date is one of the last, and `arrived` counts
-    its reports that the run before lacked.
+    `sentence_ids` are all those of the event. `recent` says that its date is late enough to be news.
+    `n_new_reports` counts its reports that the run before lacked.
     """
 
     entry: Row
     reports: list[Row]
     sentence_ids: frozenset[str]
     recent: bool
-    arrived: int
+    n_new_reports: int
 
     @cached_property
     def terms(self) -> frozenset[int]:
@@ -71,11 +72,11 @@ class Telling:
 
     @property
     def is_news(self) -> bool:
-        return self.recent and self.arrived > 0
+        return self.recent and self.n_new_reports > 0
 
 
 @dataclass(frozen=True)
-class Night:
+class RunNews:
     """A run's tellings, most reported first, and its stories that are news."""
 
     run_id: str
@@ -85,19 +86,21 @@ class Night:
     new_stories: list[str]
 
 
-def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
+def read_news(run: PublishedRun, before: PublishedRun | None) -> RunNews:
     about = run.read("run", ["started", "newest_published"]).to_pylist()[0]
     newest = (before and before.read("run", ["newest_published"])[0][0].as_py()) or about["newest_published"]
     with connect(run, ["entries", "developments", "changes", "events", "sentences", "articles"]) as database:
         # The developments' own dates guard against an article that is dated in the future.
-        horizon = (select(database, _HORIZON, newest=newest)[0]["day"] or date.today()) - _LATE
+        first_news_day = (select(database, _LAST_DAY_TOLD, newest=newest)[0]["day"] or date.today()) - _LATE
         published = current_ids(before) if before else {}  # a story that was gone can come back as new
-        born = {
-            row["timeline_id"]: row["cause"] for row in select(database, _BORN) if row["timeline_id"] not in published
+        causes = {
+            row["timeline_id"]: row["cause"]
+            for row in select(database, _NEW_STORIES)
+            if row["timeline_id"] not in published
         }
-        certain = [story for story, cause in born.items() if cause and before]
-        entries = select(database, _OF_STORIES, horizon=horizon, born=certain)
-        entries += select(database, _WITHOUT_STORY, horizon=horizon, hidden=HIDDEN)
+        surely_news = [story for story, cause in causes.items() if cause and before]
+        entries = select(database, _OF_STORIES, first_news_day=first_news_day, new_stories=surely_news)
+        entries += select(database, _WITHOUT_STORY, first_news_day=first_news_day, hidden=HIDDEN)
         reports = find_reports(database, entries)
         events = select(database, _EVENTS, events=[entry["event_id"] for entry in entries])
     known = _known(before, [report["article_id"] for rows in reports.values() for report in rows])
@@ -105,15 +108,17 @@ def read_night(run: PublishedRun, before: PublishedRun | None) -> Night:
     tellings = []
     for entry in entries:
         own = reports[entry["sentence_id"]]
-        counts = tally(own)
-        if entry["timeline_id"] or counts["n_reports"] >= _MANY_REPORTS or counts["n_sources"] >= _MANY_SOURCES:
-            recent = entry["date"] >= horizon and not entry["scheduled"]
-            arrived = sum(report["article_id"] not in known for report in own)
-            tellings.append(Telling(entry | counts, own, members.get(entry["event_id"], frozenset()), recent, arrived))
+        counts = count_reports(own)
+        if entry["timeline_id"] or counts["n_reports"] >= _MANY_REPORTS or counts["n_sources"] >= _MANY_OUTLETS:
+            recent = entry["date"] >= first_news_day and not entry["scheduled"]
+            n_new_reports = sum(report["article_id"] not in known for report in own)
+            tellings.append(
+                Telling(entry | counts, own, members.get(entry["event_id"], frozenset()), recent, n_new_reports)
+            )
     # In a first run, and in one of format 1, `changes` does not say which of the new stories are news.
     active = {telling.entry["timeline_id"] for telling in tellings if telling.is_news}
-    new_stories = [story for story in born if story in certain or story in active]
-    return Night(run.run_id, about["started"], about["newest_published"], tellings, new_stories)
+    new_stories = [story for story in causes if story in surely_news or story in active]
+    return RunNews(run.run_id, about["started"], about["newest_published"], tellings, new_stories)
 
 
 def _known(run: PublishedRun | None, article_ids: Sequence[str]) -> set[str]:
