@@ -1,6 +1,6 @@
 """Measure the copy test: how many edited copies it finds, and how many different articles it mistakes for copies.
 
-python -m benchmarks.inputs.copies DATA/crawl/2020-06.jsonl.gz
+python -m benchmarks.inputs.copies DATA/data/crawl/2020-06.jsonl.gz
 """
 
 import argparse

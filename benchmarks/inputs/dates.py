@@ -101,14 +101,12 @@ def report_growth(size: int = 50_000) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder, which holds dates/ and crawl/")
-    parser.add_argument("--judge", type=Path, help="the folder of score_dates.py (default: judge, beside DATA)")
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder that holds data/ and judge/")
     arguments = parser.parse_args()
-    data = arguments.data.resolve()
-    judge = arguments.judge or data.parent / "judge"
+    data, judge = arguments.data / "data", arguments.data / "judge"
     for needed in (data / "dates", data / "crawl", judge / "score_dates.py"):
         if not needed.exists():
-            parser.error(f"{needed} is missing; check DATA and --judge")
+            parser.error(f"{needed} is missing; check DATA")
     report_accuracy(data, judge)
     report_speed(data)
     report_growth()

@@ -1,6 +1,6 @@
 """Save the same articles in every format, encoding and date spelling, and check that they read back the same.
 
-    python -m benchmarks.inputs.spellings DATA/timeline17/articles/haiti.jsonl.gz
+    python -m benchmarks.inputs.spellings DATA/data/timeline17/articles/haiti.jsonl.gz
 
 An article is a dict with `published` (YYYY-MM-DD) and `text`, and perhaps `id`, `title`, `url` and `source`.
 The numeric date spellings can be read only if some article's day of the month is above 12.
