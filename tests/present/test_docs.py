@@ -1,17 +1,20 @@
-"""The docs' SQL runs, its answers are right, and the list of columns is that of the schemas."""
+"""The docs' SQL gives the right answers, and the columns, settings, commands and pages that they name exist."""
 
 import json
 import re
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from mtls_spark.config import Config
 from mtls_spark.present import sql
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.tables import PUBLIC
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SQL_PAGE = (ROOT / "docs" / "sql.md").read_text("utf-8")
 VALUES = {"TIMELINE_ID": "f100d0000001", "EVENT_ID": "f100d0000001-0", "ARTICLE_URL": "https://example.org/copy"}
 VALUES["FULL_NAME"] = "Ines Varga"
@@ -42,7 +45,7 @@ def answer(folder, query):
 # The recipe that finds a run by its commit records has a test among those of the output folder.
 ALL_QUERIES = [
     pytest.param(query, id=f"{page.name}-{number}")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in PAGES
     for number, query in enumerate(queries_in(page.read_text("utf-8")), 1)
     if not re.search(r"commits/|/runs/", query)
 ]
@@ -65,7 +68,7 @@ def test_every_query_in_the_docs_runs(mtls, news, query):
         ("What changed", "change", ["reworded", "added", "removed", "new", "merged", "gone"]),
         ("Why this sentence, on this date, in this story", "expression", ["Monday", None, "Wednesday"]),
         ("A story's chapters", "headline", ["The river rises", "The town dries out"]),
-        ("Which outlets covered each chapter", "place", [1, 1, 3, 4, 1, 2]),
+        ("Which outlets covered each chapter", "outlet_rank", [1, 1, 3, 4, 1, 2]),
         ("What a story led to, and what lies near it", "name", ["Dock strike", "Varga election"]),
         ("The stories of a name", "name", ["Varga election"]),
         ("Who reported it first", "source", ["Courier", "Herald", "Post"]),
@@ -104,3 +107,28 @@ def test_every_table_and_column_is_described_with_its_type():
         described |= dict.fromkeys(re.findall(r"`(\w+)`", section.partition("\n")[0]), columns)
     kinds = {table: {c.name: re.split(r"\W", str(c.type))[0] for c in schema} for table, schema in PUBLIC.items()}
     assert described == {table: {name: TYPES.get(k, k) for name, k in kind.items()} for table, kind in kinds.items()}
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors_of(target)), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_setting_column_and_benchmark_that_a_page_names_exists(page):
+    text = page.read_text("utf-8")
+    known = {section: set(values) for section, values in asdict(Config()).items()}
+    for table, schema in PUBLIC.items():
+        known.setdefault(table, set()).update(schema.names)
+    for owner, name in re.findall(r"(?:`|--set )(\w+)\.(\w+)[`= ]", text):
+        assert owner not in known or name in {*known[owner], "py", "md", "html", "jsonl"}, f"{owner}.{name}"
+    for module in re.findall(r"python -m (benchmarks[\w.]*\w)", text):
+        path = ROOT / module.replace(".", "/")
+        assert path.with_suffix(".py").exists() or (path / "__main__.py").exists(), module
