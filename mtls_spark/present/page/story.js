@@ -151,7 +151,7 @@ function evidence(entry) {
   const published = article.day === null ? "" : `, published on ${weekdayOf(article.day)} ${longDate(article.day)},`;
   const dating = entry.stated
     ? [`The article${published} `, entry.expression ? ["says ", el("q", {}, entry.expression), "."] : "names the day."]
-    : "The sentence names no day, so the article’s publication date stands in.";
+    : "The sentence names no day for its main event, so the article’s publication date stands in.";
   const others = entry.evidence.map((other) =>
     el("li", {}, el("p.text", {}, el("bdi", {}, other.text)), credit(other)),
   );
