@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.pipeline.steps.build import build
 
 

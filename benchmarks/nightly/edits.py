@@ -21,7 +21,8 @@ from benchmarks.measure import report
 from benchmarks.nightly.nights import save
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
-from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
 from mtls_spark.pipeline.run import run

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.config import Config
-from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.evaluation.baselines.corpus import gather, read_article, spell
 from mtls_spark.evaluation.baselines.divide import divide

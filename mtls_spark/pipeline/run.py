@@ -12,7 +12,6 @@ from mtls_spark.config import Config, as_json
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
 from mtls_spark.method.edits import Edit
-from mtls_spark.pipeline.forget.takedown import forgotten_ids, resolve_pending
 from mtls_spark.pipeline.ingest.inputs import list_inputs
 from mtls_spark.pipeline.ingest.parse import Intake
 from mtls_spark.pipeline.ingest.plan import InputPlan, parsing_digest, plan_input
@@ -25,6 +24,7 @@ from mtls_spark.pipeline.publish.predecessor import HANDED_ON, read_predecessor,
 from mtls_spark.pipeline.publish.tables import repeat_tables, write_tables
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.segments import Segments
+from mtls_spark.pipeline.takedown import forgotten_ids, resolve_pending
 from mtls_spark.store.corrections.edits import forget_words, read_edits
 from mtls_spark.store.corrections.takedowns import Ledger, inherit, read_ledger, record_done
 from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder

@@ -10,13 +10,13 @@ from mtls_spark.config import Config
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import UsageError
 from mtls_spark.method.identity import IDENTIFYING
-from mtls_spark.pipeline.forget.takedown import all_records, resolve
 from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, source_key, url_key
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import existing_folder, open_base, settings_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.pipeline.takedown import all_records, resolve
 from mtls_spark.store.corrections.takedowns import Takedown, read_ledger, record_asked
 from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.store.schemas import schema

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from mtls_spark.config import Config
-from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles import newest_day, parse_records, settle_articles

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from mtls_spark.config import Config
-from mtls_spark.engine.seam import Cache, Engine, Frame
+from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.text.digest import LENGTH
 
