@@ -37,6 +37,11 @@ class DuckEngine:
         Path(folder).mkdir(parents=True)
         pq.write_table(frame, Path(folder, "part-00000.parquet"))
 
+    def write_parts(self, frame: pa.Table, folder: str, column: str) -> None:
+        Path(folder).mkdir(parents=True)
+        for part in pc.unique(frame[column]).to_pylist():
+            self.write(frame.filter(pc.field(column) == part).drop_columns(column), f"{folder}/{column}={part}")
+
     def keep(self, frame: pa.Table) -> pa.Table:
         return frame
 

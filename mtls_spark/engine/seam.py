@@ -6,6 +6,7 @@ in memory for tests and experiments (`duck.py`).
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -20,6 +21,7 @@ Step = Callable[[pa.Table], Rows]
 ScanStep = Callable[[Iterator[pa.Table]], Rows]
 
 ENGINES = ("spark", "duckdb")
+_AT_ONCE = 4  # queries
 
 
 class Engine(Protocol):
@@ -31,13 +33,19 @@ class Engine(Protocol):
         """Run Spark SQL in which `{name}` stands for `frames[name]`. Users' text goes in by `table`, never here."""
 
     def table(self, rows: pa.Table) -> Frame:
-        """Make a frame of a small table."""
+        """Make a frame of a small table. That costs nothing, and nor does collecting or counting the frame."""
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> Frame:
         """Read these columns from folders of Parquet files. No folders give an empty frame."""
 
     def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
         """Write a new folder of Parquet files: as many as suit the engine, or else about `files`."""
+
+    def write_parts(self, frame: Frame, folder: str, column: str) -> None:
+        """Write a new folder that holds a folder `column=N` of Parquet files for each value N of a column.
+
+        The values are integers from 0, and the files lack the column. A frame without rows leaves no such folder.
+        """
 
     def keep(self, frame: Frame) -> Frame:
         """Compute a frame once, into the work folder, so that no later use runs its steps again."""
@@ -61,6 +69,12 @@ class Engine(Protocol):
 
     def count(self, frame: Frame) -> int:
         """Count a frame's rows."""
+
+
+def collect_all(engine: Engine, frames: Sequence[Frame]) -> list[pa.Table]:
+    """Collect small frames at once: one query is planned while another runs."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return list(pool.map(engine.collect, frames))
 
 
 def days_of(dates: pa.ChunkedArray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,13 +16,35 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from mtls_spark.engine.arrow import from_arrow, to_arrow
-from mtls_spark.engine.seam import Gatherer, Rows, ScanStep, Step, conform, parquet_files, scan_groups, split_groups
+from mtls_spark.engine.seam import (
+    Frame,
+    Gatherer,
+    Rows,
+    ScanStep,
+    Step,
+    conform,
+    parquet_files,
+    scan_groups,
+    split_groups,
+)
 from mtls_spark.store.files import escape_glob
 from mtls_spark.store.hadoop import default_is_local
 
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
 _PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
 _TINY = 2 << 20  # bytes of Parquet
+
+
+@dataclass(frozen=True, eq=False)
+class _Small:
+    """A table that enters the JVM only when a query needs it."""
+
+    rows: pa.Table
+    sent: Callable[[], DataFrame]
+
+
+def _spark(frame: Frame) -> DataFrame:
+    return frame.sent() if isinstance(frame, _Small) else frame
 
 
 class SparkEngine:
@@ -43,35 +66,42 @@ class SparkEngine:
         self._catalog = self._session.sessionState().catalog()
         self._plain_is_local = default_is_local()
 
-    def sql(self, query: str, **frames: DataFrame) -> DataFrame:
+    def sql(self, query: str, **frames: Frame) -> DataFrame:
         # Given the frames, `spark.sql` would do the same, but analyze each again to drop it, and unpersist it too.
         views = {name: f"mtls_{uuid.uuid4().hex}" for name in frames}
         try:
             for name, frame in frames.items():
-                frame.createOrReplaceTempView(views[name])
+                _spark(frame).createOrReplaceTempView(views[name])
             return self.spark.sql(query.format(**views))
         finally:
             for view in views.values():
                 self._catalog.dropTempView(view)
 
-    def table(self, rows: pa.Table) -> DataFrame:
-        if rows.num_rows:
-            return self._counted(from_arrow(self.spark, rows), rows.num_rows)
-        return self._counted(self._in_memory([], from_arrow_schema(rows.schema)), 0)
+    def table(self, rows: pa.Table) -> Frame:
+        return _Small(rows, cache(partial(self._send, rows)))
+
+    def _send(self, rows: pa.Table) -> DataFrame:
+        return from_arrow(self.spark, rows) if rows.num_rows else self._in_memory([], from_arrow_schema(rows.schema))
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> DataFrame:
         if not folders:
-            return self.table(schema.empty_table())
+            return self._counted(self._send(schema.empty_table()), 0)
         frame = self._read(folders, from_arrow_schema(schema))
         for folder in set(folders) - self._sizes.keys():
             local = self._is_local(folder)
             self._sizes[folder] = sum(file.stat().st_size for file in parquet_files([folder])) if local else math.inf
         return frame
 
-    def write(self, frame: DataFrame, folder: str, files: int | None = None) -> None:
+    def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
+        frame = _spark(frame)
         (frame if files is None else frame.repartition(files)).write.parquet(folder, compression="zstd")
 
-    def keep(self, frame: DataFrame) -> DataFrame:
+    def write_parts(self, frame: Frame, folder: str, column: str) -> None:
+        together = self.sql(f"SELECT /*+ REBALANCE(`{column}`) */ * FROM {{rows}}", rows=frame)
+        together.write.partitionBy(column).parquet(folder, compression="zstd")
+
+    def keep(self, frame: Frame) -> DataFrame:
+        frame = _spark(frame)
         if 0 < sum(self._sizes.copy().values()) < _TINY:
             rows = frame._jdf.collectAsList()
             return self._counted(self._in_memory(rows, frame.schema), rows.size())
@@ -79,29 +109,30 @@ class SparkEngine:
         frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
         return self._read([folder], frame.schema)
 
-    def map(self, frame: DataFrame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
+    def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
+        frame = _spark(frame)
         if spread_by is not None:
             frame = frame.repartition(self.partitions, spread_by)
         return frame.mapInArrow(partial(_run, step, schema, ()), from_arrow_schema(schema))
 
     def map_groups(
-        self, frame: DataFrame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> DataFrame:
         # The number is explicit, or adaptive execution would put all the small but CPU-heavy groups in one task.
-        grouped = frame.repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
+        grouped = _spark(frame).repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
         return grouped.mapInArrow(partial(_run, step, schema, tuple(keys)), from_arrow_schema(schema))
 
     def scan(
-        self, frame: DataFrame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
+        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
     ) -> DataFrame:
-        ordered = frame.repartition(1).sortWithinPartitions(*keys, *order)
+        ordered = _spark(frame).repartition(1).sortWithinPartitions(*keys, *order)
         return ordered.mapInArrow(partial(_scan, step, schema, tuple(keys)), from_arrow_schema(schema))
 
-    def collect(self, frame: DataFrame) -> pa.Table:
-        return to_arrow(frame)
+    def collect(self, frame: Frame) -> pa.Table:
+        return frame.rows if isinstance(frame, _Small) else to_arrow(frame)
 
-    def count(self, frame: DataFrame) -> int:
-        return self._counters.get(frame, frame.count)()
+    def count(self, frame: Frame) -> int:
+        return frame.rows.num_rows if isinstance(frame, _Small) else self._counters.get(frame, frame.count)()
 
     def _counted(self, frame: DataFrame, rows: int) -> DataFrame:
         self._counters[frame] = lambda: rows

@@ -8,6 +8,7 @@ import contextlib
 import errno
 import os
 import re
+import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -83,15 +84,18 @@ class SpillingEngine(contextlib.ExitStack):
         self._workers = self.enter_context(contextlib.closing(Workers(cores)))
         self._names = map("kept_{}".format, count())  # unlike a generator, it can be shared by threads
         self._unused: list[str] = []
+        self._unstored: weakref.WeakKeyDictionary[Query, str] = weakref.WeakKeyDictionary()  # with their names
+        self._storing = threading.Lock()
 
     def sql(self, query: str, **frames: Query) -> Query:
-        text = translate(query, {name: f"({frame.text})" for name, frame in frames.items()})
+        text = translate(query, {name: f"({self._text(frame)})" for name, frame in frames.items()})
         return Query(text, tuple(frames.values()))
 
     def table(self, rows: pa.Table) -> Query:
-        with self._cursor() as cursor:
-            stored = self._store(cursor.from_arrow(rows))
-        return Query(stored.text, (stored,), rows)
+        name = next(self._names)
+        frame = Query(f"SELECT * FROM {name}", rows=rows)
+        self._unstored[frame] = name
+        return frame
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> Query:
         paths = [re.sub(r"[*?\[]", r"[\g<0>]", str(path)) for path in parquet_files(folders)]  # they are globs
@@ -117,12 +121,21 @@ class SpillingEngine(contextlib.ExitStack):
             options += f", FILE_SIZE_BYTES '128MB', FILENAME_PATTERN '{name}-{{i}}'"
             target = folder
         with self._cursor(folder) as cursor:
-            rows = with_spark_types(cursor.sql(frame.text))
+            rows = with_spark_types(cursor.sql(self._text(frame)))
             cursor.execute(f"COPY ({rows.sql_query()}) TO {literal(target)} ({options})")
+
+    def write_parts(self, frame: Query, folder: str, column: str) -> None:
+        # DuckDB's own partitioned write holds rows of every part in memory. In a sorted table, each is found at once.
+        name = quoted(column)
+        ordered = self.keep(Query(f"SELECT * FROM ({self._text(frame)}) ORDER BY {name}", (frame,)))
+        Path(folder).mkdir(parents=True)
+        for part in self.collect(Query(f"SELECT DISTINCT {name} FROM ({ordered.text})"))[column].to_pylist():
+            rows = Query(f"SELECT * EXCLUDE ({name}) FROM ({ordered.text}) WHERE {name} = {part}")
+            self.write(rows, f"{folder}/{column}={part}")
 
     def keep(self, frame: Query) -> Query:
         with self._cursor() as cursor:
-            return self._store(with_spark_types(cursor.sql(frame.text)))
+            return self._store(with_spark_types(cursor.sql(self._text(frame))))
 
     def map(self, frame: Query, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> Query:
         size = _BATCH if spread_by is None else _HEAVY_BATCH
@@ -148,12 +161,25 @@ class SpillingEngine(contextlib.ExitStack):
         return self._gather(frame, (*keys, *order), _BATCH, schema, run)
 
     def collect(self, frame: Query) -> pa.Table:
+        if frame.rows is not None:
+            return frame.rows
         with self._cursor() as cursor:
-            return with_spark_types(cursor.sql(frame.text)).to_arrow_table()
+            return with_spark_types(cursor.sql(self._text(frame))).to_arrow_table()
 
     def count(self, frame: Query) -> int:
+        if frame.rows is not None:
+            return frame.rows.num_rows
         with self._cursor() as cursor:
-            return cursor.execute(f"SELECT count(*) FROM ({frame.text})").fetchall()[0][0]
+            return cursor.execute(f"SELECT count(*) FROM ({self._text(frame)})").fetchall()[0][0]
+
+    def _text(self, frame: Query) -> str:
+        """Spell a frame for a query. A small table enters the database only now."""
+        with self._storing:
+            if name := self._unstored.pop(frame, None):
+                with self._cursor() as cursor:
+                    cursor.from_arrow(frame.rows).create(name)
+                weakref.finalize(frame, self._unused.append, name)
+        return frame.text
 
     def _gather(
         self,
@@ -165,7 +191,7 @@ class SpillingEngine(contextlib.ExitStack):
     ) -> Query:
         """Stream a frame's rows into `run`, in batches of `size`, and store what it delivers."""
         with self._cursor() as reading, self._cursor() as writing:
-            source = with_spark_types(reading.sql(frame.text))
+            source = with_spark_types(reading.sql(self._text(frame)))
             if order:
                 source = source.order(", ".join(f"{quoted(column)} NULLS FIRST" for column in order))
             name = next(self._names)

@@ -55,6 +55,9 @@ class Files(Protocol):
     def copy(self, source: str, target: str) -> None:
         """Copy a file that will never be changed in place."""
 
+    def move(self, source: str, target: str) -> None:
+        """Move a file or a whole folder to a path at which there is nothing yet."""
+
     def delete(self, path: str) -> None:
         """Delete a file or a whole folder, if it is there."""
 
@@ -132,6 +135,10 @@ class LocalFiles:
             os.link(source, target)
         except OSError:
             shutil.copyfile(source, target)
+
+    def move(self, source: str, target: str) -> None:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.rename(source, target)
 
     def delete(self, path: str) -> None:
         # Another run may be deleting the same folder, or still writing into it. Then that run finishes the job.

@@ -192,6 +192,12 @@ class HadoopFiles:
         with self._at(source) as (system, place):
             self._fs.FileUtil.copy(system, place, system, self._path(target), False, self._conf)
 
+    def move(self, source: str, target: str) -> None:
+        with self._at(source) as (system, place):
+            system.mkdirs(self._path(target).getParent())
+            if not system.rename(place, self._path(target)):
+                raise OSError(errno.EIO, "The file system refused a rename", source)
+
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError), self._at(path) as (system, place):
             if not system.delete(place, True) and system.exists(place):

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.engine.seam import collect_all, parquet_files
 from mtls_spark.engine.spilling import SpillingEngine
 from mtls_spark.store.schemas import schema
 
@@ -54,6 +55,27 @@ def test_an_empty_frame_keeps_its_columns_and_calls_no_step(engine, tmp_path):
     assert pq.read_table(tmp_path / "empty").column_names == engine.collect(empty).column_names == TYPES.names
     assert engine.count(engine.map(empty, lambda _: 1 / 0, TYPES)) == 0
     assert engine.count(engine.scan(empty, ["n"], [], lambda _: 1 / 0, TYPES)) == 0
+
+
+def test_each_part_is_a_folder_of_its_rows_without_the_column(engine, tmp_path):
+    folder = tmp_path / "it's [1]"
+    engine.write_parts(engine.table(NUMBERS), str(folder), "k")
+    assert sorted(path.name for path in folder.glob("k=*")) == [f"k={k}" for k in range(7)]
+    for k in range(7):
+        (file,) = parquet_files([str(folder / f"k={k}")])
+        assert pq.read_schema(file).names == ["v"]
+        expected = [{"v": row["v"]} for row in NUMBERS.to_pylist() if row["k"] == k]
+        assert rows(engine, engine.read([str(file.parent)], schema("v:int"))) == sorted(expected, key=str)
+    engine.write_parts(engine.table(NUMBERS[:0]), str(tmp_path / "none"), "k")
+    assert not list((tmp_path / "none").glob("k=*"))
+
+
+def test_frames_are_collected_together_and_a_small_table_comes_straight_back(engine):
+    given = engine.table(NUMBERS)
+    counts = [engine.sql(f"SELECT count(*) AS n FROM {{given}} WHERE k < {k}", given=given) for k in range(6)]
+    back, *counted = collect_all(engine, [given, *counts])
+    assert back is NUMBERS and engine.count(given) == 3000
+    assert [table["n"][0].as_py() for table in counted] == [sum(n % 7 < k for n in range(3000)) for k in range(6)]
 
 
 def test_groups_are_whole_and_sorted_with_nulls_first(engine):
