@@ -1,6 +1,8 @@
 """The affinity propagation kernel against scikit-learn's, at equal parameters, on one core.
 
-python -m benchmarks.kernel [--points 3000]
+    python -m benchmarks.kernel [--points 3000]
+
+One invented block of sentences is clustered at each preference that the settings use, in either stage.
 """
 
 import argparse
@@ -16,6 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import report
+from mtls_spark.config import Config, load_config
 from mtls_spark.method.propagation import propagate
 
 
@@ -77,7 +80,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--points", type=int, default=3000)
     s = similarities(parser.parse_args().points)
-    cases = {"as for events": 0.6, "the median": float(np.median(s)), "as for stories": -2.0}
+    default, paper = Config(), load_config("paper")
+    cases = {
+        "the default for events": default.events.preference,
+        "the default for stories": default.stories.preference,
+        "the median, the paper preset's for events": float(np.median(s)),
+        "the paper preset's for stories": paper.stories.preference,
+    }
     with threadpool_limits(1):
         report("Ours / scikit-learn", [compare(name, s, preference) for name, preference in cases.items()])
 

@@ -5,30 +5,52 @@ import gzip
 import json
 import os
 import re
+import subprocess
 import sys
+import tempfile
+import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import psutil
 
+from mtls_spark import sample
 from mtls_spark.store.reader import open_run
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+ENGINES = ("spark", "duckdb")
+_COUNTS = ("records_read", "total_records", "sentences_embedded", "blocks_clustered", "ap_fallbacks", "total_timelines")
+_LOOK_EVERY = 0.25  # seconds between two readings of memory
+# A kind of child process, by what its command line holds. The first match counts. Spark's workers are forks of a
+# daemon, and keep its command line. On DuckDB the driver is the first worker too.
+_KINDS = {
+    "SparkSubmit": "JVM",
+    "pyspark.daemon": "Python worker",
+    "mtls_spark.engine.daemon": "Python worker",
+    "mtls_spark.engine.workers": "Python worker",
+}
 
 
 @dataclass(frozen=True)
 class Measured:
-    """Wall-clock seconds, in all and by stage, and the peak resident MB of the largest process of each kind."""
+    """Wall-clock seconds, in all and by stage; the peak resident MB of the largest process of each kind; and counts."""
 
     seconds: float
     stages: dict[str, float]
     peaks: dict[str, int]
+    counts: dict[str, float] = field(default_factory=dict)
+
+    def timed(self) -> dict[str, float]:
+        return {**self.stages, "the rest": self.seconds - sum(self.stages.values()), "total": self.seconds}
 
     def column(self) -> dict[str, float]:
-        timed = {**self.stages, "the rest": self.seconds - sum(self.stages.values()), "total": self.seconds}
-        seconds = {f"{name}, s": round(value, 1) for name, value in timed.items()}
-        return seconds | {f"{kind}, peak MB": peak for kind, peak in self.peaks.items()}
+        seconds = {f"{name}, s": round(value, 2) for name, value in self.timed().items()}
+        peaks = {f"{kind}, peak MB": peak for kind, peak in self.peaks.items()}
+        return seconds | peaks | {name.replace("_", " "): count for name, count in self.counts.items()}
 
 
 def cores() -> int:
@@ -42,58 +64,92 @@ def write_articles(articles: Iterable[Mapping[str, Any]], path: Path) -> Path:
     return path
 
 
-def watch(arguments: Sequence[object]) -> tuple[float, dict[str, int]]:
-    """Run Python on these arguments, and return its seconds and peaks. Its output goes to stderr. Linux only."""
+def write_by(articles: Iterable[Mapping[str, Any]], period: Literal["month", "day"], folder: Path) -> list[Path]:
+    """Write articles that are in order of date into a file for each month or day."""
+    folder.mkdir()
+    length = {"month": len("2024-01"), "day": len("2024-01-31")}[period]
+    groups = groupby(articles, lambda article: article["published"][:length])
+    return [write_articles(group, folder / f"{name}.jsonl.gz") for name, group in groups]
+
+
+def watch(arguments: Sequence[object], checkout: Path = CHECKOUT) -> tuple[float, dict[str, int]]:
+    """Run Python on these arguments, and return its seconds and peaks. Its output goes to stderr. Linux only.
+
+    It and its workers import from `checkout`, whichever copy is installed. Give absolute paths: it starts there.
+    """
     peaks: dict[str, int] = {}
+    ended = threading.Event()
     env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    env["PYTHONPATH"] = str(checkout)
     start = time.perf_counter()
-    with psutil.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr, env=env) as driver:
-        while driver.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                for process in [driver, *driver.children(recursive=True)]:
-                    _note_peak(process, process is driver, peaks)
-            with contextlib.suppress(psutil.TimeoutExpired):
-                driver.wait(1)
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr, env=env, cwd=checkout) as driver:
+        looking = threading.Thread(target=_follow, args=(psutil.Process(driver.pid), ended, peaks), daemon=True)
+        looking.start()
+        driver.wait()
+        seconds = time.perf_counter() - start
+    ended.set()
+    looking.join()
     if driver.returncode:
         sys.exit(f"{' '.join(map(str, arguments))} failed.")
-    return time.perf_counter() - start, peaks
+    return seconds, peaks
+
+
+def _follow(driver: psutil.Process, ended: threading.Event, peaks: dict[str, int]) -> None:
+    while not ended.wait(_LOOK_EVERY):
+        with contextlib.suppress(psutil.Error):
+            for process in [driver, *driver.children(recursive=True)]:
+                _note_peak(process, process is driver, peaks)
 
 
 def _note_peak(process: psutil.Process, is_driver: bool, peaks: dict[str, int]) -> None:
     """Read the kernel's own high-water mark, which no spike between two looks escapes."""
     with contextlib.suppress(psutil.Error, OSError):
         command = " ".join(process.cmdline())
-        kind = "JVM" if "SparkSubmit" in command else "Python worker" if "pyspark.daemon" in command else None
+        kind = "driver" if is_driver else next((kind for sign, kind in _KINDS.items() if sign in command), None)
         mark = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-        if mark and (kind := "driver" if is_driver else kind):
+        if mark and kind:
             peaks[kind] = max(peaks.get(kind, 0), int(mark[1]) // 1024)
 
 
 def watch_job(arguments: Sequence[object], output: Path) -> Measured:
-    """Watch a command that publishes a run in `output`, and take its stages from the `run` table."""
+    """Watch a command that publishes a run in `output`, and take its stages and counts from the `run` table."""
+    before = _files(output)
     seconds, peaks = watch(arguments)
+    written = sum(size for _, _, size in _files(output) - before)
     (row,) = open_run(str(output)).read("run").to_pylist()
-    return Measured(seconds, dict(row["stage_seconds"]), peaks)
+    counts = {name: row[name] or 0 for name in _COUNTS} | {"new_files, MB": round(written / 1e6, 2)}
+    return Measured(seconds, dict(row["stage_seconds"]), peaks, counts)
 
 
-def mtls_run(inputs: Sequence[Path], output: Path) -> Measured:
+def _files(folder: Path) -> set[tuple[int, int, int]]:
+    """List each file's inode, time and size. A new hard link adds nothing, and an inode that is used again does."""
+    stats = (Path(place, name).lstat() for place, _, names in os.walk(folder) for name in names)
+    return {(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats}
+
+
+def mtls_run(inputs: Sequence[Path], output: Path, engine: str = "spark") -> Measured:
     """Watch the real command, start-up included."""
-    return watch_job(["-m", "mtls_spark", "run", *inputs, "--output", output], output)
+    paths = map(Path.absolute, inputs)
+    return watch_job(["-m", "mtls_spark", "run", *paths, "--output", output.absolute(), "--engine", engine], output)
 
 
-def side_by_side(columns: Mapping[str, Mapping[str, float]], ratio: tuple[str, str]) -> list[dict[str, Any]]:
-    """Make a row of each measure, with the ratio of two of the columns where both have it."""
-    above, below = (columns[name] for name in ratio)
-    return [
-        {"measure": measure}
-        | {name: column.get(measure, "") for name, column in columns.items()}
-        | {
-            " / ".join(ratio): round(above[measure] / below[measure], 2)
-            if measure in above and below.get(measure)
-            else ""
-        }
-        for measure in dict.fromkeys(measure for column in columns.values() for measure in column)
-    ]
+def warm_up() -> None:
+    """Run the sample, so that no timed run pays for what an installation compiles and fetches only once."""
+    with tempfile.TemporaryDirectory() as output:
+        mtls_run([sample.articles_path()], Path(output), "duckdb")
+
+
+def side_by_side(columns: Mapping[str, Mapping[str, float]], *ratios: tuple[str, str]) -> list[dict[str, Any]]:
+    """Make a row of each measure, with the ratio of each pair of columns where both have it."""
+    rows = []
+    for measure in dict.fromkeys(measure for column in columns.values() for measure in column):
+        values = {name: column[measure] for name, column in columns.items() if measure in column}
+        row = {"measure": measure} | {name: values.get(name, "") for name in columns}
+        for above, below in ratios:
+            if above in values and values.get(below):
+                row[f"{above} / {below}"] = round(values[above] / values[below], 3)
+        rows.append(row)
+    return rows
 
 
 def report(title: str, rows: Sequence[Mapping[str, Any]]) -> None:

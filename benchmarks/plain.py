@@ -14,6 +14,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+from huggingface_hub import try_to_load_from_cache
 from scipy import sparse
 
 from benchmarks.datasets import read_articles
@@ -23,6 +24,7 @@ from mtls_spark.text.dates import find_dates
 from mtls_spark.text.sentences import split_sentences
 
 CONFIG = Config()
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 # Within the ranges that the paper reports. It gives no preference, and the median shatters stories into hundreds.
 ALPHA_1, GAMMA, ZETA_1, ALPHA_2, ZETA_2, STORY_PREFERENCE = 0.2, 0.05, 0.3, 0.8, 0.1, -10.0
 
@@ -40,10 +42,17 @@ def read_sentences(files: list[Path]) -> tuple[list[str], np.ndarray, np.ndarray
     return texts, np.array(days), np.array(articles)
 
 
+def fetch_model() -> None:
+    """Put the model in the Hugging Face cache, so that a timed run waits for no network."""
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(MODEL, device="cpu").encode(["A first sentence."])
+
+
 def embed(texts: list[str]) -> np.ndarray:
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    model = SentenceTransformer(MODEL, device="cpu", local_files_only=True)
     model.max_seq_length = CONFIG.encoder.max_tokens
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     return model.encode(list(rows), normalize_embeddings=True)[[rows[text] for text in texts]]
@@ -136,6 +145,8 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--output", required=True, type=Path)
     args = parser.parse_args()
+    if not try_to_load_from_cache(MODEL, "modules.json"):
+        fetch_model()
     progress = Progress(lambda name, detail: print("plain:", name, flush=True))
     timelines = build_timelines(args.files, progress)
     args.output.write_text(json.dumps({"timelines": timelines, "stages": progress.seconds, **progress.counts}))

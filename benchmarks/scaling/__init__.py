@@ -1,0 +1,1 @@
+"""How the job's time and memory grow with its input and with its history."""
