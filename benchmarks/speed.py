@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.datasets import Mixture, judge, mixtures, read_articles
 from benchmarks.measure import ENGINES, Measured, cores, mtls_run, report, side_by_side, warm_up, watch, write_articles
-from benchmarks.quality import as_timelines
+from mtls_spark.evaluation.references import timelines_from_entries
 from mtls_spark.store.reader import open_run
 
 Timelines = Sequence[Mapping[date, str]]
@@ -25,7 +25,8 @@ Timelines = Sequence[Mapping[date, str]]
 
 def ours(engine: str, mixture: Mixture, folder: Path) -> tuple[Measured, Timelines]:
     measured = mtls_run(mixture.files, folder / engine, engine)
-    return measured, as_timelines(open_run(str(folder / engine)).read("entries"))
+    timelines = timelines_from_entries(open_run(str(folder / engine)).read("entries"))
+    return measured, [{day: " ".join(lines) for day, lines in one.items()} for one in timelines.values()]
 
 
 def plain(mixture: Mixture, folder: Path) -> tuple[Measured, Timelines]:
