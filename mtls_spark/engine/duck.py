@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from mtls_spark.engine import in_process
 from mtls_spark.engine.dialect import connect, translate, with_spark_types
-from mtls_spark.engine.seam import ScanStep, Step, conform, parquet_files, scan_groups, split_groups
+from mtls_spark.engine.seam import ScanStep, Step, parquet_files
 
 
 class DuckEngine:
@@ -39,40 +39,30 @@ class DuckEngine:
 
     def write_parts(self, frame: pa.Table, folder: str, column: str) -> None:
         Path(folder).mkdir(parents=True)
-        for part in pc.unique(frame[column]).to_pylist():
-            self.write(frame.filter(pc.field(column) == part).drop_columns(column), f"{folder}/{column}={part}")
+        for name, rows in in_process.split_parts(frame, column).items():
+            self.write(rows, f"{folder}/{name}")
 
     def keep(self, frame: pa.Table) -> pa.Table:
         return frame
 
     def map(self, frame: pa.Table, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> pa.Table:
-        batches = (frame.slice(start, 1000).combine_chunks() for start in range(0, frame.num_rows, 1000))
-        results = [table for batch in batches for table in conform(step(batch), schema)]
-        return pa.concat_tables([schema.empty_table(), *results])
+        return in_process.map_rows(frame, step, schema)
+
+    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> pa.Table:
+        return self.map(tasks, step, schema)
 
     def map_groups(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> pa.Table:
-        ordered = _sorted(frame, [*keys, *order])
-        results = [table for group in split_groups([ordered], keys) for table in conform(step(group), schema)]
-        return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
+        return in_process.map_groups(frame, keys, order, step, schema)
 
     def scan(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
     ) -> pa.Table:
-        ordered = _sorted(frame, [*keys, *order])
-        results = conform(scan_groups(step, [ordered], keys), schema)
-        return pa.concat_tables([schema.empty_table(), *results]).combine_chunks()
+        return in_process.scan(frame, keys, order, step, schema)
 
     def collect(self, frame: pa.Table) -> pa.Table:
         return frame
 
     def count(self, frame: pa.Table) -> int:
         return frame.num_rows
-
-
-def _sorted(frame: pa.Table, columns: Sequence[str]) -> pa.Table:
-    """Sort as Spark does, with nulls first."""
-    keys = [key for column in columns for key in (frame[column].is_valid(), frame[column])]
-    named = pa.table({str(number): key for number, key in enumerate(keys)})
-    return frame.take(pc.sort_indices(named, [(name, "ascending") for name in named.column_names]))

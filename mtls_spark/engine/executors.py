@@ -51,11 +51,22 @@ def warming(spark: SparkSession, prepare: Callable[[], object]) -> Iterator[None
         return batches
 
     def warm() -> None:
-        with contextlib.suppress(Exception):  # the real work will meet the same fault, and report it
-            cores = spark.sparkContext.defaultParallelism
-            spark.range(cores, numPartitions=cores).mapInArrow(task, "id long").groupBy("id").count().collect()
+        cores = spark.sparkContext.defaultParallelism
+        spark.range(cores, numPartitions=cores).mapInArrow(task, "id long").groupBy("id").count().collect()
 
-    thread = threading.Thread(target=warm, daemon=True)
+    with meanwhile(warm):
+        yield
+
+
+@contextlib.contextmanager
+def meanwhile(prepare: Callable[[], object]) -> Iterator[None]:
+    """Call a function on another thread, and wait for it afterwards."""
+
+    def quietly() -> None:
+        with contextlib.suppress(Exception):  # the real work will meet the same fault, and report it
+            prepare()
+
+    thread = threading.Thread(target=quietly, daemon=True)
     thread.start()
     yield
     thread.join()

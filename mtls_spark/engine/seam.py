@@ -53,6 +53,9 @@ class Engine(Protocol):
     def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> Frame:
         """Run a step on batches of rows. `spread_by` first shuffles them by that column, over all partitions."""
 
+    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> Frame:
+        """Run a step on a few rows that each name much work, such as files to read, and share them over the cores."""
+
     def map_groups(
         self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> Frame:

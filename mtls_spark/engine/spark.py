@@ -1,6 +1,5 @@
 """The engine on Spark."""
 
-import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,8 +11,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from mtls_spark.engine.arrow import from_arrow, to_arrow
 from mtls_spark.engine.seam import (
@@ -32,7 +30,6 @@ from mtls_spark.store.hadoop import default_is_local
 
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
 _PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
-_TINY = 2 << 20  # bytes of Parquet
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +47,7 @@ def _spark(frame: Frame) -> DataFrame:
 class SparkEngine:
     """Runs steps on a SparkSession, and breaks lineage through Parquet, which survives a lost executor.
 
-    A job costs a tenth of a second however little it does. So rows are counted without one where they can be, and
-    while all that the engine has read is tiny, what it keeps stays in the JVM.
+    A job costs a tenth of a second however little it does. So rows are counted without one where they can be.
     """
 
     def __init__(self, spark: SparkSession, work_dir: str, partitions: int) -> None:
@@ -60,10 +56,8 @@ class SparkEngine:
         self._work_dir = work_dir
         self._numbers = count()
         self._counters: WeakKeyDictionary[DataFrame, Callable[[], int]] = WeakKeyDictionary()
-        self._sizes: dict[str, float] = {}  # bytes, of each folder that was read
         session: Any = spark
-        self._session = session._jsparkSession
-        self._catalog = self._session.sessionState().catalog()
+        self._catalog = session._jsparkSession.sessionState().catalog()
         self._plain_is_local = default_is_local()
 
     def sql(self, query: str, **frames: Frame) -> DataFrame:
@@ -81,15 +75,16 @@ class SparkEngine:
         return _Small(rows, cache(partial(self._send, rows)))
 
     def _send(self, rows: pa.Table) -> DataFrame:
-        return from_arrow(self.spark, rows) if rows.num_rows else self._in_memory([], from_arrow_schema(rows.schema))
+        return DataFrame(from_arrow(self.spark, rows), self.spark)
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> DataFrame:
         if not folders:
-            return self._counted(self._send(schema.empty_table()), 0)
-        frame = self._read(folders, from_arrow_schema(schema))
-        for folder in set(folders) - self._sizes.keys():
-            local = self._is_local(folder)
-            self._sizes[folder] = sum(file.stat().st_size for file in parquet_files([folder])) if local else math.inf
+            frame = self._send(schema.empty_table())
+        else:
+            reader = self.spark.read.schema(from_arrow_schema(schema))
+            frame = reader.parquet(*map(escape_glob, folders), datetimeRebaseMode="CORRECTED")
+        if all(map(self.is_local, folders)):
+            self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
         return frame
 
     def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
@@ -101,19 +96,24 @@ class SparkEngine:
         together.write.partitionBy(column).parquet(folder, compression="zstd")
 
     def keep(self, frame: Frame) -> DataFrame:
-        frame = _spark(frame)
-        if 0 < sum(self._sizes.copy().values()) < _TINY:
-            rows = frame._jdf.collectAsList()
-            return self._counted(self._in_memory(rows, frame.schema), rows.size())
-        folder = f"{self._work_dir}/{next(self._numbers)}"
+        folder, columns = self.set_aside(frame)
+        return self.read([folder], columns)
+
+    def set_aside(self, frame: Frame) -> tuple[str, pa.Schema]:
+        """Write a frame into the work folder. Return where it is, and its columns."""
+        frame, folder = _spark(frame), f"{self._work_dir}/{next(self._numbers)}"
         frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
-        return self._read([folder], frame.schema)
+        return folder, to_arrow_schema(frame.schema)
 
     def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
         frame = _spark(frame)
         if spread_by is not None:
             frame = frame.repartition(self.partitions, spread_by)
         return frame.mapInArrow(partial(_run, step, schema, ()), from_arrow_schema(schema))
+
+    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> DataFrame:
+        # Spark gives each row of so small a table a partition, with no shuffle.
+        return self.map(self.table(tasks), step, schema)
 
     def map_groups(
         self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
@@ -134,22 +134,7 @@ class SparkEngine:
     def count(self, frame: Frame) -> int:
         return frame.rows.num_rows if isinstance(frame, _Small) else self._counters.get(frame, frame.count)()
 
-    def _counted(self, frame: DataFrame, rows: int) -> DataFrame:
-        self._counters[frame] = lambda: rows
-        return frame
-
-    def _in_memory(self, rows: Any, columns: StructType) -> DataFrame:
-        session: Any = self.spark
-        parsed = session._jvm.org.apache.spark.sql.types.DataType.fromJson(columns.json())
-        return DataFrame(self._session.createDataFrame(rows, parsed), self.spark)
-
-    def _read(self, folders: Sequence[str], columns: StructType) -> DataFrame:
-        frame = self.spark.read.schema(columns).parquet(*map(escape_glob, folders), datetimeRebaseMode="CORRECTED")
-        if all(map(self._is_local, folders)):
-            self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
-        return frame
-
-    def _is_local(self, folder: str) -> bool:
+    def is_local(self, folder: str) -> bool:
         return self._plain_is_local and folder.startswith("/")
 
 

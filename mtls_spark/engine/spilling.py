@@ -20,9 +20,9 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types
+from mtls_spark.engine.in_process import one_thread
 from mtls_spark.engine.seam import (
     Gatherer,
     ScanStep,
@@ -35,19 +35,12 @@ from mtls_spark.engine.seam import (
 )
 from mtls_spark.engine.workers import Work, Workers
 from mtls_spark.errors import MtlsError
-from mtls_spark.store.jvm import count_cores, default_memory_mb, environment
+from mtls_spark.store.jvm import count_cores, default_memory_mb
 
 _BATCH = 2048  # rows
 _HEAVY_BATCH = 256  # rows of a step that is worth spreading
 _GROUPS_BATCH = 512  # rows; small groups are joined into tasks of at least this many
 _THREAD_MB = 512  # each of DuckDB's threads sorts 122,880 rows in memory, so this allows for rows of 4 KB
-# Each core has a worker, so a library that takes them all only makes the workers fight.
-_ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +72,7 @@ class SpillingEngine(contextlib.ExitStack):
                 preserve_insertion_order=False,
             )
         )
-        self.enter_context(environment(_ONE_THREAD))
-        self.enter_context(threadpool_limits(1))
+        self.enter_context(one_thread())
         self._workers = self.enter_context(contextlib.closing(Workers(cores)))
         self._names = map("kept_{}".format, count())  # unlike a generator, it can be shared by threads
         self._unused: list[str] = []
@@ -143,6 +135,9 @@ class SpillingEngine(contextlib.ExitStack):
             size = max(1, min(size, -(-frame.rows.num_rows // self.partitions)))
         work = partial(_run, step, schema, ())
         return self._gather(frame, (), size, schema, partial(self._workers.run, work))
+
+    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> Query:
+        return self.map(self.table(tasks), step, schema)
 
     def map_groups(
         self, frame: Query, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema

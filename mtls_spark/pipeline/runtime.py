@@ -15,6 +15,7 @@ from mtls_spark.text.encoder import Encoder, load_encoder
 
 # With one of these set, the model may come by --archives, where only a session can find it.
 _SUBMITTED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR")
+_FEW_BYTES = 1 << 20  # of new input: on one machine, the driver will run most Python steps itself
 
 
 class Runtime(ExitStack):
@@ -28,7 +29,9 @@ class Runtime(ExitStack):
         spark: Any = None,
         data_bytes: int = 0,
         engine_name: str = "spark",
+        new_bytes: int | None = None,
     ) -> None:
+        """`data_bytes` is the size of the crawl, and `new_bytes` that of the files to read, if they are not all."""
         super().__init__()
         if engine_name not in ENGINES:
             raise UsageError(f"There is no engine {engine_name!r}. Choose {' or '.join(ENGINES)}.")
@@ -41,16 +44,22 @@ class Runtime(ExitStack):
         self._encoder = encoder
         self._spark = spark
         self._data_bytes = data_bytes
+        self._new_bytes = data_bytes if new_bytes is None else new_bytes
 
     def spark(self) -> Any:
         if self._spark is None:
-            from mtls_spark.engine.executors import warming
+            from mtls_spark.engine.executors import meanwhile, warming
+            from mtls_spark.engine.in_process import one_thread
             from mtls_spark.engine.session import is_running, on_one_machine, spark_session
 
-            cold = not is_running()
-            self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
-            if cold and on_one_machine(str(self._spark.sparkContext.master)):
-                self.enter_context(warming(self._spark, partial(_prepare_worker, self._encoder)))
+            cold, few = not is_running(), self._new_bytes < _FEW_BYTES
+            with (
+                one_thread(),
+                meanwhile(partial(_prepare, self._encoder if cold and few and self._new_bytes else None)),
+            ):
+                self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
+            if cold and not few and on_one_machine(str(self._spark.sparkContext.master)):
+                self.enter_context(warming(self._spark, partial(_prepare, self._encoder)))
         return self._spark
 
     def engine(self, folder: Folder, work: str) -> Engine:
@@ -58,7 +67,9 @@ class Runtime(ExitStack):
             return self._engine
         if self.engine_name == "duckdb":
             return self._duckdb(folder, work)
-        from mtls_spark.engine.session import partitions
+        from mtls_spark.engine.in_process import one_thread
+        from mtls_spark.engine.local_spark import LocalSparkEngine
+        from mtls_spark.engine.session import on_one_machine, partitions
         from mtls_spark.engine.spark import SparkEngine
         from mtls_spark.store.hadoop import default_is_local
 
@@ -68,7 +79,11 @@ class Runtime(ExitStack):
                 f"Spark's default file system is not the local disk, so {folder.root} could be on either."
                 " Set HADOOP_CONF_DIR, or give paths with their scheme."
             )
-        return SparkEngine(spark, folder.path(f"{work}/frames"), partitions(spark, self._config, self._data_bytes))
+        frames, tasks = folder.path(f"{work}/frames"), partitions(spark, self._config, self._data_bytes)
+        if not on_one_machine(str(spark.sparkContext.master)):
+            return SparkEngine(spark, frames, tasks)
+        self.enter_context(one_thread())
+        return LocalSparkEngine(spark, frames, tasks)
 
     def _duckdb(self, folder: Folder, work: str) -> Engine:
         from mtls_spark.engine.spilling import SpillingEngine
@@ -90,7 +105,8 @@ class Runtime(ExitStack):
         return self._encoder
 
 
-def _prepare_worker(encoder: Encoder | None) -> None:
+def _prepare(encoder: Encoder | None) -> None:
+    """Load what the steps need, in the driver or in a worker."""
     import_module("mtls_spark.pipeline.steps.build")
     if encoder is not None:
         encoder.encode([])

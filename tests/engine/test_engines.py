@@ -14,14 +14,22 @@ from mtls_spark.store.schemas import schema
 NUMBERS = pa.table({"k": [n % 7 for n in range(3000)], "v": [None, *range(2999, 0, -1)]})
 TYPES = schema("text day:date n:int x:float flag:bool blob:bytes many:int[]")
 ROW = dict(zip(TYPES.names, ["it's {a} ü", date(1500, 2, 3), 1 << 60, 0.1, True, b"\0\xff", [1, 2]], strict=True))
+ON_SPARK = [pytest.param(name, marks=pytest.mark.spark) for name in ("spark", "local", "local, all large")]
 
 
-@pytest.fixture(params=["memory", "duckdb", pytest.param("spark", marks=pytest.mark.spark)])
-def engine(request, tmp_path):
+@pytest.fixture(params=["memory", "duckdb", *ON_SPARK])
+def engine(request, tmp_path, monkeypatch):
     if request.param == "spark":
         from mtls_spark.engine.spark import SparkEngine
 
         yield SparkEngine(request.getfixturevalue("spark"), str(tmp_path / "work"), 2)
+    elif request.param.startswith("local"):
+        from mtls_spark.engine import local_spark
+
+        if request.param != "local":
+            monkeypatch.setattr(local_spark, "SMALL_BYTES", 0)
+            monkeypatch.setattr(local_spark, "_STEP_BYTES", 0)
+        yield local_spark.LocalSparkEngine(request.getfixturevalue("spark"), str(tmp_path / "work"), 2)
     elif request.param == "duckdb":
         with SpillingEngine(str(tmp_path / "work"), 2) as started:
             yield started
@@ -96,6 +104,23 @@ def test_a_scan_carries_its_state_through_all_groups_in_order(engine):
 
     found = rows(engine, engine.scan(engine.table(NUMBERS), ["k"], ["v"], running, schema("k:int seen:int")))
     assert found == [{"k": k, "seen": sum(n % 7 <= k for n in range(3000))} for k in range(7)]
+
+
+def test_each_task_is_run_once(engine):
+    def spelled_out(tasks):
+        return pa.table({"n": [n for last in tasks["last"].to_pylist() for n in range(last)]})
+
+    found = engine.map_tasks(pa.table({"last": [1, 3]}), spelled_out, schema("n:int"))
+    assert [row["n"] for row in rows(engine, found)] == [0, 0, 1, 2]
+
+
+def test_queries_nest_with_their_own_names_comments_and_order(engine):
+    few = engine.sql(
+        "WITH own AS (SELECT * FROM {n} WHERE v <= 3) SELECT v, '{{}}' AS x FROM own", n=engine.table(NUMBERS)
+    )
+    query = """WITH own AS (SELECT a.v * b.v AS v, a.x FROM {a} a JOIN {b} b ON a.v = b.v)
+               SELECT * FROM own ORDER BY v DESC -- squares"""
+    assert engine.collect(engine.sql(query, a=few, b=few)).to_pydict() == {"v": [9, 4, 1], "x": ["{}"] * 3}
 
 
 def test_sums_are_integers_and_hints_change_nothing(engine):

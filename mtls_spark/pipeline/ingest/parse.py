@@ -1,4 +1,4 @@
-"""Parsing files into rows of the record store. All of this runs on the executors."""
+"""Parsing files into rows of the record store. The executors do it, for all but the smallest input."""
 
 import hashlib
 import io

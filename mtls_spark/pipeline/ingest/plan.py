@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial, reduce
+from itertools import islice
 
 import pyarrow as pa
 
@@ -92,11 +93,10 @@ def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, i
         streamed = streamable(remote)
         frames += fetch_whole(engine, sorted(set(remote) - set(streamed), key=lambda file: file.path), intake)
         if streamed:
-            frames.append(
-                engine.map(_tasks(engine, streamed), streaming_step(engine, streamed, intake), STORED_RECORDS)
-            )
+            step = streaming_step(engine, streamed, intake)
+            frames.append(engine.map_tasks(_tasks(streamed, engine.partitions), step, STORED_RECORDS))
     if local := [file for file in files if file.local]:
-        frames.append(engine.map(_tasks(engine, local), partial(parse_shares, intake), STORED_RECORDS))
+        frames.append(_parsed(engine, local, intake))
     after = intake.run_number
     for run in runs:
         frames.append(_taken_over(engine, run, intake, after))
@@ -104,11 +104,19 @@ def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, i
     return reduce(lambda a, b: engine.sql("SELECT * FROM {a} UNION ALL SELECT * FROM {b}", a=a, b=b), frames)
 
 
-def _tasks(engine: Engine, files: Sequence[InputFile]) -> Frame:
-    """One row for each task. Spark gives each row of so small a table a partition, with no shuffle."""
-    tasks = share_out(files, engine.partitions)
-    shares = [json.dumps([(file.path, file.shown, part) for file, part in task]) for task in tasks]
-    return engine.table(pa.table({"shares": shares}))
+def _parsed(engine: Engine, files: Sequence[InputFile], intake: Intake) -> Frame:
+    """Parse local files. Those that are not worth a task are parsed here, unless they unpack to more than a batch."""
+    tasks = _tasks(files, engine.partitions)
+    if sum(file.size for file in files) < _TASK_BYTES and len(files) * _FILE_COST < 4 * _TASK_BYTES:
+        batches = list(islice(parse_shares(intake, tasks), 2))
+        if len(batches) < 2:
+            return engine.table(pa.concat_tables([STORED_RECORDS.empty_table(), *batches]))
+    return engine.map_tasks(tasks, partial(parse_shares, intake), STORED_RECORDS)
+
+
+def _tasks(files: Sequence[InputFile], count: int) -> pa.Table:
+    shares = [json.dumps([(file.path, file.shown, part) for file, part in task]) for task in share_out(files, count)]
+    return pa.table({"shares": shares})
 
 
 def _taken_over(engine: Engine, run: PublishedRun, intake: Intake, after: int) -> Frame:

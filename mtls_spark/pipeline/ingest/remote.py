@@ -36,11 +36,14 @@ def fetch_whole(engine: Any, files: Sequence[InputFile], intake: Intake) -> list
     """Parse files through Hadoop: on the executors, but for the few that `binaryFile` passes over without a word."""
     _require_spark(engine, files)
     frames = []
+    step = partial(parse_contents, intake)
     if plain := [escape_glob(file.path) for file in files if not _passed_over(file)]:
-        frames.append(engine.spark.read.format("binaryFile").load(plain).select("path", "content"))
+        fetched = engine.spark.read.format("binaryFile").load(plain).select("path", "content")
+        frames.append(engine.map(fetched, step, STORED_RECORDS))
     if others := [file.path for file in files if _passed_over(file)]:
-        frames.append(engine.table(pa.table({"path": others, "content": pa.array(map(_content, others), pa.binary())})))
-    return [engine.map(frame, partial(parse_contents, intake), STORED_RECORDS) for frame in frames]
+        tasks = pa.table({"path": others, "content": pa.array(map(_content, others), pa.binary())})
+        frames.append(engine.map_tasks(tasks, step, STORED_RECORDS))
+    return frames
 
 
 def _require_spark(engine: Any, files: Sequence[InputFile]) -> None:
