@@ -10,8 +10,6 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
-from babel import Locale
-
 from mtls_spark.formats.record import Unreadable
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -94,6 +92,8 @@ def url_date(url: str | None) -> date | None:
 
 @functools.cache
 def _months() -> dict[str, int]:
+    from babel import Locale
+
     return {"mrz": 3} | {
         name.lower().rstrip("."): number
         for language in _MONTH_LANGUAGES + _FULL_MONTH_LANGUAGES

@@ -1,40 +1,22 @@
-"""Bytes to text. Libraries decide the encoding."""
-
-import logging
-
-import chardet
-import ftfy.bad_codecs  # noqa: F401 (it registers sloppy-windows-1252)
-from bs4 import UnicodeDammit
-from w3lib.encoding import html_to_unicode
+"""Bytes to text. Libraries decide the encoding of what is not UTF-8."""
 
 from mtls_spark.config.input import InputConfig
-
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of each replacement character
-
-_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-# chardet's answers that are seldom right. English with a few accents fits the Latin ones, and UTF-8 with one bad byte
-# the others. Without them it is windows-1252, which cleaning repairs if it was UTF-8.
-_UNLIKELY = """windows-1250 windows-1254 windows-1257 cp1258 iso-8859-2 iso8859-3 iso8859-4 iso-8859-5 iso-8859-9
-iso8859-10 iso-8859-13 iso8859-14 iso8859-15 iso8859-16 macroman maclatin2 maciceland macturkish macgreek maccyrillic
-hp-roman8 koi8-u koi8-t tis-620 ibm855 ibm866 cp437 cp720 cp737 cp775 cp850 cp852 cp856 cp857 cp858 cp860
-cp861 cp862 cp863 cp864 cp865 cp869 cp1006 cp1125""".split()  # noqa: SIM905
-
-
-class _Decoder(UnicodeDammit):
-    CHARSET_ALIASES = {"windows-1252": "sloppy-windows-1252"}  # noqa: RUF012 (as on the web, every byte is a character)
 
 
 def decode(data: bytes, config: InputConfig) -> str:
     """Read UTF-8, or else the setting's encoding, or else the one that chardet finds."""
-    known, unlikely = (["utf-8", config.encoding], None) if config.encoding else (["utf-8"], _UNLIKELY)
-    return _Decoder(data, user_encodings=known, exclude_encodings=unlikely).unicode_markup or ""
+    try:
+        return data.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        from mtls_spark.formats.charsets import decode_unknown
 
-
-def decode_page(html: bytes, content_type: str) -> str:
-    """Read a page as a browser does."""
-    return html_to_unicode(content_type, html)[1]
+        return decode_unknown(data, config.encoding)
 
 
 def wide_encoding(head: bytes) -> str | None:
     """Name UTF-16 or UTF-32, which cannot be split into lines before they are decoded. Both have zero bytes."""
-    return chardet.detect(head, include_encodings=_WIDE, no_match_encoding=None)["encoding"] if b"\0" in head else None
+    if b"\0" not in head:
+        return None
+    from mtls_spark.formats.charsets import detect_wide
+
+    return detect_wide(head)

@@ -6,8 +6,8 @@ from datetime import date
 from typing import Any
 
 from mtls_spark.config.input import InputConfig
+from mtls_spark.formats.charsets import decode_page
 from mtls_spark.formats.dates import AmbiguousDate, read_moment, url_date
-from mtls_spark.formats.decoding import decode_page
 from mtls_spark.formats.record import DATED_BY_PAGE, Row, Unreadable
 from mtls_spark.text.pages.article import Page, from_html
 from mtls_spark.text.pages.dating import edit_dates, publication_dates

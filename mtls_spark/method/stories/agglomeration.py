@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from mtls_spark.method.stories.groups import JOIN, Extent, in_order
 from mtls_spark.method.vectors import compact
@@ -78,6 +77,8 @@ def agglomerate(comparison: Comparison, new: np.ndarray, settled: np.ndarray, ba
         links.append(np.array([rows[own], other]))
     ends = np.concatenate(links, axis=1)
     if ends.size:
+        from scipy.sparse import csgraph  # slow to load, and a process that links no stories needs none of it
+
         graph = sparse.csr_matrix((np.ones(ends.shape[1]), tuple(ends)), (n, n))
         webs = csgraph.connected_components(graph, directed=False)[1]
         for part in _parts(np.unique(ends), webs, most):
