@@ -21,7 +21,7 @@ _POINTS = re.compile(
     r"|, (?:left|right|cent(?:er|re)|pictured),|^From (?:the )?left\b|(?:is|are) pictured|^Pictured|^FILE ?[-–—:_]"
     r"|[Ff]ile photo|[Ii]n this .{0,40}photo|(?:[Hh]ide|toggle|Image|Media|Photo) caption|^Facebook Twitter Pinterest"
 )
-_MAY_POINT = re.compile(r"\(|left|right|cent|ictured|FILE|photo|caption|Pinterest")
+_MAY_POINT = re.compile(r"\(|, (?:left|right|cent)|From |ictured|FILE|photo|caption|Pinterest")
 # A caption tells of a moment in the present tense, and says where or when it was.
 _POSES = re.compile(
     r" (?:(?:speak|stand|sit|listen|pose|gesture|react|smile|wave|walk|arrive|attend|gather|hold|talk|shake|greet"

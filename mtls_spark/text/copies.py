@@ -13,7 +13,7 @@ import numpy as np
 
 from mtls_spark.text.digest import digest
 from mtls_spark.text.remnants import unusual_characters
-from mtls_spark.text.scanning.spacing import spacer
+from mtls_spark.text.scanning.spacing import Spacer
 
 _BANDS = 16
 _BINS = 128
@@ -23,9 +23,9 @@ _LAYOUT = np.dtype([("bands", "<u4", _BANDS), ("words", "<u4"), ("values", "<u2"
 SIGNATURE_BYTES = _LAYOUT.itemsize
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+_WORD = rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]"  # slow to compile, and seldom needed
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_spaced = spacer(r"\W")
+_spaced = Spacer(r"\W")
 
 _MIN_RESEMBLANCE = 0.45
 # In a text this short, a few changed words are the news.
@@ -36,15 +36,18 @@ _DATELINE_WORDS, _NOTE_WORDS = 12, 25
 
 def content_digest(cleaned_text: str) -> str:
     """Digest a text's letters and digits. Letter case, punctuation and spacing do not count."""
-    return digest(_spaced(cleaned_text.lower()).translate(None, b" ").decode())
+    return digest(_spaced(cleaned_text, lower=True).translate(None, b" ").decode())
 
 
 def signature(cleaned_text: str) -> bytes:
     """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count."""
     from mtls_spark.text.scanning.kernels import hash_words, sample_shingles
 
-    text = cleaned_text[:_MAX_CHARS].lower()
-    words = " ".join(_WORD.findall(text)).encode() if _IS_UNSPACED.search(unusual_characters(text)) else _spaced(text)
+    text = cleaned_text[:_MAX_CHARS]
+    if _IS_UNSPACED.search(unusual_characters(text)):
+        words = " ".join(re.findall(_WORD, text.lower())).encode()
+    else:
+        words = _spaced(text, lower=True)
     hashes = np.zeros(len(words) // 2 + 3, np.uint64)
     if not (count := hash_words(words, hashes)):
         hashes[0] = zlib.crc32(ascii(cleaned_text[:_MAX_CHARS]).encode())

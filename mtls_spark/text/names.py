@@ -17,14 +17,17 @@ _READ = 8000  # characters
 _UPPER = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠȘȚŻŽΑ-ΩА-Я"
 _GOES_ON = rf"\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au|un|il|in|wen)\b)*"
 _WORD = rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]{_GOES_ON})"
-# The same, opening with one set of characters, which `re` finds far sooner than it tries alternatives.
-_FIRST_WORD = rf"[{_UPPER}ae](?<![\w'’@#/.].)(?:(?<=[A-Z])\.(?:[A-Z]\.)+|(?:(?<![ae])|(?<=[ae])l-[{_UPPER}]){_GOES_ON})"
+# The same without "al-", opening with one set of characters, which `re` finds far sooner than it tries alternatives.
+_FIRST_WORD = rf"[{_UPPER}](?<![\w'’@#/.].)(?:(?<=[A-Z])\.(?:[A-Z]\.)+|{_GOES_ON})"
 _PARTICLE = r"(?:of|&|d[aeiu]|del|de la|von|van|von der|van der|bin|al|[A-Z]\.)"
-_RUN = re.compile(rf"{_FIRST_WORD}(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}")
+_OTHER_WORDS = rf"(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}"
+_RUN = re.compile(_FIRST_WORD + _OTHER_WORDS)
+# This one is slower, and only for a text that has "al-" or "el-" before a capital.
+_ANY_RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}{_OTHER_WORDS}")
+_ARABIC_ARTICLE = re.compile(rf"-(?<=[ae]l-)[{_UPPER}]")
 _LOWER = re.compile("[a-z]{2,}")
 _MID_SENTENCE = re.compile(r"(?<=[\w,;)%–—] )|(?<=[(-])")
-_PLACE_WORDS = ("in ", "at ", "from ", "across ", "near ", "of ", "the ")
-_PLACE = re.compile(rf"\b(?:{'|'.join(_PLACE_WORDS)})\Z")
+_AFTER_PLACE_WORD = re.compile(r"(?<=\b(?:in|at|of) )|(?<=\bthe )|(?<=\b(?:from|near) )|(?<=across )")
 _LONGEST = 5  # words; a longer run is a heading
 
 
@@ -58,7 +61,8 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     if not is_english(language):
         return find_foreign_names(text, title, language)
     text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
-    runs = [(match[0], match.start(), _MID_SENTENCE.match(text, match.start())) for match in _RUN.finditer(text)]
+    found = (_ANY_RUN if _ARABIC_ARTICLE.search(text) else _RUN).finditer(text)
+    runs = [(match[0], start := match.start(), _MID_SENTENCE.match(text, start)) for match in found]
     proper = {run.partition(" ")[0] for run, _, inside in runs if inside}
     is_common = partial(_is_common, text)
     mentions: list[tuple[tuple[str, ...], bool]] = []
@@ -73,7 +77,7 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
                 run = rest
         if words := _name_in(run):
             mentions.append((words, True))
-            if len(words) == 1 and _follows_place_word(text, start):
+            if len(words) == 1 and _AFTER_PLACE_WORD.match(text, start):
                 places.add(words[0])  # "in Manchester" is not Manchester United
     counts, wholes = _tie(mentions, places, is_common)
     for word in set(re.findall(r"\w+", title.replace(".", ""))):
@@ -89,10 +93,6 @@ def _is_common(text: str, word: str) -> bool:
     while at > 0 and (text[at - 1] not in " (" or "a" <= text[at + len(word) : at + len(word) + 1] <= "z"):
         at = text.find(word, at + 1)
     return at > 0
-
-
-def _follows_place_word(text: str, start: int) -> bool:
-    return text.endswith(_PLACE_WORDS, 0, start) and bool(_PLACE.search(text[max(start - 7, 0) : start]))
 
 
 @lru_cache(maxsize=1 << 16)

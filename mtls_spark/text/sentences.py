@@ -6,7 +6,7 @@ well-formed quotations are kept whole.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from sentencex import get_sentence_boundaries
 
@@ -21,7 +21,8 @@ _SHORT_ENCLOSURE = re.compile(
     r"""["“(\[](?<![^\s(\[—].)"""
     r"""(?:(?<=["“])[^\s"“”][^"“”]{0,160}(?<!\s)["”](?!\w)|(?<=\()[^()]{1,160}\)|(?<=\[)[^\[\]]{1,160}\])"""
 )
-_MAY_STOP = re.compile(r"[.!?\u0250-\u2012\u2020-\U0010ffff]")
+# . ! ? and the characters of other scripts. Listing all the others takes far less time to compile.
+_MAY_STOP = re.compile(r"""[^\0- "-\-/->@-\u024f\u2013-\u201f]""")
 # Text restored from tokens has a space before the closing mark.
 _CLOSERS = re.compile(r"""["”’'»)\]」』]{0,4}(?: [”’)](?!\S))?""")
 _NEXT_WORD = re.compile(r"""\s*(["“‘'(\[]?)\s?(\w+|\S?)""")
@@ -45,6 +46,10 @@ _OPENER = re.compile(
     r"|In|On|At|As|By|For|If|When|While|After|Before|Since|Although|Though|Despite|According|With|What|Some|Many|Most"
     r"|Both|Other|Another|Now|Last|Earlier|Later|Each|Every|Several|Only|Even|Such|Mrs?|Ms"
 )
+# Stops that are judged alike whatever sentencex says: between a whole word and a capital, or before an opener.
+_WHOLE_WORD = r"(?<=[a-z]{5}\.)|(?<=\d\d\.)|(?<= [a-z]{2}\.)|(?<= [a-z]{3}\.)|(?<= [a-z]{4}\.)|(?<= May\.)"
+_AFTER_WHOLE_WORD = re.compile(_WHOLE_WORD)
+_CLEAR_STOP = re.compile(rf"""(?:{_WHOLE_WORD})["”]? ["“]?[A-Z]|(?<=[.!?])["”]? ["“]?(?:{_OPENER.pattern})(?![\w.])""")
 # An abbreviation also ends a sentence where it can close a phrase, and a subject with its verb follows.
 _TIME_OR_FIRM = re.compile(r"(?:[\d ][ap]\.m|\b(?:Inc|Corp|Ltd|Co))\.\Z")
 _PLACE = re.compile(
@@ -78,27 +83,46 @@ def split_sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     offset = 0
     for line, whole in zip(text.splitlines(), text.splitlines(keepends=True), strict=True):
-        start = 0
-        for end in (*_boundaries(line, language), len(line)) if line else ():
-            spans += _pieces(text, offset + start, offset + end)
+        start, ends = 0, [*_boundaries(line, language), len(line)]
+        for end in ends if len(line) <= MAX_CHARS else _with_cuts(line, ends):
+            piece = line[start:end]
+            if piece[:1].isalnum() or _WORD_CHARACTER.search(piece):
+                spans.append((offset + end - len(piece.lstrip()), offset + start + len(piece.rstrip())))
             start = end
         offset += len(whole)
     return spans
 
 
-def _boundaries(line: str, language: str) -> Iterator[int]:
-    """Yield, in order, the offsets at which a sentence ends and another follows."""
+def _stops(line: str, language: str) -> tuple[list[int], Container[int]]:
+    """List in order the offsets after the marks that may end a sentence, and those of them that sentencex doubts."""
     english = language == "en"
-    last_stop = len(line) - (2 if line.endswith((".”", '."')) else 1)
-    if english and not _MAY_STOP.search(line, 0, last_stop):
-        return
-    table = load_language(language) if not english and language in language_codes() else None
+    if english:
+        last_stop = len(line) - (2 if line.endswith((".”", '."')) else 1)
+        clear: list[int] = []
+        for mark in _MAY_STOP.finditer(line, 0, last_stop):
+            if not _CLEAR_STOP.match(line, mark.end()):
+                break
+            clear.append(mark.end())
+        else:
+            # Stray marks at the line's end can make a stop of their own.
+            if not clear or line[last_stop].isalnum() or line[last_stop] in ".!?:":
+                return clear, ()
     blanked = _BLANKED.sub(" ", line)
     stops = {found["start_index"] + len(found["text"].rstrip()) for found in get_sentence_boundaries(language, blanked)}
     doubtful = {match.end() for match in _ANY_STOP.finditer(blanked)} - stops if english else set()
-    enclosures = (match.span() for match in _SHORT_ENCLOSURE.finditer(line))
+    return sorted((stops | doubtful) - {len(line)}), doubtful
+
+
+def _boundaries(line: str, language: str) -> Iterator[int]:
+    """Yield, in order, the offsets at which a sentence ends and another follows."""
+    stops, doubtful = _stops(line, language) if line else ([], ())
+    if not stops:
+        return
+    english = language == "en"
+    table = load_language(language) if not english and language in language_codes() else None
+    enclosures = map(re.Match.span, _SHORT_ENCLOSURE.finditer(line))
     opened = closed = last = 0
-    for stop in sorted((stops | doubtful) - {len(line)}):
+    for stop in stops:
         closers = _CLOSERS.match(line, stop)
         end = closers.end() if closers else stop
         following = _NEXT_WORD.match(line, end)
@@ -132,7 +156,7 @@ def _ends_english_sentence(line: str, stop: int, following: re.Match[str], *, do
     if line[stop - 1] != "." and line[stop] in '"”’' and word.istitle() and not mark:
         # “Why now?” Smith asked.
         return not re.match(r"(?: [A-Z]\w+)? (?:said|asked|wrote|tweeted|added)\b", line[following.end() :][:40])
-    return not doubtful or opener or bool(re.fullmatch(r".*(?:[a-z]{5}|\d\d| [a-z]{2,4}| May)\.", line[before:stop]))
+    return not doubtful or opener or bool(_AFTER_WHOLE_WORD.match(line, stop))
 
 
 def _ends_sentence_in(language: Language, line: str, stop: int, following: re.Match[str]) -> bool:
@@ -169,13 +193,13 @@ def _opens_with_subject(line: str, following: re.Match[str]) -> bool:
     return bool(_PLACE.search(line, before, stop) and _COMMON_SUBJECT.match(line, following.start(2)))
 
 
-def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    while start < end:
-        cut = end
-        if end - start > MAX_CHARS:
-            space = text.rfind(" ", start + MAX_CHARS // 2, start + MAX_CHARS + 1)
-            cut = space if space >= 0 else start + MAX_CHARS
-        piece = text[start:cut]
-        if _WORD_CHARACTER.search(piece):
-            yield cut - len(piece.lstrip()), start + len(piece.rstrip())
-        start = cut
+def _with_cuts(line: str, ends: list[int]) -> Iterator[int]:
+    """Yield the ends of a line's sentences, and the places at which those over MAX_CHARS are cut."""
+    start = 0
+    for end in ends:
+        while end - start > MAX_CHARS:
+            space = line.rfind(" ", start + MAX_CHARS // 2, start + MAX_CHARS + 1)
+            start = space if space >= 0 else start + MAX_CHARS
+            yield start
+        start = end
+        yield end

@@ -116,6 +116,7 @@ _OPENS_WITH_SPEECH = re.compile(r"""["“'‘](?:[^"”]{50}|.{1,50}?[,.!?] ?["�
 _ENDS = re.compile(
     r"""(?:(?<!\.\.)[.!?。！？।॥؟۔։።။។]|[\u0e00-\u0eff]) ?["”’'“»)」』]{0,3}\Z"""
 )  # Thai has no full stop
+_NO_START = tuple("([,.;:…")
 _QUESTION = re.compile(r"""[?？؟] ?\Z""")
 _LINK = re.compile(r"://|\.com/|\.(?<=www\.)|@\w+\.\w|</?[a-z]+>|&[a-z]{2,6};|\ufffd|â€|MORE\b(?<=[a-z'’] MORE)")
 _SEPARATOR = re.compile(r"[|•▪►\t·*](?:(?<![·*])|(?<= .) )")  # the last two only between spaces
@@ -193,7 +194,8 @@ def flaws(sentence: str, language: str = "en") -> frozenset[str]:
 
 
 def _flaws_of_wording(own: str) -> list[str]:
-    words = own.encode("latin-1", "replace").translate(_LETTERS_ONLY).decode("latin-1").split()
+    letters = own.encode("latin-1", "replace").translate(_LETTERS_ONLY).decode("latin-1")
+    words = letters.split()
     found = []
     if len(words) < 4 and '""' not in own:
         found.append("fragment")
@@ -201,10 +203,9 @@ def _flaws_of_wording(own: str) -> list[str]:
         found.append("dangling")
     if (personal := _FIRST_PERSON.intersection(words)) and _is_personal(own, personal):
         found.append("personal")
-    lower = own.lower()
-    for key in _KEYS.intersection(" ".join(words).lower().split()):
+    for key in _KEYS.intersection(letters.lower().split()):
         flaw, phrase = _KEYED[key]
-        if phrase.search(lower):
+        if phrase.search(own.lower()):
             found.append(flaw)
     if _BYLINE.match(own):
         found.append("byline")
@@ -239,7 +240,7 @@ def _is_unbalanced(sentence: str) -> bool:
 
 def _is_fragment(sentence: str) -> bool:
     starts_midway = sentence[:2].islower() and sentence.split(None, 1)[0].isalpha() and sentence[0] < "\u0530"
-    return starts_midway or sentence.startswith(tuple("([,.;:…")) or not _ENDS.search(sentence[-8:])
+    return starts_midway or sentence.startswith(_NO_START) or not _ENDS.search(sentence[-8:])
 
 
 def _is_list(sentence: str) -> bool:

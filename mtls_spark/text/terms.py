@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import cast
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from mtls_spark.text.foreign.vocabulary import (
     without_accents,
 )
 from mtls_spark.text.remnants import unusual_characters
-from mtls_spark.text.scanning.spacing import spacer
+from mtls_spark.text.scanning.spacing import Spacer
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
 
@@ -26,7 +27,7 @@ BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered 
 _MARKS = r"\x00-/:-@\[-`{-¿\u1680\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20।॥،؛؟"
 _WORD = re.compile(rf"[^{_MARKS}0-9\uff10-\uff19][^{_MARKS}]{{2,}}")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2,}")  # Thai, Lao, Japanese and Chinese
-_spaced = spacer(f"[{_MARKS}]")
+_spaced = Spacer(f"[{_MARKS}]")
 
 STOP_WORDS = frozenset(
     """
@@ -118,7 +119,9 @@ def _unspaced_runs(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 12)  # a story's shortlist is read for its entries, and again for its label
 def sentence_terms(text: str, language: str = "en") -> tuple[int, ...]:
     """List a sentence's distinct terms, in order of their numbers."""
-    return tuple(sorted(term for term in set(map(_terms_in(language), words(text.lower()))) if term is not None))
+    terms = set(map(_terms_in(language), words(text.lower())))
+    terms.discard(None)
+    return tuple(sorted(cast("set[int]", terms)))
 
 
 def word_terms(text: str, language: str) -> Counter[int]:
@@ -126,7 +129,7 @@ def word_terms(text: str, language: str) -> Counter[int]:
     shortest = 3 if is_english(language) or stop_words(language) else 6  # with no list: most stop words are short
     term_for = _terms_in(language)
     counts, rest = _count_ascii_english(text) if is_english(language) else (Counter(), text)
-    for word, count in Counter(words(rest)).items():
+    for word, count in Counter(words(rest)).items() if rest else ():
         if (len(word) >= shortest or not word[0].islower()) and (term := term_for(word.lower())) is not None:
             counts[term] += count
     return counts

@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 from benchmarks.inputs.copies import cases, found
-from mtls_spark.text.copies import SIGNATURE_BYTES, are_copies, band_keys, canonical_url, copies_of, signature
+from mtls_spark.text.copies import (
+    SIGNATURE_BYTES,
+    are_copies,
+    band_keys,
+    canonical_url,
+    content_digest,
+    copies_of,
+    signature,
+)
 
 RNG = random.Random(0)
 TEXTS = [[f"w{RNG.randrange(3000)}" for _ in range(RNG.randrange(400, 900))] for _ in range(100)]
@@ -28,6 +36,13 @@ def test_unrelated_texts_share_no_key():
     keys = [key for words in TEXTS for key in band_keys(signature(" ".join(words)))]
     assert len(set(keys)) == len(keys) == 16 * len(TEXTS)
     assert all(0 <= key < 2**63 for key in keys)
+
+
+@pytest.mark.parametrize("words", ["the dam at velby fell", "la presa de ávila cayó", "плотина рухнула в среду"])
+def test_case_and_marks_do_not_count(words):
+    loud = f"“{words.upper().replace(' ', ' — ')}!”"
+    assert signature(loud) == signature(words)
+    assert content_digest(loud) == content_digest(words) != content_digest(words + "é")
 
 
 def test_short_texts():

@@ -13,6 +13,7 @@ from mtls_spark.text.terms import name_term
         ("Rates rose, the Bank of England told Ada Lunn.", {"Bank of England", "Ada Lunn"}),
         ("Talks between the UK and the EU failed.", {"UK", "EU"}),
         ("Aid from the U.S. arrived.", {"US"}),
+        ("Troops of al-Nabir met Ada Lunn.", {"al-Nabir", "Ada Lunn"}),
         ("A letter from Xi arrived.", {"Xi"}),
         ("Doctors asked who had told the WHO.", {"WHO"}),
         ("Prices rose in May and fell on Monday.", set()),

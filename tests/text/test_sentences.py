@@ -29,6 +29,8 @@ def sentences(text, language="en"):
         ["At 4 a.m. Orr called the police."],
         ["It shut at 4 p.m. Eastern time and reopened at 9 a.m. Monday as planned."],
         ["Orr Marine Inc. Chief Executive Ann Lee resigned."],
+        ["The dam failed in 2024.", "Talks began in May.", "“Velby is gone,” said Lunn.", "The river fell."],
+        ["The dam failed (it was old. Nobody knew) on Monday.", "Velby flooded."],
         ['A stray " mark opens here.', "Prices rose.", "Wages fell."],
     ],
 )
