@@ -60,6 +60,11 @@ def term_at(packed: bytes, place: int) -> int:
     return int(terms[min(place, len(terms) - 1)]) if len(terms) else 0
 
 
+def term_weights(packed: bytes) -> list[tuple[int, float]]:
+    """List the terms with their weights, heaviest first."""
+    return np.frombuffer(packed, _TERM).tolist()
+
+
 def unpack_terms(packed: Sequence[bytes]) -> sparse.csr_matrix:
     """Make a matrix with a row for each term vector."""
     flat = np.frombuffer(b"".join(packed), _TERM)
@@ -67,9 +72,19 @@ def unpack_terms(packed: Sequence[bytes]) -> sparse.csr_matrix:
     return sparse.csr_matrix((flat["weight"].astype(np.float64), flat["term"].copy(), ends), (len(packed), TERMS))
 
 
+def used_columns(matrix: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The same as `np.unique(matrix.indices, return_inverse=True)`, whose indirect sort is twice as slow."""
+    ordered = np.sort(matrix.indices.astype(np.int64) << 32 | np.arange(len(matrix.indices)))
+    columns, places = ordered >> 32, ordered & 0xFFFFFFFF
+    is_first = np.diff(columns, prepend=-1) > 0
+    numbers = np.empty(len(ordered), np.int64)
+    numbers[places] = np.cumsum(is_first) - 1
+    return columns[is_first].astype(matrix.indices.dtype), numbers
+
+
 def compact(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
     """Drop the empty columns, whose number would set the cost of every product. Return the terms of the others too."""
-    terms, columns = np.unique(matrix.indices, return_inverse=True)
+    terms, columns = used_columns(matrix)
     return sparse.csr_matrix((matrix.data, columns, matrix.indptr), (matrix.shape[0], max(len(terms), 1))), terms
 
 
@@ -83,10 +98,14 @@ def unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
 def heaviest(matrix: sparse.csr_matrix, most: int) -> sparse.csr_matrix:
     """Keep the `most` largest values of each row. Of equal ones, those that are stored first."""
     lengths = np.diff(matrix.indptr)
-    kept = np.ones(matrix.nnz, bool)
-    for row in np.flatnonzero(lengths > most):
-        start = matrix.indptr[row]
-        kept[start + np.argsort(-matrix.data[start : start + lengths[row]], kind="stable")[most:]] = False
+    least = np.full(len(lengths), -np.inf)  # the last value that each row keeps
+    ends, long = matrix.indptr.tolist(), np.flatnonzero(lengths > most).tolist()
+    least[long] = [np.sort(matrix.data[ends[row] : ends[row + 1]])[-most] for row in long] if most else np.inf
+    bars = np.repeat(least, lengths)
+    kept, tied = matrix.data > bars, np.flatnonzero(matrix.data == bars)
+    room = most - np.diff(np.searchsorted(np.flatnonzero(kept), matrix.indptr))
+    firsts = np.searchsorted(tied, matrix.indptr)  # where each row's ties begin
+    kept[tied[np.arange(len(tied)) < np.repeat(firsts[:-1] + room, np.diff(firsts))]] = True
     return _only(matrix, kept)
 
 
@@ -97,8 +116,9 @@ def names_and_words(matrix: sparse.csr_matrix) -> tuple[sparse.csr_matrix, spars
 
 
 def _only(matrix: sparse.csr_matrix, kept: np.ndarray) -> sparse.csr_matrix:
-    ends = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr]
-    only = sparse.csr_matrix((matrix.data[kept], matrix.indices[kept], ends), matrix.shape)
+    places = np.flatnonzero(kept)
+    ends = np.searchsorted(places, matrix.indptr)
+    only = sparse.csr_matrix((matrix.data[places], matrix.indices[places], ends), matrix.shape)
     only.sort_indices()  # or adding two of them would take a pass over every column
     return only
 

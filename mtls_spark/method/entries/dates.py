@@ -49,7 +49,7 @@ def rank_dates(days: Sequence[Row], config: TimelinesConfig, today: date | None 
         end = bisect_right(openings, until, key=lambda opening: opening[0])
         recent = [terms for _, terms in openings[max(end - _OPENINGS, 0) : end]]
         counts = Counter(chain.from_iterable(recent))
-        shared = math.hypot(*(n for _, n in counts.most_common(_KEY_TERMS) if n > 1))
+        shared = math.hypot(*(n for n in sorted(counts.values(), reverse=True)[:_KEY_TERMS] if n > 1))
         focus = shared / math.sqrt(len(recent) * counts.total() or 1)
         return {"key_terms": pack_counts(counts, _KEY_TERMS), "focus": round(focus, 4)}
 

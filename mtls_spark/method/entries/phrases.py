@@ -38,7 +38,7 @@ class Phrases:
     in_leads: Counter[Phrase]
     before_name: Counter[Phrase]  # in leads
     as_noun: Counter[str]  # the uses of a word that look like a noun's, less those that look like a verb's
-    spellings: dict[Phrase, Counter[str]]  # where capitals show names
+    spellings: dict[Phrase, list[str]]  # each use, where capitals show names
     anywhere: dict[Phrase, str]
     language: str
     everywhere: frozenset[str]  # the words of names that many stories have
@@ -46,7 +46,7 @@ class Phrases:
     def spelled(self, phrase: Phrase) -> str:
         seen = self.spellings.get(phrase)
         if seen:
-            return min(seen, key=lambda spelling: (-seen[spelling], spelling))
+            return max(sorted(set(seen)), key=seen.count)
         if len(phrase) > 1:
             return " ".join(self.spelled((word,)) for word in phrase)
         return self.anywhere.get(phrase, phrase[0])  # "of" is no phrase by itself
@@ -93,7 +93,7 @@ def count_phrases(articles: Sequence[Row], everywhere: Collection[str]) -> Phras
     languages = Counter("en" if article["language"] == "und" else article["language"] for article in articles)
     language = min(languages, key=lambda code: (-languages[code], code))
     common = frozenset(stem_of(word, language) for name in everywhere for word in name.split())
-    found = Phrases(Counter(), Counter(), Counter(), Counter(), Counter(), defaultdict(Counter), {}, language, common)
+    found = Phrases(Counter(), Counter(), Counter(), Counter(), Counter(), defaultdict(list), {}, language, common)
     articles = [article for article in articles if article["language"] in (language, "und")]
     reword = str if language == "en" else plain_wording(list(map(opening_of, articles)), language)
     for article in articles:
@@ -102,15 +102,17 @@ def count_phrases(articles: Sequence[Row], everywhere: Collection[str]) -> Phras
         for text, weight in ((reword(article["lead_text"] or ""), _IN_LEAD_ONLY if title else 1), (title, 1)):
             shows_names = not is_title_case(text)
             for before, word in pairwise(text.lower().split()):
-                found.as_noun[stem_of(word, language)] += (before in _BEFORE_NOUN) - (before in _BEFORE_VERB)
-            for phrase, spelling, opens, before_name in phrases_in(text, language, shows_names):
+                if before in _BEFORE_NOUN or before in _BEFORE_VERB:
+                    found.as_noun[stem_of(word, language)] += 1 if before in _BEFORE_NOUN else -1
+            uses = list(phrases_in(text, language, shows_names))
+            if text is not title:
+                found.in_leads.update([phrase for phrase, _, _, _ in uses])
+                found.before_name.update([phrase for phrase, _, _, before_name in uses if before_name])
+            for phrase, spelling, opens, _ in uses:
                 own[phrase] = weight
-                if text is not title:
-                    found.in_leads[phrase] += 1
-                    found.before_name[phrase] += before_name
                 found.anywhere.setdefault(phrase, spelling)
                 if shows_names and not opens:
-                    found.spellings[phrase][spelling] += 1
+                    found.spellings[phrase].append(spelling)
         found.weight.update(own)
         found.in_titles.update(phrase for phrase, weight in own.items() if title and weight == 1)
     return found

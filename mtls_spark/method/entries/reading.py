@@ -68,7 +68,7 @@ def candidates(article: Article, config: SentencesConfig) -> Iterator[Sentence]:
         while passed < len(mentions) and mentions[passed].start < end:
             passed += 1
         nearby = mentions[first:passed]
-        if place >= config.lead and not any(mention.precision == "day" for mention in nearby):
+        if place >= config.lead and not (nearby and any(mention.precision == "day" for mention in nearby)):
             place += 1
             continue
         kept = trim(text[start:end], article.title)

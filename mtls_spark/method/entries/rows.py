@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from mtls_spark.method.vectors import unpack_terms
+from mtls_spark.method.vectors import term_weights
 from mtls_spark.text.terms import BUCKETS, sentence_terms
 
 Row = dict[str, Any]
@@ -13,6 +13,7 @@ Row = dict[str, Any]
 SETTLES_AFTER = 30
 
 
+@lru_cache(maxsize=1 << 10)
 def terms_of(text: str, language: str | None = None) -> frozenset[int]:
     return frozenset(sentence_terms(text, language or "en"))
 
@@ -24,9 +25,7 @@ def opening_of(article: Row) -> str:
 @lru_cache(maxsize=256)
 def unpacked(packed: bytes) -> Mapping[int, float]:
     """Read the weights of the words that `vectors.pack_counts` has packed, heaviest first."""
-    row = unpack_terms([packed])
-    pairs = zip(row.indices.tolist(), row.data.tolist(), strict=True)
-    return {term: weight for term, weight in pairs if term < BUCKETS}
+    return {term: weight for term, weight in term_weights(packed) if term < BUCKETS}
 
 
 def likeness(one: frozenset[int], other: frozenset[int]) -> float:

@@ -7,7 +7,6 @@ another, over the features that read no words. `python -m benchmarks.entries.fit
 """
 
 import math
-import operator
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -27,7 +26,7 @@ _OPENING = 5  # sentences
 _QUOTED = re.compile(r"""["“«„][^"“”«»]*["”»“]""")
 _CAPITALIZED = re.compile(r" [A-ZÀ-ÞА-Я]")
 # "The inmates were freed": a definite noun that nothing after it identifies.
-_DEFINITE = re.compile(r"\b[Tt]he (?:[a-z\d-]+ )?([a-z-]{3,})(?=[,.]|['’]s| (?!of\b|that\b|who\b|[A-Z]))")
+_DEFINITE = re.compile(r"he (?<=\b[Tt]he )(?:[a-z\d-]+ )?([a-z-]{3,})(?=[,.]|['’]s| (?!of\b|that\b|who\b|[A-Z]))")
 _DEFINITE_SUBJECT = re.compile(r"(?:(?:On|In|At|Last|Earlier|Speaking) [^,]{1,40}, t|T)he (?:[a-z\d-]+,? ){2}")
 _PRONOUN_FIRST = re.compile(r"(?:[A-Z]\w+ )(?:(?:[a-z\d]+|\w+day),? ){0,8}(?:he|she|they|it|his|her|their|them|him)\b")
 _POINTS_BACK = re.compile(
@@ -77,7 +76,7 @@ def best_opening(article: Article, sentences: Sequence[Sentence], scores: Sequen
 
 
 def chance(weights: Mapping[str, float], values: Features) -> float:
-    return 1 / (1 + math.exp(-sum(map(operator.mul, weights.values(), map(values.__getitem__, weights)))))
+    return 1 / (1 + math.exp(-sum([weight * value for name, weight in weights.items() if (value := values[name])])))
 
 
 def describe(
@@ -122,7 +121,7 @@ def describe(
 
 def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int]) -> Features:
     n_words, lag, undated = count_words(text), (article.published - sentence.date).days, not sentence.date_stated
-    days = {mention.value for mention in sentence.mentions if mention.precision == "day"}
+    days = [mention.value for mention in sentence.mentions if mention.precision == "day"]
     shared = len(subject.intersection(sentence_terms(text, article.language))) / max(len(subject), 1)
     return {
         "lead": sentence.place == 0,
@@ -143,8 +142,8 @@ def _of_form(article: Article, sentence: Sentence, text: str, subject: set[int])
         "days_before": 1 < lag <= 6,
         "weeks_before": lag > 6,
         "scheduled": lag < 0,
-        "several_days": len(days) > 1,
-        "names_month_or_year": any(mention.precision != "day" for mention in sentence.mentions),
+        "several_days": len(set(days)) > 1,
+        "names_month_or_year": len(days) < len(sentence.mentions),
     }
 
 

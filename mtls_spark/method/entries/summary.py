@@ -10,8 +10,9 @@ The best dates come first. A choice is such a row with its `position` and `score
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.method.entries.dates import LOOKS_BACK
@@ -157,7 +158,7 @@ def _is_fit(row: Row, same: Sequence[Row], before: Sequence[Row], said: Sequence
 def _is_on_story(row: Row, needed: bool) -> bool:
     """The bars follow the story's focus, as a broad story's reports share few words. More is asked of a sentence that
     the timeline can do without."""
-    key = _unit({term: n for term, n in unpacked(row["key_terms"]).items() if n > 1})
+    key = _shared_terms(row["key_terms"])
     if not key or _leads_at_heart(row):
         return True
     near, placed, focus = _cosine(row["words"], key), row["story_similarity"], min(row["focus"], _FOCUSED)
@@ -166,6 +167,12 @@ def _is_on_story(row: Row, needed: bool) -> bool:
     return min(near, placed) >= _ON_STORY * focus and (
         needed or row["borne_out"] or near + placed >= min(_WELL_PLACED * focus, _SURELY_PLACED)
     )
+
+
+@lru_cache(maxsize=16)
+def _shared_terms(key_terms: bytes) -> Mapping[int, float]:
+    """Make a unit vector of the key terms that several articles have."""
+    return _unit({term: n for term, n in unpacked(key_terms).items() if n > 1})
 
 
 def _day_is_doubtful(row: Row, same: Sequence[Row], before: Sequence[Row]) -> bool:
@@ -178,10 +185,13 @@ def _day_is_doubtful(row: Row, same: Sequence[Row], before: Sequence[Row]) -> bo
 
 def _scores(same: Sequence[Row], rows: Sequence[Row]) -> dict[str, float]:
     """Score some of a day's sentences. Where an article's terms are not at hand, those of its sentence stand in."""
-    day: Counter[int] = Counter()
+    day: dict[int, float] = {}
     for row in {row["article_id"]: row for row in reversed(same)}.values():
         counts = unpacked(row["terms"]) if row["terms"] else dict.fromkeys(sorted(row["words"]), 1.0)
-        day.update(_unit({term: count**_FLATTEN for term, count in counts.items()}))
+        flat = [count**_FLATTEN for count in counts.values()]
+        norm = math.hypot(*flat) or 1
+        for term, weight in zip(counts, flat, strict=True):
+            day[term] = day.get(term, 0) + weight / norm
     of_day, of_story = _unit(day), _unit(unpacked(same[0]["key_terms"]))
 
     def score(row: Row) -> float:

@@ -9,12 +9,18 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from operator import lshift
 
 # Log-odds that a sentence opens a news report, tells an event, or comes from news; and that a title is that of news.
 MODELS = ("opens", "event", "news", "title")
 BIAS = "<bias>"
-_NO_WEIGHT = (0,) * len(MODELS)
-_TOKEN = re.compile(r"[^\W\d]+|\d+|['’]s\b|[,:;?!(\"“‘—–]")
+# A feature's weights lie side by side in one number, so that one sum adds up those of all the models.
+_BITS = 32
+_PLACES = {model: _BITS * number for number, model in enumerate(MODELS)}
+_MASK, _ZERO = (1 << _BITS) - 1, 1 << _BITS - 1  # each total starts from the middle of its bits
+_ZEROS = sum(_ZERO << place for place in _PLACES.values())
+# The space and the letters a to z only make it quicker.
+_TOKEN = re.compile(r" ?([a-zA-Z]+[^\W\d]*|[^\W\d]+|\d+|['’]s\b|[,:;?!(\"“‘—–])")
 _MARKS = {"“": '"', "‘": '"', "–": "—", "’s": "'s"}
 _DAYS = dict.fromkeys(("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"), "<Day>")
 _MONTHS = "January February March April May June July August September October November December"
@@ -23,7 +29,9 @@ _CLASSES = _MARKS | _DAYS | dict.fromkeys(_MONTHS.split(), "<Month>") | {"I": "i
 
 @dataclass(frozen=True)
 class Lexicon:
-    weights: dict[str, tuple[int, ...]]  # of each feature in the MODELS: hundredths, whose sum is the same in any order
+    weights: dict[
+        str, int
+    ]  # of each feature in the MODELS, side by side: hundredths, whose sum is the same in any order
     noun_share: dict[str, float]  # of each common word's uses, those that look like a noun's
     event_share: dict[str, float]  # and those that are an event's: "after the crash"
     use: dict[str, float]  # the share of articles that have it in their title or lead
@@ -62,8 +70,8 @@ def title_features(title: str, common: Container[str]) -> set[str]:
 
 def log_odds(found: Iterable[str], lexicon: Lexicon) -> dict[str, float]:
     """Score some features by each of the `MODELS`."""
-    totals = map(sum, zip(_NO_WEIGHT, *filter(None, map(lexicon.weights.get, found)), strict=True))
-    return {model: total / 100 for model, total in zip(MODELS, totals, strict=True)}
+    totals = sum(filter(None, map(lexicon.weights.get, found)), _ZEROS)
+    return {model: ((totals >> place & _MASK) - _ZERO) / 100 for model, place in _PLACES.items()}
 
 
 def parse_lexicon(text: str) -> Lexicon:
@@ -71,7 +79,7 @@ def parse_lexicon(text: str) -> Lexicon:
     lines = [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
     common = [line for line in lines if len(line) > len(MODELS) + 1]
     return Lexicon(
-        {line[0]: tuple(map(int, line[1 : len(MODELS) + 1])) for line in lines},
+        {line[0]: sum(map(lshift, map(int, line[1:]), _PLACES.values())) for line in lines},
         *({line[0]: int(line[column]) / 1000 for line in common} for column in (-3, -2, -1)),
     )
 
