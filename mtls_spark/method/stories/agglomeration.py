@@ -77,13 +77,23 @@ def agglomerate(comparison: Comparison, new: np.ndarray, settled: np.ndarray, ba
         links.append(np.array([rows[own], other]))
     ends = np.concatenate(links, axis=1)
     if ends.size:
-        from scipy.sparse import csgraph  # slow to load, and a process that links no stories needs none of it
-
-        graph = sparse.csr_matrix((np.ones(ends.shape[1]), tuple(ends)), (n, n))
-        webs = csgraph.connected_components(graph, directed=False)[1]
+        webs = connected(n, ends)
         for part in _parts(np.unique(ends), webs, most):
             labels[part] = part[_merge(comparison, part, webs[part], settled[part], bar)]
     return in_order(labels)
+
+
+def connected(n: int, ends: np.ndarray) -> np.ndarray:
+    """Label n groups with the first one that links lead to. scipy's csgraph takes far longer to load than this to run.
+
+    ends: (2, links) int, the two groups of each link.
+    """
+    webs = np.arange(n)
+    while ((linked := webs[ends])[0] != linked[1]).any():
+        np.minimum.at(webs, linked.max(axis=0), linked.min(axis=0))
+        while (webs[webs] != webs).any():
+            webs = webs[webs]
+    return webs
 
 
 def _parts(linked: np.ndarray, webs: np.ndarray, most: int) -> Iterator[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mtls_spark.method.stories.parameters import Parameters, blend
-from mtls_spark.method.vectors import heaviest, unit_rows
+from mtls_spark.method.vectors import heaviest, unit_rows, used_columns
 from mtls_spark.text.terms import name_term, word_terms
 
 _READ = 4000  # characters
@@ -31,7 +31,7 @@ def weigh(terms: sparse.csr_matrix, among: float, kept: int, counted: np.ndarray
 
     counted: (n,) bool, the rows that count towards a term's frequency; all by default.
     """
-    columns = np.unique(terms.indices, return_inverse=True)[1]
+    columns = used_columns(terms)[1]
     holding = np.bincount(columns, None if counted is None else np.repeat(counted, np.diff(terms.indptr)))
     return _heaviest_of(terms, np.log(among / (holding + 1))[columns], kept)
 
@@ -46,7 +46,8 @@ def weigh_against_past(
     past: (1, TERMS), with sorted indices: how many of the `n_past` earlier articles hold each term.
     """
     n, broad = terms.shape[0], 1 - focus
-    distinct, columns, holding = np.unique(terms.indices, return_inverse=True, return_counts=True)
+    distinct, columns = used_columns(terms)
+    holding = np.bincount(columns)
     at = np.searchsorted(past.indices, distinct)
     before = np.where(np.append(past.indices, -1)[at] == distinct, np.append(past.data, 0)[at], 0)
     among = n * blend(p.surroundings, focus) + blend(p.prior, focus) + p.past_weight * broad * n_past
@@ -64,5 +65,5 @@ def _heaviest_of(terms: sparse.csr_matrix, weights: np.ndarray, kept: int) -> sp
 def breadth(terms: sparse.csr_matrix, kept: int) -> float:
     """1 / the mean similarity of all pairs, by their `kept` commonest terms: k, for k unrelated, equal subjects."""
     vectors = unit_rows(heaviest(terms, kept))
-    total = np.bincount(np.unique(vectors.indices, return_inverse=True)[1], vectors.data)
+    total = np.bincount(used_columns(vectors)[1], vectors.data)
     return vectors.shape[0] ** 2 / max(float(total @ total), vectors.shape[0])
