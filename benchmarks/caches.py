@@ -1,7 +1,7 @@
 """Caches for tests and quality experiments, which run the steps on DuckDB with no output folder."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,25 @@ class MemoryCache:
     def __init__(self) -> None:
         self.tables: dict[tuple[str, str], list[pa.Table]] = {}
 
-    def read(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
-        return pa.concat_tables([schema.empty_table(), *(t.cast(schema) for t in self.tables.get((name, version), []))])
+    def pieces(self, name: str, version: str, schema: pa.Schema) -> list[str]:
+        return [f"piece {number}" for number in range(len(self.tables.get((name, version), [])))]
+
+    def read(self, name: str, version: str, schema: pa.Schema, pieces: Collection[str] | None = None) -> pa.Table:
+        stored = zip(self.pieces(name, version, schema), self.tables.get((name, version), []), strict=True)
+        wanted = [rows.cast(schema) for piece, rows in stored if pieces is None or piece in pieces]
+        return pa.concat_tables([schema.empty_table(), *wanted])
 
     def add(self, name: str, version: str, frame: pa.Table) -> None:
         self.tables.setdefault((name, version), []).append(frame)
 
-    def mark_live(self, name: str, keys: pa.Table) -> None:
+    def mark_live(self, name: str, keys: Callable[[], pa.Table]) -> None:
         """Keep everything: the next experiment may want it."""
+
+    def recall(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+        return self.tables.get((name, version), [schema.empty_table()])[0]
+
+    def remember(self, name: str, version: str, rows: pa.Table) -> None:
+        self.tables[name, version] = [rows]
 
 
 class VectorCache(MemoryCache):
@@ -36,7 +47,7 @@ class VectorCache(MemoryCache):
         super().__init__()
         self._folder = folder
 
-    def read(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+    def pieces(self, name: str, version: str, schema: pa.Schema) -> list[str]:
         if name == "vectors" and (name, version) not in self.tables:
             stored = pa.concat_tables(
                 [schema.empty_table(), *map(pq.read_table, self._folder.glob(f"{version}/*.parquet"))]
@@ -44,7 +55,7 @@ class VectorCache(MemoryCache):
             # Two benchmarks that ran at once may have embedded the same sentence.
             once = stored.group_by("key", use_threads=False).aggregate([("vector", "first")])
             self.tables[name, version] = [once.rename_columns({"vector_first": "vector"}).select(schema.names)]
-        return super().read(name, version, schema)
+        return super().pieces(name, version, schema)
 
     def add(self, name: str, version: str, frame: pa.Table) -> None:
         super().add(name, version, frame)
@@ -65,10 +76,10 @@ class _SharedVectors:
         return lambda name, *rest: getattr(self._vectors if name == "vectors" else self._own, method)(name, *rest)
 
 
-def with_vectors(vectors: VectorCache) -> Callable[..., dict[str, Frame]]:
+def with_vectors(vectors: VectorCache) -> Callable[..., Mapping[str, Frame]]:
     """Return a builder for `pipeline.run.run` that takes its vectors from this cache."""
 
-    def builder(engine: Engine, own: Cache, *rest: Any) -> dict[str, Frame]:
+    def builder(engine: Engine, own: Cache, *rest: Any) -> Mapping[str, Frame]:
         return build(engine, _SharedVectors(own, vectors), *rest)
 
     return builder

@@ -16,7 +16,7 @@ from benchmarks.caches import VectorCache
 from benchmarks.datasets import as_records, judge, read_articles
 from benchmarks.quality import DEFAULT_VECTORS, as_timelines, run_product
 from mtls_spark.config import Config, load_config
-from mtls_spark.engine.seam import Cache
+from mtls_spark.engine.cache import Cache
 
 _IN_BOTH = ("egypt", "libya", "syria")
 

@@ -25,8 +25,8 @@ import pyarrow.parquet as pq
 from benchmarks.caches import VectorCache
 from benchmarks.datasets import Mixture, as_records, crawl_files, judge, mixtures, read_articles
 from mtls_spark.config import Config, load_config
+from mtls_spark.engine.cache import Cache
 from mtls_spark.engine.duck import DuckEngine
-from mtls_spark.engine.seam import Cache
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.text.encoder import load_encoder

@@ -1,15 +1,14 @@
 """Score the stories against labels, and switch off each rule of stage two in turn.
 
     python -m benchmarks.stories DATA score OUTPUT {daily,incidents,wire}
-    python -m benchmarks.stories DATA ablate [--keep FOLDER]
+    python -m benchmarks.stories DATA ablate
 
-`score` reads an output folder of `mtls run`. `ablate` runs stage one once for each data set, and keeps it in --keep.
+`score` reads an output folder of `mtls run`. `ablate` runs stage one once for each data set.
 """
 
 import argparse
 import gzip
 import json
-import pickle
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +23,7 @@ from mtls_spark.config import Config, load_config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.stories import parameters
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.stories import forward
 from mtls_spark.store.reader import open_run
 
@@ -82,27 +81,24 @@ def _data_sets(data: Path) -> dict[str, tuple[list[Path], dict[str, list[str]]]]
     return sets
 
 
-def _stage_one(files: list[Path], kept: Path, vectors: Path) -> tuple:
+def _stage_one(files: list[Path], vectors: Path) -> tuple:
     """Return the table `articles`, and the arguments of stage two."""
-    if not kept.exists():
-        with patch.object(forward, "find_stories", wraps=forward.find_stories) as watched:
-            tables = run_product(as_records(read_articles(files)), Config(), VectorCache(vectors))
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.write_bytes(pickle.dumps((tables["articles"], *watched.call_args.args[1:3])))
-    return pickle.loads(kept.read_bytes())
+    with patch.object(forward, "find_stories", wraps=forward.find_stories) as watched:
+        tables = run_product(as_records(read_articles(files)), Config(), VectorCache(vectors))
+    return tables["articles"], *watched.call_args.args[1:]
 
 
-def ablate(data: Path, keep: Path, vectors: Path) -> None:
+def ablate(data: Path, vectors: Path) -> None:
     rows: dict[str, dict[str, str]] = {rule: {"system": rule} for rule in ABLATIONS}
     for name, (files, labels) in _data_sets(data).items():
-        articles, readings, events = _stage_one(files, keep / f"{name}.pickle", vectors)
+        articles, readings, events = _stage_one(files, vectors)
         originals = {row["input_id"]: row["duplicate_of"] or row["article_id"] for row in articles.to_pylist()}
         cache = MemoryCache()
         for rule, changed in ABLATIONS.items():
             config = load_config(None, {key: value for key, value in changed.items() if "." in key})
             values = replace(parameters.PARAMETERS, **{k: value for k, value in changed.items() if "." not in k})
             with patch.object(parameters, "PARAMETERS", values):
-                found = forward.find_stories(Job(DuckEngine(), cache, config, Progress()), readings, events, None)
+                found = forward.find_stories(Context(DuckEngine(), cache, config, Progress()), readings, events)
             story = dict(zip(*found.articles.select(["article_id", "timeline_id"]).to_pydict().values(), strict=True))
             members = {given: story.get(original) for given, original in originals.items()}
             scores = judge(data, "score_discovery").score_discovery(members, labels)
@@ -119,9 +115,8 @@ def main() -> None:
     scoring.add_argument("name", choices=("daily", "incidents", "wire"))
     scoring.set_defaults(command=lambda args: score(args.data, args.output, args.name))
     ablating = commands.add_parser("ablate")
-    ablating.add_argument("--keep", type=Path, default=DEFAULT_VECTORS.with_name("stage-one"))
     ablating.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
-    ablating.set_defaults(command=lambda args: ablate(args.data, args.keep, args.vectors))
+    ablating.set_defaults(command=lambda args: ablate(args.data, args.vectors))
     args = parser.parse_args()
     args.command(args)
 

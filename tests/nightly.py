@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.caches import MemoryCache
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.config import load_config
@@ -22,6 +23,20 @@ SAMPLE = [json.loads(line) for line in sample.articles_path().read_text().splitl
 MARCH = [article for article in SAMPLE if article["published"] < "2024-04"]
 APRIL = [article for article in SAMPLE if article["published"] >= "2024-04"]
 TOY_TEXTS = schema("key article_id text")
+
+
+class EngineCache(MemoryCache):
+    """A cache in memory for any engine."""
+
+    def __init__(self, engine):
+        super().__init__()
+        self.engine = engine
+
+    def read(self, name, version, schema, pieces=None):
+        return self.engine.table(super().read(name, version, schema, pieces))
+
+    def add(self, name, version, frame):
+        super().add(name, version, self.engine.collect(frame))
 
 
 def save(path, articles):
@@ -47,7 +62,7 @@ def toy_build(engine, cache, records, config, encoder, progress):
     if missing := [row | {"key": row["article_id"]} for row in usable if row["article_id"] not in have]:
         cache.add("texts", "toy", pa.Table.from_pylist(missing, TOY_TEXTS))
     progress.counts["sentences_embedded"] = len(missing)
-    cache.mark_live("texts", pa.table({"key": pa.array([row["article_id"] for row in usable], pa.string())}))
+    cache.mark_live("texts", lambda: pa.table({"key": pa.array([row["article_id"] for row in usable], pa.string())}))
     stories = {}
     for row in usable:
         stories.setdefault(row["title"], []).append(row)

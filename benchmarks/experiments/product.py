@@ -14,7 +14,7 @@ from benchmarks.experiments.study import Result, Study, Timelines
 from benchmarks.quality import run_product
 from mtls_spark.config import Config, as_json, load_config
 from mtls_spark.evaluation.references import timelines_from_entries
-from mtls_spark.pipeline.steps.blocks import ALL_TIME
+from mtls_spark.pipeline.reuse.dated import ALL_TIME
 
 WEIGHTS = {"alpha1": "events.alpha", "alpha2": "stories.alpha", "zeta1": "events.zeta", "zeta2": "stories.zeta"}
 WEIGHT_VALUES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)

@@ -18,8 +18,8 @@ from mtls_spark.evaluation.baselines.divide import divide
 from mtls_spark.evaluation.baselines.segment import Segment, Summary, segments
 from mtls_spark.evaluation.baselines.summarize import summarize
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.steps.articles import newest_day, parse_records, settle_articles
-from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.steps.articles.settled import settle_articles
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import BUILT
@@ -54,11 +54,9 @@ class Baseline:
         self, engine: Engine, cache: Cache, records: Frame, config: Config, encoder: Encoder, progress: Progress
     ) -> dict[str, Frame]:
         """Return the tables of `pipeline.steps.build.build`. Those of events stay empty, for a baseline has none."""
-        job = Job(engine, cache, config, progress)
         with progress.stage("clean", "cleaning texts and folding copies"):
-            today = newest_day(job, records)
-            texts = parse_records(job, records)
-            settled = settle_articles(job, records, texts, ["en"], today)
+            found = settle_articles(Context(engine, cache, config, progress, self.fingerprint), records, ["en"])
+            today, texts, settled = found.today, found.texts, found.records.whole()
             articles = {row["article_id"]: row for row in engine.collect(settled).to_pylist()}
         with progress.stage("sentences", "splitting and dating sentences"):
             query = """SELECT a.article_id, t.text, a.published

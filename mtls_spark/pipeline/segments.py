@@ -1,5 +1,6 @@
 """A transaction's records and caches, as frames."""
 
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 
 import pyarrow as pa
@@ -20,7 +21,8 @@ class Segments:
         self.engine = engine
         self.transaction = transaction
         self._caches: dict[str, tuple[str, pa.Schema]] = {}
-        self._live: dict[str, Frame] = {}
+        self._live: dict[str, Callable[[], Frame]] = {}
+        self._memos: set[str] = set()
 
     def frame(self, segments: list[Segment], schema: pa.Schema = STORED_RECORDS) -> Frame:
         return self.engine.read(self.transaction.readable(segments), schema)
@@ -38,19 +40,36 @@ class Segments:
         self.transaction.remove(old)
         self.transaction.add(merged)
 
-    def read(self, name: str, version: str, schema: pa.Schema) -> Frame:
+    def pieces(self, name: str, version: str, schema: pa.Schema) -> list[str]:
         if name not in self._caches or self._caches[name][0] != version:
             self._open(name, version, has_words="article_id" in schema.names)
         self._caches[name] = (version, schema)
-        return self.frame(self.transaction.segments(name), schema)
+        return [segment.path for segment in self.transaction.segments(name)]
+
+    def read(self, name: str, version: str, schema: pa.Schema, pieces: Collection[str] | None = None) -> Frame:
+        stored = self.pieces(name, version, schema)
+        wanted = stored if pieces is None else pieces
+        return self.frame([segment for segment in self.transaction.segments(name) if segment.path in wanted], schema)
 
     def add(self, name: str, version: str, frame: Frame) -> None:
         self._drop_other_versions(name, version)
         self.transaction.add(self.write(name, frame, version))
         self._note(name, version)
 
-    def mark_live(self, name: str, keys: Frame) -> None:
+    def mark_live(self, name: str, keys: Callable[[], Frame]) -> None:
         self._live[name] = keys
+
+    def recall(self, name: str, version: str, schema: pa.Schema) -> pa.Table:
+        self._memos.add(name)
+        self._drop_other_versions(name, version)
+        for segment in self.transaction.segments(name):
+            self.transaction.keep_if_intact(segment)
+        return self.transaction.folder.read_table([one.path for one in self.transaction.segments(name)], schema)
+
+    def remember(self, name: str, version: str, rows: pa.Table) -> None:
+        if not self.recall(name, version, rows.schema).equals(rows):
+            self.transaction.remove(self.transaction.segments(name))
+            self.transaction.add(self.transaction.write_segment(name, version, rows))
 
     def _open(self, name: str, version: str, has_words: bool) -> None:
         """Drop what is outdated or damaged, and adopt the work of one earlier try: two could hold a key twice.
@@ -77,7 +96,7 @@ class Segments:
         self.transaction.note(f"{name}:{version}", [asdict(segment) for segment in self.transaction.segments(name)])
 
     def drop_unread_caches(self) -> None:
-        for kind in self.transaction.kinds() - {*IRREPLACEABLE, MANIFEST_KIND, *self._caches}:
+        for kind in self.transaction.kinds() - {*IRREPLACEABLE, MANIFEST_KIND, *self._caches, *self._memos}:
             self.transaction.remove(self.transaction.segments(kind))
 
     def compact(self) -> None:
@@ -91,18 +110,19 @@ class Segments:
 
     def purge(self, spare: tuple[str, ...] = ()) -> None:
         """Leave in the caches, but for those to `spare`, only what this run has used: even a vector tells something."""
+        self._memos.clear()  # they may describe rows that are about to go
         self.drop_unread_caches()
         for name, (_, schema) in self._caches.items():
             segments = self.transaction.segments(name)
             if not segments or name in spare:
                 continue
             rows = self._live_rows(name, segments)
-            if "article_id" in schema.names:
+            if name in self._live:
+                self.replace(segments, rows)
+            elif "article_id" in schema.names:
                 query = """SELECT * FROM {rows} WHERE article_id IN
                     (SELECT article_id FROM {records} WHERE status IS DISTINCT FROM 'forgotten')"""
                 self.replace(segments, self.engine.sql(query, rows=rows, records=self.records()))
-            elif name in self._live:
-                self.replace(segments, rows)
             else:
                 self.transaction.remove(segments)
 
@@ -111,4 +131,4 @@ class Segments:
         if name not in self._live:
             return rows
         query = "SELECT * FROM {rows} WHERE key IN (SELECT key FROM {live})"
-        return self.engine.sql(query, rows=rows, live=self._live[name])
+        return self.engine.sql(query, rows=rows, live=self._live[name]())

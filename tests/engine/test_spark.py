@@ -12,22 +12,9 @@ from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
+from tests.nightly import EngineCache
 
 pytestmark = pytest.mark.spark
-
-
-class KeptCache:
-    def __init__(self, engine):
-        self.engine, self.frames = engine, {}
-
-    def read(self, name, version, schema):
-        return self.frames[name] if name in self.frames else self.engine.read([], schema)
-
-    def add(self, name, version, frame):
-        self.frames[name] = self.engine.keep(frame)
-
-    def mark_live(self, name, keys):
-        pass
 
 
 def rows(engine, cache, articles, config):
@@ -39,7 +26,7 @@ def rows(engine, cache, articles, config):
 
 
 @pytest.mark.parametrize(("preset", "partitions"), [("default", 1), ("default", 7), ("paper", 2)])
-def test_partitions_and_order_change_nothing(spark, tmp_path, monkeypatch, preset, partitions):
+def test_partitions_and_order_change_nothing(spark, tmp_path, preset, partitions):
     from mtls_spark.engine.spark import SparkEngine
 
     articles = list(planted_crawl(150, 3, 30, heavy_day=40))
@@ -47,7 +34,5 @@ def test_partitions_and_order_change_nothing(spark, tmp_path, monkeypatch, prese
     config = load_config(preset, ["encoder.languages=all", "clustering.block_size=60"])
     expected = rows(DuckEngine(), MemoryCache(), articles, config)
     random.Random(partitions).shuffle(articles)
-    if partitions == 1:  # the shortcuts of a large crawl must change nothing either
-        monkeypatch.setattr("mtls_spark.pipeline.steps.build._LARGE", 0)
     engine = SparkEngine(spark, str(tmp_path / "work [1]"), partitions)
-    assert expected["entries"] and rows(engine, KeptCache(engine), articles, config) == expected
+    assert expected["entries"] and rows(engine, EngineCache(engine), articles, config) == expected

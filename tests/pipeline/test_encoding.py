@@ -9,11 +9,13 @@ from mtls_spark import sample
 from mtls_spark.config import Config, load_config
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.reuse.dated import Dated, Tally
 from mtls_spark.pipeline.run import run
-from mtls_spark.pipeline.steps.caching import Job
-from mtls_spark.pipeline.steps.sentences import embed_sentences
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.embedding import embed_sentences
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import ModelEncoder, _load, load_encoder
+from tests.nightly import EngineCache
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,6 @@ class Watched(ModelEncoder):
         return vectors
 
 
-class Collected:
-    """A cache that only runs what it is given."""
-
-    def __init__(self, engine):
-        self.engine = engine
-
-    def read(self, name, version, schema):
-        return self.engine.table(schema.empty_table())
-
-    def add(self, name, version, frame):
-        self.rows = self.engine.count(frame)
-
-    def mark_live(self, name, keys):
-        pass
-
-
 @pytest.mark.spark
 def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path):
     # Earlier tests may have left idle workers, which Spark would take in turn. Another environment has a fresh pool.
@@ -55,12 +41,12 @@ def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path)
         texts = [f"Report {number}." for number in range(600)]
         sentences = engine.table(pa.table({"text_key": [digest(text) for text in texts], "text": texts}))
         encoder = Watched(load_encoder(Config().encoder).model, 64, tmp_path / "log")
-        cache = Collected(engine)
-        embed_sentences(Job(engine, cache, Config(), Progress()), sentences, encoder)
+        context = Context(engine, EngineCache(engine), Config(), Progress())
+        vectors = embed_sentences(context, Dated([Tally(0, "", 600, 0)], lambda days: sentences), [0], encoder)
     finally:
         del spark.sparkContext.environment["MTLS_TEST_POOL"]
     calls = encoder.log.read_text()
-    assert cache.rows == 600
+    assert engine.count(vectors) == 600
     assert len(calls.splitlines()) >= 95
     assert 1 <= calls.count("loaded") <= spark.sparkContext.defaultParallelism
 

@@ -32,25 +32,32 @@ def count_overlaps(engine: Engine, before: Frame, tonight: Frame, story: str = "
 
     `story` spells an article's story in SQL.
     """
-
-    def members(articles: Frame) -> Frame:
-        query = f"SELECT {', '.join(IDENTIFYING)}, {story} AS timeline_id FROM {{articles}} WHERE status = 'used'"
-        return engine.map(engine.sql(query, articles=articles), _identify, schema("article timeline_id"))
-
+    query = f"SELECT {', '.join(IDENTIFYING)}, coalesce({story}, '') AS story FROM {{articles}} WHERE status = 'used'"
+    # Nearly all articles meet by their ids. Only the others need their identity.
+    unmatched = [f"IF(a.story IS NULL OR b.story IS NULL, coalesce(a.{name}, b.{name}), NULL)" for name in IDENTIFYING]
+    counted = engine.sql(
+        f"""SELECT old_id, new_id, {", ".join(IDENTIFYING)}, count(*) AS n FROM (
+                SELECT a.story AS old_id, b.story AS new_id,
+                       {", ".join(f"{value} AS {name}" for value, name in zip(unmatched, IDENTIFYING, strict=True))}
+                FROM {{a}} a FULL JOIN {{b}} b ON a.article_id = b.article_id)
+            GROUP BY old_id, new_id, {", ".join(IDENTIFYING)}""",
+        a=engine.sql(query, articles=before),
+        b=engine.sql(query, articles=tonight),
+    )
     pairs = engine.sql(
-        """SELECT a.timeline_id AS old_id, b.timeline_id AS new_id, count(*) AS shared
-           FROM {a} a FULL JOIN {b} b ON a.article = b.article GROUP BY a.timeline_id, b.timeline_id""",
-        a=members(before),
-        b=members(tonight),
+        """SELECT old_id, new_id, sum(n) AS shared
+           FROM (SELECT max(old_id) AS old_id, max(new_id) AS new_id, max(n) AS n FROM {named} GROUP BY name)
+           GROUP BY old_id, new_id""",
+        named=engine.map(counted, _identify, schema("name old_id new_id n:int")),
     )
     return [(row["old_id"], row["new_id"], row["shared"]) for row in engine.collect(pairs).to_pylist()]
 
 
-def _identify(articles: pa.Table) -> pa.Table:
-    rows = articles.to_pylist()
-    return pa.table(
-        {"article": list(map(article_identity, rows)), "timeline_id": [r["timeline_id"] or "" for r in rows]}
-    )
+def _identify(counted: pa.Table) -> pa.Table:
+    """Name a single article by its identity, and a count of matched ones by their two stories."""
+    rows = counted.to_pylist()
+    names = [article_identity(row) if row["article_id"] else digest(row["old_id"], row["new_id"]) for row in rows]
+    return counted.append_column("name", pa.array(names, pa.string()))
 
 
 def hand_on(

@@ -1,12 +1,13 @@
 """The run that tonight's stories take their ids from, and are compared with."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import Effect
+from mtls_spark.pipeline.built import Built
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import BUILT
 from mtls_spark.store.tables import OF_RUN, PUBLISHED_ARTICLES, TIMELINE_IDS
@@ -63,37 +64,51 @@ def salvage_predecessor(
     )
     stories = set(timelines["timeline_id"].to_pylist())
     known = [row if row["current_id"] in stories else row | {"current_id": None} for row in known]
-    articles = select_with_ids(engine, articles_of(engine, built), "articles", lasting)
+    articles = select_with_ids(engine, with_unedited(engine, Built(built))["articles"], "articles", lasting)
     ids = pa.Table.from_pylist(known, TIMELINE_IDS)
     return Predecessor(articles, timelines, entries, ids, newest.commit.edits, newest.commit.unedited_ids)
 
 
-def articles_of(engine: Engine, built: Mapping[str, Frame]) -> Frame:
-    """Return the `articles` table. Where edits took an article out of the method's story, it names that story."""
-    if "unedited" not in built:
-        return engine.sql("SELECT *, CAST(NULL AS STRING) AS unedited_timeline_id FROM {a}", a=built["articles"])
-    others = ", ".join(f"a.`{name}`" for name in BUILT["articles"].names if name != "unplaced")
-    query = f"""SELECT {others}, IF(a.status = 'used', coalesce(u.unplaced, a.unplaced), NULL) AS unplaced,
-                       nullif(u.timeline_id, a.timeline_id) AS unedited_timeline_id
-                FROM {{articles}} a LEFT JOIN {{unedited}} u
-                ON IF(a.status = 'duplicate', a.duplicate_of, a.article_id) = u.article_id"""
-    return engine.sql(query, articles=built["articles"], unedited=built["unedited"])
+def with_unedited(engine: Engine, built: Built) -> Built:
+    """Where edits took an article out of the method's story, let the table `articles` name that story."""
+
+    def view(articles: Frame) -> Frame:
+        if "unedited" not in built:
+            return engine.sql("SELECT *, CAST(NULL AS STRING) AS unedited_timeline_id FROM {a}", a=articles)
+        others = [name for name in BUILT["articles"].names if name != "unplaced"] + ["day"] * (
+            "articles" in built.dated
+        )
+        query = f"""SELECT {", ".join(f"a.`{name}`" for name in others)},
+                           IF(a.status = 'used', coalesce(u.unplaced, a.unplaced), NULL) AS unplaced,
+                           nullif(u.timeline_id, a.timeline_id) AS unedited_timeline_id
+                    FROM {{articles}} a LEFT JOIN {{unedited}} u
+                    ON IF(a.status = 'duplicate', a.duplicate_of, a.article_id) = u.article_id"""
+        return engine.sql(query, articles=articles, unedited=built["unedited"])
+
+    if "articles" in built.dated:
+        return replace(built, dated={**built.dated, "articles": built.dated["articles"].through(view)})
+    return replace(built, frames={**built.frames, "articles": view(built["articles"])})
 
 
 def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table:
     """Give a small table its published columns and types, and the `lasting` id for each provisional one."""
     rows = rows.select(BUILT[table].names).cast(BUILT[table])
-    ids = pa.array([lasting.get(one, one) for one in rows["timeline_id"].to_pylist()], pa.string())
-    return rows.set_column(rows.column_names.index("timeline_id"), "timeline_id", ids)
+    for place, name in enumerate(rows.column_names):
+        if name.endswith("timeline_id"):
+            ids = pa.array([lasting.get(one, one) for one in rows[name].to_pylist()], pa.string())
+            rows = rows.set_column(place, name, ids)
+    return rows
 
 
-def select_with_ids(engine: Engine, rows: Frame, table: str, lasting: Mapping[str, str]) -> Frame:
-    """Do as `with_ids` for a table that stays in the engine."""
+def select_with_ids(
+    engine: Engine, rows: Frame, table: str, lasting: Mapping[str, str], also: Sequence[str] = ()
+) -> Frame:
+    """Do as `with_ids` for a table that stays in the engine. It keeps the columns `also`."""
     values = {name: f"t.`{name}`" for name in OF_RUN[table].names}
     frames, joins = {"rows": rows}, ""
     for name in [name for name in values if name.endswith("timeline_id") and lasting]:
         frames[name] = engine.table(pa.table({"given": list(lasting), "lasting": list(lasting.values())}))
         joins += f" LEFT JOIN {{{name}}} of_{name} ON t.{name} = of_{name}.given"
         values[name] = f"coalesce(of_{name}.lasting, t.{name})"
-    columns = ", ".join(f"CAST({values[one.name]} AS {_SQL_TYPES[one.type]}) AS `{one.name}`" for one in OF_RUN[table])
-    return engine.sql(f"SELECT {columns} FROM {{rows}} t{joins}", **frames)
+    columns = [f"CAST({values[one.name]} AS {_SQL_TYPES[one.type]}) AS `{one.name}`" for one in OF_RUN[table]]
+    return engine.sql(f"SELECT {', '.join([*columns, *also])} FROM {{rows}} t{joins}", **frames)

@@ -5,9 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.publish.changes import list_changes, made_or_undone
 from mtls_spark.pipeline.publish.lineage import Lineage, trace_lineage
-from mtls_spark.pipeline.publish.predecessor import Predecessor, articles_of, select_with_ids, with_ids
+from mtls_spark.pipeline.publish.parts import write_in_parts
+from mtls_spark.pipeline.publish.predecessor import Predecessor, select_with_ids, with_ids, with_unedited
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.schemas import BUILT
 from mtls_spark.store.tables import CHANGES
@@ -18,23 +20,27 @@ _SMALL = {
     "timelines": ("rank", "timeline_id"),
     "entries": ("timeline_id", "date", "position"),
     "developments": ("timeline_id", "date", "position"),
+    "chapters": ("timeline_id", "first_date", "chapter_id"),
+    "related": ("timeline_id", "other_timeline_id", "relation"),
 }
 
 
 def write_tables(
-    engine: Engine, transaction: Transaction, built: Mapping[str, Frame], before: Predecessor
+    engine: Engine, transaction: Transaction, tables: Mapping[str, Frame], before: Predecessor
 ) -> tuple[Lineage, dict[str, int]]:
     """Write the method's tables, `changes` and `timeline_ids`, with the stories' lasting ids.
 
     Return what the commit must say of the ids and the edits, and the totals of stories and entries.
     """
-    built = {**built, "articles": articles_of(engine, built)}
+    built = with_unedited(engine, tables if isinstance(tables, Built) else Built(tables))
     large = [name for name in BUILT if name not in _SMALL]
     of_stories = [name for name in large if "timeline_id" in BUILT[name].names]
-    # The jobs are small and independent, so they overlap. Frames are made in this thread alone.
+    # The jobs are small and independent, so they overlap.
     with ThreadPoolExecutor(4) as pool:
 
         def write(name: str, lasting: Mapping[str, str]) -> Future:
+            if name in built.dated:
+                return pool.submit(write_in_parts, engine, transaction, built, name, lasting)
             frame = select_with_ids(engine, built[name], name, lasting)
             return pool.submit(transaction.write_table, name, partial(engine.write, frame))
 

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 
 from mtls_spark.config import Config
 from mtls_spark.engine.cache import Cache
-from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.engine.seam import Engine, Frame, collect_all
 from mtls_spark.method.edits import Edit
+from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.steps.articles import newest_day, parse_records, settle_articles
-from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.reuse.dated import tallied
+from mtls_spark.pipeline.steps.articles.settled import settle_articles
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import resolve_edits
-from mtls_spark.pipeline.steps.events import find_events
-from mtls_spark.pipeline.steps.filing import file_readings
-from mtls_spark.pipeline.steps.sentences import embed_sentences, read_articles
+from mtls_spark.pipeline.steps.embedding import embed_sentences
+from mtls_spark.pipeline.steps.events.clustering import SentenceBlocks
+from mtls_spark.pipeline.steps.events.found import find_events
+from mtls_spark.pipeline.steps.sentences import read_articles
 from mtls_spark.pipeline.steps.stories import forward, paper
-from mtls_spark.pipeline.steps.tables import make_tables, rank_timelines
-from mtls_spark.pipeline.steps.timelines import write_timelines
+from mtls_spark.pipeline.steps.stories.found import BY_STORY
+from mtls_spark.pipeline.steps.tables import make_tables
+from mtls_spark.pipeline.steps.timelines.ranking import rank_timelines, score_timelines
+from mtls_spark.pipeline.steps.timelines.written import write_timelines
 from mtls_spark.text.encoder import Encoder
-
-_LARGE = 50_000  # records
 
 
 def build(
@@ -29,34 +32,32 @@ def build(
     encoder: Encoder,
     progress: Progress,
     edits: Sequence[Edit] = (),
-) -> dict[str, Frame]:
+) -> Built:
     """Return the tables of `store.schemas.BUILT`. They depend on the records, the settings and the edits alone: the
     cache only saves time. Their `timeline_id`s are provisional. With edits, `Editing.tables` adds two more."""
+    context = Context(engine, cache, config, progress, encoder.fingerprint)
     with progress.stage("clean", "cleaning texts and folding copies"):
-        job = Job(engine, cache, config, progress, large=engine.count(records) >= _LARGE)
-        today = newest_day(job, records)
-        texts = parse_records(job, records)
-        articles = settle_articles(job, records, texts, _languages(config, encoder), today)
+        articles = settle_articles(context, records, _languages(config, encoder))
     with progress.stage("sentences", "picking and dating sentences"):
-        readings = file_readings(job, read_articles(job, articles, texts), articles, records)
+        readings = read_articles(context, articles)
     with progress.stage("embed", "looking for new sentences"):
-        vectors = embed_sentences(job, readings.sentences, encoder)
+        blocks = SentenceBlocks(context, readings)
+        vectors = embed_sentences(context, readings.filed_sentences, blocks.changed_days, encoder)
     with progress.stage("events", "clustering sentences into events"):
-        events = find_events(job, readings, vectors, encoder.fingerprint)
+        events = find_events(context, blocks, vectors)
     with progress.stage("stories", "clustering events into stories"):
-        merge = config.stories.merge
-        stories = (
-            forward.find_stories(job, readings, events, vectors) if merge else paper.find_stories(job, readings, events)
-        )
-        editing = resolve_edits(job, edits, texts, articles, events, stories)
+        stories = (forward if config.stories.merge else paper).find_stories(context, readings, events)
+        editing = resolve_edits(context, edits, articles, events, stories)
         stories = editing.stories(stories, events)
+        placed = tallied(engine, stories.articles, BY_STORY)
+        importance, related = collect_all(engine, [stories.importance, stories.related])
     with progress.stage("timelines", "choosing dates and sentences"):
-        written = write_timelines(
-            job, articles, readings, editing.events(events), stories, today, editing.edited.pinned
-        )
-        written = editing.written(written)
-        timelines = rank_timelines(job, articles, editing.scores(events, stories), stories, written)
-    return editing.tables(make_tables(job, articles, readings, events, stories, written, timelines))
+        found = articles, readings, events, stories
+        timelines = write_timelines(context, found, placed, editing)
+        scores = score_timelines(timelines, events.sentences.sizes.total(), config.stories)
+        worth = None if config.stories.select else dict(zip(*importance.to_pydict().values(), strict=True))
+        ranked = rank_timelines(editing.shown(timelines), scores, editing.made, worth)
+        return editing.tables(make_tables(context, found, placed, ranked, related))
 
 
 def _languages(config: Config, encoder: Encoder) -> list[str] | None:

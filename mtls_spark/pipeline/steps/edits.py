@@ -1,21 +1,24 @@
-"""Step 4d: apply an editor's corrections to the stories, before their timelines are written.
+"""Step 4c: apply an editor's corrections to the stories, before their timelines are written.
 
 The articles of the stories that edits touch pass through the driver. With no edits, nothing is done.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import pyarrow as pa
 
-from mtls_spark.engine.seam import Frame
+from mtls_spark.engine.seam import Frame, collect_all
 from mtls_spark.method.edits import HIDDEN, Edit, EditedStories, Effect, Member, Sentence
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.steps.caching import Job
-from mtls_spark.pipeline.steps.events import Events
+from mtls_spark.pipeline.built import Built
+from mtls_spark.pipeline.reuse.dated import Tally, as_number
+from mtls_spark.pipeline.reuse.memo import Row
+from mtls_spark.pipeline.reuse.sql import day_number, sql_in
+from mtls_spark.pipeline.steps.articles.settled import Articles
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
 from mtls_spark.pipeline.steps.stories.found import Stories
-from mtls_spark.pipeline.steps.stories.scores import score_stories
-from mtls_spark.pipeline.steps.timelines import Written
 from mtls_spark.store.schemas import schema
 
 _MEMBERS = schema("article_id found story chapter")
@@ -26,18 +29,18 @@ _EFFECTS = schema("number:int kind stories:text[] sentences:text[] lapsed")
 class Editing:
     """What the edits come to in this run. Its methods correct the results of the other steps, in their order."""
 
-    job: Job
+    context: Context
     edited: EditedStories
     effects: list[Effect]
 
     def stories(self, found: Stories, events: Events) -> Stories:
         if all(member.story == member.found for member in self.edited.members.values()):
             return found
-        engine, members = self.job.engine, self._members()
+        engine, members = self.context.engine, self._members()
         touched = sorted({member.found for member in self.edited.members.values()})
         shown = self._table("found story", ((story, self.edited.shown_as(story)) for story in touched))
         articles = engine.sql(
-            """SELECT a.article_id, coalesce(m.story, a.timeline_id) AS timeline_id,
+            """SELECT a.article_id, a.published, coalesce(m.story, a.timeline_id) AS timeline_id,
                       coalesce(m.chapter, a.chapter_id) AS chapter_id, a.similarity, a.unplaced
                FROM {articles} a LEFT JOIN {members} m ON a.article_id = m.article_id""",
             articles=found.articles,
@@ -51,7 +54,7 @@ class Editing:
                LEFT JOIN {members} m ON e.article_id = m.article_id AND f.timeline_id = m.found
                LEFT JOIN {shown} s ON f.timeline_id = s.found""",
             found=found.events,
-            events=events.events,
+            events=exemplars_of(self.context, events.sentences.whole()),
             members=members,
             shown=shown,
         )
@@ -72,7 +75,7 @@ class Editing:
         """A merged story has the strongest links of its parts. One that was split off is related to the rest, by how
         like the whole its articles were."""
         splits = (map(self.edited.shown_as, pair) for pair in self.edited.parents.items())
-        return self.job.engine.sql(
+        return self.context.engine.sql(
             f"""WITH parted AS (
                     SELECT child, parent, round(coalesce(avg(similarity), 0) / {UNIT}, 4) AS score
                     FROM {{splits}} s JOIN {{articles}} a ON s.child = a.timeline_id GROUP BY child, parent
@@ -96,49 +99,30 @@ class Editing:
             splits=self._table("child parent", splits),
         )
 
-    def events(self, events: Events) -> Events:
+    def without_dropped(self, sentences: Frame) -> Frame:
         """Leave out the dropped sentences, for those who choose entries."""
-        if not self.edited.dropped:
-            return events
-        query = "SELECT s.* FROM {s} s LEFT ANTI JOIN {d} d ON s.sentence_id = d.sentence_id"
-        dropped = self._table("sentence_id", zip(self.edited.dropped))
-        return replace(events, sentences=self.job.engine.sql(query, s=events.sentences, d=dropped))
+        query = f"SELECT * FROM {{s}} WHERE NOT ({sql_in('sentence_id', self.edited.dropped)})"
+        return self.context.engine.sql(query, s=sentences) if self.edited.dropped else sentences
 
-    def scores(self, events: Events, stories: Stories) -> Frame:
-        """A story that an editor made is shown, though it may have no selected event, or too low a score."""
-        scores = score_stories(self.job, events.events, stories.events)
-        made = {effect.stories[0] for effect in self.effects if effect.kind in ("merge", "split") and effect.stories}
-        if not made:
-            return scores
-        query = """SELECT timeline_id, coalesce(n_events, 0) AS n_events, salience, coherence, score
-                   FROM {scores} FULL JOIN {made} USING (timeline_id)"""
-        return self.job.engine.sql(query, scores=scores, made=self._table("timeline_id", zip(made)))
+    @property
+    def made(self) -> set[str]:
+        """The stories that an editor has made."""
+        return {effect.stories[0] for effect in self.effects if effect.kind in ("merge", "split") and effect.stories}
 
-    def written(self, written: Written) -> Written:
+    def shown(self, timelines: Mapping[str, Row]) -> dict[str, Row]:
         """Rename stories, and leave out the hidden ones."""
-        if not self.edited.names and not self.edited.hidden:
-            return written
-        names = self.job.engine.sql(
-            """SELECT n.timeline_id, coalesce(r.text, name) AS name, coalesce(r.text, headline) AS headline,
-                      latest_headline, label, first_date, last_date, n_dates, activity
-               FROM {names} n LEFT JOIN {renamed} r ON n.timeline_id = r.timeline_id
-               LEFT ANTI JOIN {hidden} h ON n.timeline_id = h.timeline_id""",
-            names=written.names,
-            renamed=self._table("timeline_id text", self.edited.names.items()),
-            hidden=self._table("timeline_id", zip(self.edited.hidden)),
-        )
-        return replace(written, names=names)
+        renamed = {story: {"name": name, "headline": name} for story, name in self.edited.names.items()}
+        return {
+            story: row | renamed.get(story, {}) for story, row in timelines.items() if story not in self.edited.hidden
+        }
 
-    def tables(self, tables: dict[str, Frame]) -> dict[str, Frame]:
+    def tables(self, tables: Built) -> Built:
         """Add `effects`, and `unedited`: for each article that edits may have moved, the method's own story."""
         if not self.effects:
             return tables
-        engine, effects = self.job.engine, self.effects
+        engine, effects = self.context.engine, self.effects
         if self.edited.pinned:
-            query = "SELECT e.sentence_id FROM {e} e LEFT SEMI JOIN {p} p ON e.sentence_id = p.sentence_id"
-            pinned = self._table("sentence_id", zip(self.edited.pinned))
-            printed = engine.collect(engine.sql(query, e=tables["entries"], p=pinned))["sentence_id"].to_pylist()
-            missing = self.edited.pinned.difference(printed)
+            missing = self.edited.pinned.difference(engine.collect(tables["entries"])["sentence_id"].to_pylist())
             effects = [
                 Effect(one.number, one.kind, lapsed="its sentence is in no story that is shown")
                 if one.kind == "pin" and missing.intersection(one.sentences)
@@ -146,68 +130,71 @@ class Editing:
                 for one in effects
             ]
         touched = {story for effect in effects for story in effect.stories}
-        unedited = (
-            (member.article_id, member.found, HIDDEN if member.story in self.edited.hidden else None)
-            for member in self.edited.members.values()
-            if member.story in touched
-        )
-        return tables | {
+        moved = [member for member in self.edited.members.values() if member.story in touched]
+        unedited = [(one.article_id, one.found, HIDDEN if one.story in self.edited.hidden else None) for one in moved]
+        added = {
             "effects": engine.table(pa.Table.from_pylist(list(map(asdict, effects)), _EFFECTS)),
             "unedited": self._table("article_id timeline_id unplaced", unedited),
         }
+        # Publishing writes `unedited` into the table `articles`.
+        articles = tables.dated["articles"]
+        tallies = [
+            Tally(day_number(one.published), one.found, 0, as_number(*row))
+            for one, row in zip(moved, unedited, strict=True)
+        ]
+        articles = replace(articles, tallies=[*articles.tallies, *tallies])
+        return replace(tables, frames={**tables.frames, **added}, dated={**tables.dated, "articles": articles})
 
     def _members(self) -> Frame:
-        return self.job.engine.table(pa.Table.from_pylist(list(map(vars, self.edited.members.values())), _MEMBERS))
+        return self.context.engine.table(pa.Table.from_pylist(list(map(vars, self.edited.members.values())), _MEMBERS))
 
     def _table(self, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:
-        return _table(self.job, columns, rows)
+        return _table(self.context, columns, rows)
 
 
 def resolve_edits(
-    job: Job, edits: Sequence[Edit], texts: Frame, articles: Frame, events: Events, stories: Stories
+    context: Context, edits: Sequence[Edit], articles: Articles, events: Events, stories: Stories
 ) -> Editing:
     """Find what each edit refers to in this run. A copy or an earlier version stands for the article that is used."""
     if not edits:
-        return Editing(job, EditedStories([], [], {}), [])
-    engine = job.engine
+        return Editing(context, EditedStories([], [], {}), [])
+    engine = context.engine
     identities = {edit.article for edit in edits} | {one for e in edits for a in e.anchors for one in a.identities}
     anchored = engine.sql(
         """SELECT DISTINCT w.identity, s.article_id, s.timeline_id
            FROM {wanted} w JOIN {texts} t ON w.identity = t._identity JOIN {articles} a ON t.key = a.article_id
            JOIN {stories} s ON coalesce(a.duplicate_of, a.article_id) = s.article_id
            WHERE a.status IN ('used', 'duplicate')""",
-        wanted=_table(job, "identity", zip(identities)),
-        texts=texts,
-        articles=articles,
+        wanted=_table(context, "identity", zip(identities)),
+        texts=articles.texts,
+        articles=articles.records.whole(),
         stories=stories.articles,
     )
     worded = engine.sql(
         """SELECT s.sentence_id, s.text_key, s.article_id, a.timeline_id AS found
            FROM {sentences} s JOIN {wanted} w ON s.text_key = w.text_key
            JOIN {stories} a ON s.article_id = a.article_id""",
-        sentences=events.sentences,
-        wanted=_table(job, "text_key", zip({edit.text_key for edit in edits})),
+        sentences=events.sentences.whole(),
+        wanted=_table(context, "text_key", zip({edit.text_key for edit in edits})),
         stories=stories.articles,
     )
-    used = engine.collect(anchored).to_pylist()
-    sentences = [Sentence(**row) for row in engine.collect(worded).to_pylist()]
+    used, found = (table.to_pylist() for table in collect_all(engine, [anchored, worded]))
+    sentences = [Sentence(**row) for row in found]
     touched = {row["timeline_id"] for row in used} | {sentence.found for sentence in sentences}
     members = engine.sql(
-        """SELECT s.article_id, a.published, s.timeline_id AS found, s.timeline_id AS story, s.chapter_id AS chapter
-           FROM {stories} s JOIN {touched} t ON s.timeline_id = t.timeline_id
-           JOIN {articles} a ON s.article_id = a.article_id""",
+        """SELECT s.article_id, s.published, s.timeline_id AS found, s.timeline_id AS story, s.chapter_id AS chapter
+           FROM {stories} s JOIN {touched} t ON s.timeline_id = t.timeline_id""",
         stories=stories.articles,
-        touched=_table(job, "timeline_id", zip(touched - {None})),
-        articles=articles,
+        touched=_table(context, "timeline_id", zip(touched - {None})),
     )
     edited = EditedStories(
         (Member(**row) for row in engine.collect(members).to_pylist()),
         sentences,
         {row["identity"]: row["article_id"] for row in used},
     )
-    return Editing(job, edited, edited.apply(edits))
+    return Editing(context, edited, edited.apply(edits))
 
 
-def _table(job: Job, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:
+def _table(context: Context, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:
     named = [dict(zip(columns.split(), row, strict=True)) for row in rows]
-    return job.engine.table(pa.Table.from_pylist(named, schema(columns)))
+    return context.engine.table(pa.Table.from_pylist(named, schema(columns)))

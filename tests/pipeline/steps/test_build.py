@@ -233,19 +233,6 @@ def test_a_cache_saves_work_and_changes_no_result(crawl, tables):
     assert 0 < second.counts["blocks_clustered"] <= 2 < first.counts["blocks_clustered"]
 
 
-@pytest.mark.parametrize("few", [3, 10_000])
-def test_the_shortcuts_of_a_large_crawl_change_no_result(crawl, monkeypatch, few):
-    articles = [*crawl, crawl[0] | {"id": "copy", "url": "https://wire.example/copy"}]
-    expected = run(articles, "clustering.block_size=16")
-    monkeypatch.setattr("mtls_spark.pipeline.steps.build._LARGE", 0)
-    monkeypatch.setattr("mtls_spark.pipeline.steps.joining._MANY_MOVED", 0)
-    monkeypatch.setattr("mtls_spark.pipeline.steps.caching._FEW", few)
-    cache = MemoryCache()
-    run(articles[:100], "clustering.block_size=16", cache=cache)
-    for name, rows in run(articles, "clustering.block_size=16", cache=cache).items():
-        assert sorted(rows, key=str) == sorted(expected[name], key=str)
-
-
 def test_a_line_that_becomes_boilerplate_leaves_nothing_stale_in_the_cache(crawl):
     opening = "The council of Norbury approved the new harbour plan by a wide margin. "
     articles = [one | {"text": opening * (n in range(70, 101, 6)) + one["text"]} for n, one in enumerate(crawl)]

@@ -11,7 +11,8 @@ from mtls_spark.config import load_config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps import build
-from mtls_spark.pipeline.steps.sentences import ARTICLE, SENTENCE
+from mtls_spark.pipeline.steps.articles.versions import SETTLED
+from mtls_spark.pipeline.steps.reading import ARTICLE, SENTENCE
 from mtls_spark.pipeline.steps.stories.found import COLUMNS
 from mtls_spark.store.schemas import BUILT
 
@@ -21,8 +22,10 @@ def test_the_steps_give_their_declared_columns(preset):
     records, config = as_records(planted_crawl(20, 2, 5)), load_config(preset, ["encoder.languages=all"])
     with patch.object(build, "write_timelines", wraps=build.write_timelines) as watched:
         tables = build.build(DuckEngine(), MemoryCache(), records, config, WordEncoder(), Progress())
-    readings, events, stories = watched.call_args.args[2:5]
-    handed = [(readings.articles, ARTICLE), (readings.sentences, SENTENCE), (events.sentences, SENTENCE)]
+    articles, readings, events, stories = watched.call_args.args[1]
+    dated = [(articles.records, SETTLED), (articles.used, SETTLED), (readings.articles, ARTICLE)]
+    dated += [(rows, SENTENCE) for rows in (readings.filed_sentences, events.sentences, events.selected)]
+    handed = [(rows.whole(), declared) for rows, declared in dated]
     handed += [(getattr(stories, name), declared) for name, declared in COLUMNS.items()]
     handed += [(tables[name], declared) for name, declared in BUILT.items()]
     for frame, declared in handed:

@@ -13,16 +13,23 @@ from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.affinity import date_similarity, event_affinity, sentence_affinity
 from mtls_spark.method.vectors import UNIT, pack_vectors
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.steps.caching import Job
-from mtls_spark.pipeline.steps.events import lower_bound, score_events
-from mtls_spark.pipeline.steps.stories.scores import score_stories
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.events.found import describe_events, lower_bound, score_events
+from mtls_spark.pipeline.steps.reading import SENTENCE
 from mtls_spark.pipeline.steps.stories.threads import count_references, reference_matrix
+from mtls_spark.pipeline.steps.timelines.ranking import score_timelines
+from mtls_spark.pipeline.steps.timelines.scores import score_stories
+from mtls_spark.store.schemas import schema
 
 VECTORS = np.array([[5, 0], [3, 4], [0, 5]], np.float32)  # cosines: 0.6 and 0 with the first, 0.8 between the others
 
 
-def job(*settings):
-    return Job(DuckEngine(), MemoryCache(), load_config("paper", settings), Progress())
+def context(*settings):
+    return Context(DuckEngine(), MemoryCache(), load_config("paper", settings), Progress())
+
+
+def bound_of(scores):
+    return lower_bound(len(scores), sum(scores), sum(score**2 for score in scores))
 
 
 def by(key, table):
@@ -42,36 +49,31 @@ def test_eq_1_blends_dates_and_meaning():
 def test_eq_3_and_4_salience_and_consistency_with_an_event_of_one_sentence():
     members = [("a", "a", 1), ("a2", "a", 0.8), ("a3", "a", 0.6), ("a4", "a", 0.4)]
     members += [("b", "b", 1), ("b2", "b", 0.9), ("b3", "b", 0.7), ("c", "c", 1)]
-    day = date(2024, 1, 1)
-    rest = {"published": day, "place": 0, "source": "s", "fallback": False}
     sentences = pa.Table.from_pylist(
         [
             {"sentence_id": one, "article_id": one, "exemplar_id": of, "event_id": of, "similarity": round(cos * UNIT)}
-            | rest
             for one, of, cos in members
-        ]
+        ],
+        pa.schema([*SENTENCE, *schema("key article_filed:date exemplar_id event_id similarity:int vector:bytes")]),
     )
-    exemplars = pa.table(
-        {"sentence_id": list("abc"), "article_id": list("abc"), "vector": pack_vectors(VECTORS)}
-        | {"date": [day] * 3, "content": [""] * 3, "char_start": [0] * 3}
-    )
-    events = by("event_id", score_events(job("events.zeta=0.3"), sentences, exemplars))
+    described = describe_events(context(), sentences)
+    events = by("event_id", score_events(context("events.zeta=0.3"), len(members), "true", described))
     assert [events[name]["salience"] for name in "abc"] == pytest.approx([2 / 3, log(3) / log(8), 0])
     assert [events[name]["consistency"] for name in "abc"] == pytest.approx([0.6, 0.8, 0])
     # The scores are .62, .718 and 0: their mean is .446 and their deviation .318.
     assert [events[name]["score"] / UNIT for name in "abc"] == pytest.approx([0.62, 0.7185, 0], abs=1e-4)
-    assert [events[name]["selected"] for name in "abc"] == [True, True, False]
+    assert bound_of([events[name]["score"] for name in "abc"]) / UNIT == pytest.approx(0.446 - 0.318, abs=1e-3)
 
 
 @pytest.mark.parametrize(("scores", "bound"), [([2, 4, 4, 4, 5, 5, 7, 9], 3), ([7], 7), ([7, 7, 7], 7), ([], 0)])
 def test_the_threshold_is_one_deviation_under_the_mean(scores, bound):
-    assert lower_bound(job(), pa.table({"score": pa.array(scores, pa.int64())})) == bound
+    assert bound_of(scores) == bound
 
 
 def test_eq_5_and_6_count_the_pairs_of_sentences_that_share_an_article():
     told = {"x": "aab", "y": "abb", "z": "ac", "w": "d"}  # each article's sentences, by their event
     sentences = pa.Table.from_pylist([{"article_id": x, "event_id": e} for x, events in told.items() for e in events])
-    refers = by("event_id", count_references(job(), pa.table({"key": ["k"] * 4, "id": list("abcd")}), sentences))
+    refers = by("event_id", count_references(context(), pa.table({"block": ["k"] * 4, "id": list("abcd")}), sentences))
     rows = [
         {"id": event, "size": size, "refers": refers.get(event, {}).get("refers")}
         for event, size in zip("abcd", (4, 3, 1, 1), strict=True)
@@ -93,15 +95,17 @@ def test_eq_8_coherence_follows_the_dates_and_is_zero_for_a_story_of_one_event()
             "event_id": list("abcd"),
             "date": [date(2024, 1, day) for day in (1, 3, 2, 1)],
             "vector": pack_vectors(VECTORS[[0, 1, 2, 0]]),
-            "salience": [0.1, 0.2, 0.6, 0.5],
+            "size": [2, 4, 64, 32],  # of 1,024 sentences: the saliences are .1, .2, .6 and .5
             "content": [""] * 4,
             "char_start": [0] * 4,
             "selected": [True] * 4,
         }
     )
     members = pa.table({"event_id": list("abcd"), "timeline_id": ["three"] * 3 + ["one"]})
-    stories = by("timeline_id", score_stories(job("stories.select=false", "stories.zeta=0.25"), events, members))
+    stories = by("timeline_id", score_stories(context(), events, members))
+    scores = score_timelines(stories, 1024, context("stories.select=false", "stories.zeta=0.25").config.stories)
+    stories = {name: row | scores[name] for name, row in stories.items()}
     # By date the events are a, c, b, with cosines 0 and 0.8.
     assert [stories["three"][name] for name in ("coherence", "salience")] == pytest.approx([0.4, 0.3], abs=1e-3)
     assert stories["three"]["score"] / UNIT == pytest.approx(0.25 * 0.3 + 0.75 * 0.4, abs=1e-3)
-    assert (stories["one"]["coherence"], stories["one"]["salience"]) == (0, 0.5)
+    assert (stories["one"]["coherence"], stories["one"]["salience"]) == pytest.approx((0, 0.5), abs=1e-5)

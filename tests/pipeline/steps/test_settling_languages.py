@@ -6,15 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.caches import MemoryCache
 from mtls_spark.config import Config
 from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.stories.parameters import PARAMETERS
 from mtls_spark.method.vectors import pack_counts, pack_vectors
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.steps.caching import Job
+from mtls_spark.pipeline.reuse.dated import Axis, tallied
+from mtls_spark.pipeline.reuse.sql import sql_day
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.stories.settling import settle_threads
+from mtls_spark.pipeline.steps.stories.threads import BY_BLOCK
 from mtls_spark.text.terms import name_term
+from tests.nightly import EngineCache
 
 TOPICS = {"Norbury": [1.0, 0.1, 0], "Harwick": [0, 0.1, 1.0]}
 
@@ -26,8 +29,9 @@ def articles(language, weeks):
             words = {1000 * ord(language[1]) + 100 * number + word: 1 for word in range(40)}
             for copy in range(3):
                 own, day = f"{name} {language} {week:02} {copy}", date(2024, 1, 1) + timedelta(weeks=week)
-                yield dict.fromkeys(("id", "article_id", "content", "text_key"), own) | {
+                yield dict.fromkeys(("id", "article_id", "content"), own) | {
                     "key": str(week),
+                    "block": str(week),
                     "thread": name + language,
                     "is_article": True,
                     "published": day,
@@ -38,26 +42,12 @@ def articles(language, weeks):
                 }
 
 
-class EngineCache(MemoryCache):
-    def __init__(self, engine):
-        super().__init__()
-        self.engine = engine
-
-    def read(self, name, version, schema):
-        return self.engine.table(super().read(name, version, schema))
-
-    def add(self, name, version, frame):
-        super().add(name, version, self.engine.collect(frame))
-
-
 def settled(rows, engine=None, cache=None):
     engine = engine or DuckEngine()
-    table = pa.Table.from_pylist(rows)
-    frame = engine.table(table.drop_columns("vector"))
-    vectors = engine.table(pa.table({"key": table["text_key"], "vector": table["vector"]}))
-    job = Job(engine, cache or EngineCache(engine), Config(), Progress(), large=False)
-    sentences = engine.table(table.select(["article_id", "text_key"]))
-    placed, _ = settle_threads(job, frame, frame, "", PARAMETERS, (sentences, vectors))
+    frame = engine.table(pa.Table.from_pylist(rows))
+    threads, embedded = (tallied(engine, frame, axis) for axis in (BY_BLOCK, Axis(sql_day("filed"), "id")))
+    context = Context(engine, cache or EngineCache(engine), Config(), Progress())
+    placed, _ = settle_threads(context, threads, embedded, "", PARAMETERS)
     return {row["id"]: row for row in engine.collect(placed).to_pylist()}
 
 

@@ -11,30 +11,28 @@ from mtls_spark.method.stories import parameters
 from mtls_spark.method.stories.parameters import Parameters
 from mtls_spark.method.stories.verdicts import ALONE, NO_SENTENCE, ROUTINE, Coverage, judge
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.steps.caching import Job, sql_digest
-from mtls_spark.pipeline.steps.events import Events
+from mtls_spark.pipeline.reuse.sql import sql_digest
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.pipeline.steps.stories.settling import settle_threads
-from mtls_spark.pipeline.steps.stories.threads import link_events, threads_version
+from mtls_spark.pipeline.steps.stories.threads import link_events
 from mtls_spark.store.schemas import schema
 
 _JUDGED = schema("story chapter timeline shown_as unplaced importance:float")
 
 
-def find_stories(job: Job, readings: Readings, events: Events, vectors: Frame) -> Stories:
+def find_stories(context: Context, readings: Readings, events: Events) -> Stories:
     """An event follows its exemplar's article."""
-    engine, p = job.engine, parameters.PARAMETERS
-    selected = engine.sql("SELECT * FROM {events} WHERE selected", events=events.events)
-    threads = link_events(job, events, selected, readings.articles, job.config.stories.window_days)
-    placed, related = settle_threads(
-        job, threads, readings.articles, threads_version(job, events), p, (readings.sentences, vectors)
-    )
-    step = partial(_judge, job.config.stories, p)
-    days = _coverage(job, placed, readings, events)
+    engine, p = context.engine, parameters.PARAMETERS
+    threads = link_events(context, events, events.selected, readings.filed_articles, context.config.stories.window_days)
+    placed, related = settle_threads(context, threads.articles, events.embedded, threads.version, p)
+    step = partial(_judge, context.config.stories, p)
+    days = _coverage(context, placed, readings, events)
     judged = engine.keep(engine.map_groups(days, ["story"], ["published", "content"], step, _JUDGED))
     articles = engine.sql(
-        f"""SELECT a.article_id, {_named("story", "j.timeline")} AS timeline_id,
+        f"""SELECT a.article_id, a.published, {_named("story", "j.timeline")} AS timeline_id,
                    {_named("chapter", "j.shown_as")} AS chapter_id,
                    IF(j.timeline IS NULL, NULL, p.similarity) AS similarity,
                    CASE WHEN j.chapter IS NOT NULL THEN j.unplaced
@@ -42,7 +40,7 @@ def find_stories(job: Job, readings: Readings, events: Events, vectors: Frame) -
                         WHEN a.news_score < {p.least_news} THEN '{ROUTINE}' ELSE '{ALONE}' END AS unplaced
             FROM {{articles}} a LEFT JOIN {{placed}} p ON a.article_id = p.id
             LEFT JOIN {{judged}} j ON p.chapter = j.chapter""",
-        articles=readings.articles,
+        articles=readings.articles.whole(),
         placed=placed,
         judged=judged,
     )
@@ -55,7 +53,7 @@ def find_stories(job: Job, readings: Readings, events: Events, vectors: Frame) -
                        relation, score FROM {{related}}"""
     return Stories(
         articles,
-        engine.sql(following, events=events.events, articles=articles),
+        engine.sql(following, events=exemplars_of(context, events.sentences.whole()), articles=articles),
         engine.sql(importance, judged=judged),
         engine.sql(links, related=related),
     )
@@ -67,12 +65,11 @@ def _named(kind: str, column: str) -> str:
     return f"IF({column} IS NULL, NULL, {sql_digest(spelled)})"
 
 
-def _coverage(job: Job, placed: Frame, readings: Readings, events: Events) -> Frame:
+def _coverage(context: Context, placed: Frame, readings: Readings, events: Events) -> Frame:
     """Sum up each day of each chapter, for the stories that are large enough to judge."""
-    return job.engine.sql(
+    return context.engine.sql(
         f"""WITH echoed AS (
-                SELECT DISTINCT s.article_id FROM {{sentences}} s JOIN {{events}} e ON s.event_id = e.event_id
-                WHERE e.n_articles > 1
+                SELECT DISTINCT article_id FROM {{sentences}} WHERE n_articles > 1
             ), articles AS (
                 SELECT p.*, a.published, a.source, a.content, a.news_score, e.article_id IS NOT NULL AS echoed,
                        count(*) OVER (PARTITION BY p.story) AS story_size,
@@ -92,12 +89,11 @@ def _coverage(job: Job, placed: Frame, readings: Readings, events: Events) -> Fr
             FROM articles a LEFT JOIN recalls r ON a.id = r.article_id
             CROSS JOIN (SELECT max(total) AS greatest_prominence
                         FROM (SELECT sum(prominence) AS total FROM {{placed}} GROUP BY story)) g
-            WHERE story_size >= {job.config.stories.min_articles} GROUP BY story, chapter, published""",
+            WHERE story_size >= {context.config.stories.min_articles} GROUP BY story, chapter, published""",
         placed=placed,
-        articles=readings.articles,
-        mentions=readings.mentions,
-        sentences=events.sentences,
-        events=events.events,
+        articles=readings.articles.whole(),
+        mentions=readings.mentions.whole(),
+        sentences=events.sentences.whole(),
     )
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from mtls_spark.engine.seam import Frame
+from mtls_spark.pipeline.reuse.dated import Axis
+from mtls_spark.pipeline.reuse.sql import sql_day, sql_joined
 from mtls_spark.store.schemas import RELATED, schema
 
 
@@ -17,8 +19,9 @@ class Stories:
 
 
 COLUMNS = {
-    "articles": schema("article_id timeline_id chapter_id similarity:int unplaced"),
+    "articles": schema("article_id published:date timeline_id chapter_id similarity:int unplaced"),
     "events": schema("event_id timeline_id similarity:int"),
     "importance": schema("timeline_id importance:float"),
     "related": RELATED,
 }
+BY_STORY = Axis(sql_day("published"), sql_joined(*COLUMNS["articles"].names), label="coalesce(timeline_id, '')")

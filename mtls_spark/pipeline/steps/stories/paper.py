@@ -1,44 +1,44 @@
 """The paper's stage two, which `stories.merge = false` asks for: each cluster of events is a story."""
 
 from mtls_spark.method.stories.verdicts import ALONE
-from mtls_spark.pipeline.steps.caching import Job
-from mtls_spark.pipeline.steps.events import Events
+from mtls_spark.pipeline.reuse.dated import tallied
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.events.found import Events, by_event, exemplars_of
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories.found import COLUMNS, Stories
 from mtls_spark.pipeline.steps.stories.threads import link_events
 
 
-def find_stories(job: Job, readings: Readings, events: Events) -> Stories:
+def find_stories(context: Context, readings: Readings, events: Events) -> Stories:
     """The exemplars of several blocks are clustered again, until one block holds them. An article goes where most of
     its sentences are, and a story is one chapter."""
-    engine, config, articles = job.engine, job.config.stories, readings.articles
-    selected = engine.sql("SELECT * FROM {events} WHERE selected", events=events.events)
-    roots = engine.sql(
-        "SELECT event_id, event_id AS root, CAST(NULL AS BIGINT) AS similarity FROM {selected}", selected=selected
-    )
-    points, window_days, level = selected, config.window_days, 0
+    engine, config, selected = context.engine, context.config.stories, events.selected.whole()
+    query = "SELECT event_id, event_id AS root, CAST(NULL AS BIGINT) AS similarity FROM {selected}"
+    roots = engine.sql(query, selected=exemplars_of(context, selected))
+    points, window_days, level = events.selected, config.window_days, 0
     while True:
-        linked = link_events(job, events, points, articles, window_days, level)
+        threads = link_events(context, events, points, readings.filed_articles, window_days, level)
         roots = engine.keep(
             engine.sql(
                 """SELECT r.event_id, l.thread AS root, coalesce(r.similarity, l.similarity) AS similarity
                    FROM {r} r JOIN {l} l ON r.root = l.id""",
                 r=roots,
-                l=linked,
+                l=threads.events.whole(),
             )
         )
-        query = "SELECT count(DISTINCT key) AS blocks, count(*) AS points, count_if(id = thread) AS exemplars FROM {l}"
-        level_counts = engine.collect(engine.sql(query, l=linked)).to_pylist()[0]
-        if level_counts["blocks"] <= 1 or (level and level_counts["exemplars"] == level_counts["points"]):
+        if threads.blocks <= 1:
             break
-        points = engine.sql("SELECT e.* FROM {e} e LEFT SEMI JOIN {r} r ON e.event_id = r.root", e=selected, r=roots)
-        window_days, level = 0, level + 1
-    job.progress.counts["merge_levels"] = level + 1
+        query = "SELECT e.* FROM {e} e LEFT SEMI JOIN {r} r ON e.event_id = r.root"
+        exemplars = tallied(engine, engine.sql(query, e=selected, r=roots), by_event())
+        if level and exemplars.sizes == points.sizes:
+            break
+        points, window_days, level = exemplars, 0, level + 1
+    context.progress.counts["merge_levels"] = level + 1
     told = engine.keep(
         engine.sql(
             """SELECT s.article_id, r.root AS timeline_id, count(*) AS n, min(s.place) AS place
                FROM {sentences} s JOIN {roots} r ON s.event_id = r.event_id GROUP BY s.article_id, r.root""",
-            sentences=events.sentences,
+            sentences=selected,
             roots=roots,
         )
     )
@@ -46,13 +46,14 @@ def find_stories(job: Job, readings: Readings, events: Events) -> Stories:
         f"SELECT timeline_id FROM {{told}} GROUP BY timeline_id HAVING count(*) >= {config.min_articles}", told=told
     )
     members = engine.sql(
-        f"""SELECT a.article_id, timeline_id, timeline_id AS chapter_id, CAST(NULL AS BIGINT) AS similarity,
+        f"""SELECT a.article_id, a.published, timeline_id, timeline_id AS chapter_id,
+                   CAST(NULL AS BIGINT) AS similarity,
                    IF(timeline_id IS NULL, '{ALONE}', NULL) AS unplaced
             FROM {{articles}} a LEFT JOIN (
                 SELECT t.*, row_number() OVER (PARTITION BY article_id ORDER BY n DESC, place) AS choice
                 FROM {{told}} t JOIN {{kept}} k ON t.timeline_id = k.timeline_id
             ) m ON a.article_id = m.article_id AND choice = 1""",
-        articles=articles,
+        articles=readings.articles.whole(),
         told=told,
         kept=kept,
     )

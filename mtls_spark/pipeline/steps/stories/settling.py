@@ -4,10 +4,12 @@ It starts from a stored checkpoint. A checkpoint's key is a digest of all the bl
 where reading them again would give the same.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,147 +29,146 @@ from mtls_spark.method.stories.languages import is_mixed, make_gists
 from mtls_spark.method.stories.parameters import Parameters
 from mtls_spark.method.stories.related import relate
 from mtls_spark.method.vectors import in_units, unpack_terms
-from mtls_spark.pipeline.steps.caching import Job, sql_day
-from mtls_spark.pipeline.steps.sentences import with_vectors
+from mtls_spark.pipeline.reuse.dated import Axis, Dated, Tally
+from mtls_spark.pipeline.reuse.shelf import Shelf, unit_key
+from mtls_spark.pipeline.reuse.sql import EPOCH
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 
-_MONDAY = 719162  # the `sql_day` of 1 January 1970
 _MEASURES = ("similarity", "prominence", "story_particularity", "chapter_particularity", "focus")  # in UNITs
 _PLACED = schema("id chapter story " + " ".join(f"{name}:int" for name in _MEASURES))
-# Under a checkpoint's key lie the articles that settled since the one before, `previous`, and one row with `history`.
-_STORED = pa.schema([*schema("key previous history:bytes"), *_PLACED])
-_SCANNED = pa.schema([*_STORED, *schema("other relation score:float")])
+_RELATED = schema("story other relation score:float")
+# A row is one step of the scan: the articles that it `placed`, and the `history` that it left, if that is to be stored.
+# The steps up to a checkpoint have its `key`, and that of the one before. The last step finds the `related` stories.
+_STORED = pa.schema([*schema("key previous history:bytes"), ("placed", pa.list_(pa.struct(_PLACED)))])
+_STEPS = pa.schema([*_STORED, ("related", pa.list_(pa.struct(_RELATED)))])
+_AXES = {"chain": Axis("0", "key", label="previous")}
+
+
+class _Listed(NamedTuple):
+    """A block. Those of one day are ordered by their content: ids, and so keys, must not shape the result."""
+
+    start: int
+    least_content: str
+    name: str
+    tallies: list[Tally]
 
 
 @dataclass(frozen=True)
 class _Checkpoint:
-    """The one to write: after the block named `block`."""
+    """The one to write: after the block at `place`."""
 
     key: str
     previous: str | None
-    block: str
+    place: int
 
 
 def settle_threads(
-    job: Job, threads: Frame, articles: Frame, version: str, p: Parameters, embedded: tuple[Frame, Frame]
+    context: Context, articles: Dated, embedded: Dated, version: str, p: Parameters
 ) -> tuple[Frame, Frame]:
     """Return each article's `chapter` and `story` (see `Placed`), and the related stories.
 
-    `embedded` holds the sentences and their vectors, which are read only in a crawl of several languages.
+    `articles` lie along `threads.BY_BLOCK`. `embedded` is read only in a crawl of several languages.
     """
-    engine = job.engine
-    rows = engine.sql(
-        """SELECT t.key, t.thread, a.article_id, a.published, a.filed, a.content, a.terms, a.language
-           FROM {threads} t JOIN {articles} a ON t.id = a.article_id WHERE t.is_article""",
-        threads=threads,
-        articles=articles,
-    )
-    # Blocks of one day are told apart by their content: ids, and so keys, must not shape the result.
-    query = f"""SELECT key, min({sql_day("filed")}) AS start, min(content) AS content,
-                       collect_set(language) AS languages FROM {{rows}} GROUP BY key"""
-    blocks = engine.collect(engine.sql(query, rows=rows)).sort_by([(n, "ascending") for n in ("start", "content")])
-    mixed = is_mixed(blocks["languages"].combine_chunks().flatten().to_pylist())
-    version = code_version(_scan, version, p, mixed)
-    names, starts = blocks["key"].to_pylist(), blocks["start"].to_pylist()
-    keys = list(accumulate(names, digest))
-    stored = job.cache.read("history", version, _STORED)
-    listed = engine.collect(engine.sql("SELECT key, previous FROM {s} WHERE id IS NULL", s=stored))
-    previous = dict(zip(*listed.to_pydict().values(), strict=True))
-    chain = _longest_chain(keys, previous)
+    engine = context.engine
+    blocks, languages = _list_blocks(articles)
+    mixed = is_mixed(languages)
+    shelf = context.shelf("history", code_version(_scan, version, p, mixed), _STORED, _AXES)
+    digests = accumulate((digest(*sorted(block.tallies)) for block in blocks), digest)
+    keys = [unit_key(block.start, so_far) for block, so_far in zip(blocks, digests, strict=True)]
+    chain = _longest_chain(keys[:-1], shelf)  # the scan needs a block to read
     done = keys.index(chain[-1]) + 1 if chain else 0
-    job.progress.counts["blocks_linked"] = len(keys) - done
+    context.progress.counts["blocks_linked"] = len(keys) - done
 
     # Blocks that later articles can no longer change, in whole periods so that checkpoints are few.
+    starts = [block.start for block in blocks]
     calm = (max(starts, default=0) - p.late_days - p.recall_days) // p.period_days * p.period_days
     last = int(np.searchsorted(starts, calm)) - 1
-    wanted = last >= done and keys[last] not in previous
-    checkpoint = _Checkpoint(keys[last], chain[-1] if chain else None, names[last]) if wanted else None
+    wanted = last >= done and keys[last] not in shelf.stored
+    checkpoint = _Checkpoint(keys[last], chain[-1] if chain else None, last) if wanted else None
 
-    places = engine.table(pa.table({"key": blocks["key"], "place": np.arange(len(names))}).slice(done))
-    live = engine.table(pa.table({"key": pa.array(chain, pa.string())}))
-    query = "SELECT /*+ BROADCAST(p) */ p.place, r.* FROM {rows} r JOIN {places} p ON r.key = p.key"
-    rows = _with_sentence_vectors(job, engine.sql(query, rows=rows, places=places), embedded if mixed else None)
-    unread = engine.sql(
-        f"""SELECT *, CAST(NULL AS BINARY) AS history FROM {{rows}}
-            UNION ALL SELECT -1, key, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, history
-            FROM {{stored}} WHERE key = '{chain[-1] if chain else ""}' AND id IS NULL""",
-        rows=rows,
-        stored=stored,
+    stored = shelf.rows(chain)
+    query = "SELECT history FROM {s} WHERE history IS NOT NULL"
+    start = engine.collect(engine.sql(query, s=shelf.rows(chain[-1:])))["history"][0].as_py() if chain else None
+    unread = _unread(context, blocks, done, articles, embedded if mixed else None)
+    step = partial(_scan, p, context.config.stories.min_articles, start, checkpoint)
+    steps = engine.keep(engine.scan(unread, ["place"], ["filed", "content", "id"], step, _STEPS))
+    live = [*chain, checkpoint.key] if checkpoint else chain
+    shelf.fill(live, lambda keys: engine.sql("SELECT * FROM {steps} WHERE key IS NOT NULL", steps=steps))
+    placed = """SELECT item.* FROM (SELECT explode(placed) AS item FROM (
+                    SELECT placed FROM {steps} UNION ALL SELECT placed FROM {stored}))"""
+    related = "SELECT item.* FROM (SELECT explode(related) AS item FROM {steps})"
+    return engine.sql(placed, steps=steps, stored=stored), engine.sql(related, steps=steps)
+
+
+def _list_blocks(articles: Dated) -> tuple[list[_Listed], list[str]]:
+    """Return the blocks in the order of reading, and their languages."""
+    tallies, languages = defaultdict(list), set()
+    for tally in articles.tallies:
+        least_content, name, language = str(tally.label).rsplit(" ", 2)
+        tallies[least_content, name].append(tally._replace(label=language))
+        languages.add(language)
+    return sorted(_Listed(min(own).day, *block, own) for block, own in tallies.items()), sorted(languages)
+
+
+def _unread(context: Context, blocks: list[_Listed], done: int, articles: Dated, embedded: Dated | None) -> Frame:
+    """Return the articles of the blocks after the first `done`, each with the `place` of its block."""
+    engine, days = context.engine, {tally.day for block in blocks[done:] for tally in block.tallies}
+    places = pa.table([[block.name for block in blocks], range(len(blocks))], schema=schema("block place:int"))
+    rows = engine.sql(
+        """SELECT /*+ BROADCAST(p) */ place, id, thread, published, filed, content, terms, language
+           FROM {articles} a JOIN {places} p ON a.block = p.block""",
+        articles=articles.on(days),
+        places=engine.table(places.slice(done)),
     )
-    step = partial(_scan, p, job.config.stories.min_articles, checkpoint)
-    scanned = engine.keep(engine.scan(unread, ["place"], ["filed", "content", "article_id"], step, _SCANNED))
-    if checkpoint:
-        query = f"SELECT {', '.join(_STORED.names)} FROM {{s}} WHERE key IS NOT NULL"
-        job.cache.add("history", version, engine.sql(query, s=scanned))
-        chain.append(checkpoint.key)
-    job.cache.mark_live("history", engine.table(pa.table({"key": pa.array(chain, pa.string())})))
-    columns = ", ".join(_PLACED.names)
-    placed = engine.sql(
-        f"""SELECT {columns} FROM {{scanned}} WHERE id IS NOT NULL UNION ALL
-            SELECT {columns} FROM {{stored}} s LEFT SEMI JOIN {{live}} l ON s.key = l.key WHERE id IS NOT NULL""",
-        scanned=scanned,
-        stored=stored,
-        live=live,
-    )
-    return placed, engine.sql("SELECT story, other, relation, score FROM {s} WHERE other IS NOT NULL", s=scanned)
-
-
-def _with_sentence_vectors(job: Job, articles: Frame, embedded: tuple[Frame, Frame] | None) -> Frame:
-    engine = job.engine
     if embedded is None:
-        return engine.sql("SELECT *, CAST(NULL AS ARRAY<BINARY>) AS vectors FROM {a}", a=articles)
-    sentences, vectors = embedded
-    query = "SELECT article_id, text_key FROM {s} s LEFT SEMI JOIN {a} a ON s.article_id = a.article_id"
-    return engine.sql(
-        """SELECT a.*, v.vectors FROM {a} a
-           LEFT JOIN (SELECT article_id, collect_list(vector) AS vectors FROM {v} GROUP BY article_id) v
-           ON a.article_id = v.article_id""",
-        a=articles,
-        v=with_vectors(job, engine.sql(query, s=sentences, a=articles), vectors),
-    )
+        return engine.sql("SELECT *, CAST(NULL AS ARRAY<BINARY>) AS vectors FROM {rows}", rows=rows)
+    query = """SELECT r.*, v.vectors FROM {rows} r LEFT JOIN (
+                   SELECT article_id, collect_list(vector) AS vectors FROM {embedded} GROUP BY article_id
+               ) v ON r.id = v.article_id"""
+    return engine.sql(query, rows=rows, embedded=embedded.on(days))
 
 
-def _longest_chain(keys: list[str], previous: dict[str, str | None]) -> list[str]:
+def _longest_chain(keys: list[str], shelf: Shelf) -> list[str]:
     """Find the latest checkpoint that is still true and has all those before it. List them, oldest first."""
     chains: dict[str | None, list[str]] = {None: []}
     for key in keys:
-        if key in previous and previous[key] in chains:
-            chains[key] = [*chains[previous[key]], key]
+        if key in shelf.stored and (previous := shelf.tallies("chain", key)[0].label) in chains:
+            chains[key] = [*chains[previous], key]
     return list(chains.values())[-1]
 
 
 def _scan(
-    p: Parameters, min_articles: int, checkpoint: _Checkpoint | None, blocks: Iterator[pa.Table]
+    p: Parameters, min_articles: int, start: bytes | None, checkpoint: _Checkpoint | None, blocks: Iterator[pa.Table]
 ) -> Iterator[pa.Table]:
-    history, key = History(), checkpoint.key if checkpoint else None
+    history = unpack_history(start) if start else History()
+    stored_as = {"key": checkpoint.key, "previous": checkpoint.previous} if checkpoint else {}
     for rows in blocks:
-        if rows["place"][0].as_py() < 0:
-            history = unpack_history(rows["history"][0].as_py())
-            continue
         block = _block(rows)
         while (cutoff := due_before(history, int(block.filed[0]), p)) is not None:
             history, placed = settle(history, cutoff, p)
-            yield _placed_rows(placed, key)
+            yield _step(placed=_as_rows(placed), **stored_as)
         history = read_block(history, block, p)
-        if checkpoint and rows["key"][0].as_py() == checkpoint.block:
-            yield _rows(key=[key], previous=[checkpoint.previous], history=[pack_history(history)])
-            key = None
+        if checkpoint and rows["place"][0].as_py() == checkpoint.place:
+            yield _step(history=pack_history(history), **stored_as)
+            stored_as = {}
     history, placed = settle(history, np.inf, p)  # for tonight only: this history is not stored
-    yield _placed_rows(placed, None)
     stories = history.stories[np.flatnonzero(history.stories.extent.size >= min_articles)]
-    if links := list(relate(stories, p)):
-        own, other, relation, score = map(list, zip(*links, strict=True))
-        yield _rows(story=stories.ids[own], other=stories.ids[other], relation=relation, score=np.round(score, 4))
+    related = [
+        (stories.ids[own], stories.ids[other], relation, np.round(score, 4))
+        for own, other, relation, score in relate(stories, p)
+    ]
+    yield _step(placed=_as_rows(placed), related=related)
 
 
 def _block(rows: pa.Table) -> Block:
     languages = rows["language"].to_pylist()
     return Block(
-        np.array(rows["article_id"].to_pylist()),
-        days_of(rows["published"]) + _MONDAY,
-        days_of(rows["filed"]) + _MONDAY,
+        np.array(rows["id"].to_pylist()),
+        days_of(rows["published"]) + EPOCH,
+        days_of(rows["filed"]) + EPOCH,
         unpack_terms(rows["terms"].to_pylist()),
         np.array(rows["thread"].to_pylist()),
         np.array(languages),
@@ -175,13 +176,10 @@ def _block(rows: pa.Table) -> Block:
     )
 
 
-def _placed_rows(placed: Placed, key: str | None) -> pa.Table:
-    shares = {name: in_units(getattr(placed, name)) for name in _MEASURES}
-    return _rows(key=[key] * len(placed.ids), id=placed.ids, chapter=placed.chapters, story=placed.stories, **shares)
+def _as_rows(placed: Placed) -> list[tuple]:
+    columns = [placed.ids, placed.chapters, placed.stories, *(in_units(getattr(placed, name)) for name in _MEASURES)]
+    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
-def _rows(**columns: object) -> pa.Table:
-    """Make rows of the scan's one output, with nulls in the columns that are not given."""
-    given = pa.table(columns)
-    nulls = {column.name: pa.nulls(given.num_rows, column.type) for column in _SCANNED}
-    return pa.table(nulls | {name: given[name] for name in columns})
+def _step(**columns: object) -> pa.Table:
+    return pa.Table.from_pylist([columns], _STEPS)

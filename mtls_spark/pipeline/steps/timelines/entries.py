@@ -1,4 +1,4 @@
-"""Step 5a: rank each story's dates, choose its sentences, and count their reports."""
+"""Ranking each story's dates, choosing its sentences, and counting their reports."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -15,12 +15,10 @@ from mtls_spark.method.entries.rows import SETTLES_AFTER, Row
 from mtls_spark.method.entries.summary import by_exemplars
 from mtls_spark.method.entries.timeline import choose_developments, choose_sentences, exemplars_of_last_days
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.steps.caching import Job
-from mtls_spark.pipeline.steps.events import Events
-from mtls_spark.pipeline.steps.naming import head_chapters, name_stories
-from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import Stories
-from mtls_spark.store.schemas import ENTRIES, schema
+from mtls_spark.pipeline.reuse.sql import sql_in
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.timelines.material import Material
+from mtls_spark.store.schemas import schema
 
 _DAYS = schema(
     "timeline_id date:date date_rank:int date_score:float votes:float key_terms:bytes focus:float"
@@ -35,10 +33,9 @@ _REPORTS = schema("timeline_id sentence_id article_id source text own:bool")
 
 @dataclass(frozen=True)
 class Written:
-    entries: Frame
-    developments: Frame
-    names: Frame  # timeline_id, name, headline, latest_headline, label, first_date, last_date, n_dates, activity
-    chapters: Frame  # chapter_id, headline
+    chosen: Frame  # the entries, and those that are a `development`
+    entries: Frame  # the same, with their reports counted
+    announced: Frame  # for each story, the days that lay ahead of the articles that told of them
 
 
 @dataclass(frozen=True)
@@ -74,74 +71,50 @@ _STRATEGIES = {
 }
 
 
-def write_timelines(
-    job: Job,
-    articles: Frame,
-    readings: Readings,
-    events: Events,
-    stories: Stories,
-    today: date,
-    pinned: Collection[str] = (),
+def write_entries(
+    context: Context, material: Material, sentences: Frame, today: date, pinned: Collection[str]
 ) -> Written:
-    """`pinned` are the ids of sentences that must be printed."""
-    engine, config = job.engine, job.config.timelines
+    """Choose among `sentences`. `pinned` are the ids of those that must be printed."""
+    engine, config, members = context.engine, context.config.timelines, material.members
     strategy = _STRATEGIES[config.sentences]
-    members = _members(job, articles, readings.articles, stories.articles)
-    ranked = engine.keep(_ranked_sentences(job, strategy, events, stories, members, pinned))
-    days = _count_days(job, ranked, members, readings.mentions, today)
+    ranked = engine.keep(_ranked_sentences(context, strategy, material, sentences, pinned))
+    days = _count_days(context, ranked, members, material.mentions, today)
     best_days = engine.map_groups(days, ["timeline_id"], ["date"], partial(_rank_dates, config, today), _DAYS)
     step, order = partial(_choose, strategy, config, today), ["date_rank", "sentence_rank"]
-    chosen = engine.keep(engine.map_groups(_shortlist(job, ranked, best_days), ["timeline_id"], order, step, _CHOSEN))
-    written = engine.keep(_with_reports(job, chosen, events.sentences, members, articles))
-    entries = engine.sql("SELECT * FROM {w} WHERE NOT development", w=written)
-    columns = ", ".join(ENTRIES.names)
-    return Written(
-        engine.sql(f"SELECT {columns} FROM {{e}}", e=entries),
-        engine.sql(f"SELECT {columns} FROM {{w}} WHERE development", w=written),
-        _describe(job, name_stories(job, members, entries), entries),
-        head_chapters(job, members),
+    shortlist = _shortlist(context, ranked, best_days)
+    chosen = engine.keep(engine.map_groups(shortlist, ["timeline_id"], order, step, _CHOSEN))
+    announced = (
+        "SELECT timeline_id, collect_set(date) AS announced FROM {r} WHERE date > published GROUP BY timeline_id"
     )
-
-
-def _members(job: Job, articles: Frame, read: Frame, placed: Frame) -> Frame:
-    """Describe the articles of the stories. `began` is the day of a story's first."""
-    query = f"""SELECT p.article_id, p.timeline_id, p.chapter_id, a.published, a.source, a.title, a.language,
-                       r.content, r.lead_text, r.news_score, r.terms, slice(r.entities, 1, 3) AS main_names,
-                       CAST(p.similarity AS DOUBLE) / {UNIT} AS story_similarity,
-                       min(a.published) OVER (PARTITION BY p.timeline_id) AS began
-                FROM {{placed}} p JOIN {{articles}} a ON p.article_id = a.article_id
-                JOIN {{read}} r ON p.article_id = r.article_id WHERE p.timeline_id IS NOT NULL"""
-    return job.engine.keep(job.engine.sql(query, placed=placed, articles=articles, read=read))
+    entries = _with_reports(context, chosen, sentences, members, material.records)
+    return Written(chosen, entries, engine.sql(announced, r=ranked))
 
 
 def _ranked_sentences(
-    job: Job, strategy: _Strategy, events: Events, stories: Stories, members: Frame, pinned: Collection[str]
+    context: Context, strategy: _Strategy, material: Material, sentences: Frame, pinned: Collection[str]
 ) -> Frame:
     """Number the sentences of each story's day, best first. Ties break by content."""
-    is_pinned = f"sentence_id IN ({', '.join(map(repr, sorted(pinned)))})" if pinned else "false"  # our own digests
-    return job.engine.sql(
-        f"""WITH scored AS (
-                SELECT s.*, CAST(e.score AS DOUBLE) / {UNIT} AS event_score
-                FROM ({strategy.speaking}) s JOIN {{events}} e ON s.event_id = e.event_id
-            )
-            SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
+    query = (
+        f"SELECT *, {sql_in('sentence_id', pinned)} AS pinned, CAST(score AS DOUBLE) / {UNIT} AS event_score FROM {{s}}"
+    )
+    return context.engine.sql(
+        f"""SELECT timeline_id, chapter_id, story_similarity, sentence_id, article_id, event_id, text, date,
                    date_stated, place, published, source, language, titled, news_score, terms, report_score,
                    event_score, pinned, row_number() OVER (PARTITION BY timeline_id, date
                        ORDER BY pinned DESC, {strategy.merit} DESC, text_key, published, content, sentence_id)
                        AS sentence_rank
-            FROM scored""",
-        sentences=job.engine.sql(f"SELECT *, {is_pinned} AS pinned FROM {{s}}", s=events.sentences),
-        events=events.events,
-        story_events=stories.events,
-        members=members,
+            FROM ({strategy.speaking})""",
+        sentences=context.engine.sql(query, s=sentences),
+        story_events=material.story_events,
+        members=material.members,
     )
 
 
-def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today: date) -> Frame:
+def _count_days(context: Context, ranked: Frame, members: Frame, mentions: Frame, today: date) -> Frame:
     """Count the articles behind each story's days. Of more than a block holds, keep the last and the busiest."""
-    config = job.config.timelines
+    config = context.config.timelines
     counts = ", ".join(f"coalesce({count}, 0) AS {count}" for count in (*VOTES, "n_agreeing", "date_articles"))
-    return job.engine.sql(
+    return context.engine.sql(
         f"""WITH pointers AS (
                 SELECT article_id, value AS date, true AS named FROM {{mentions}} WHERE `precision` = 'day'
                 UNION ALL SELECT article_id, published, false FROM {{members}}
@@ -184,18 +157,18 @@ def _count_days(job: Job, ranked: Frame, members: Frame, mentions: Frame, today:
                     date_articles DESC, date) AS n
                 FROM days WHERE report_score IS NOT NULL OR n_published > 0
             )
-            SELECT * FROM numbered WHERE n <= {max(job.config.clustering.block_size, dates_tried(config))}""",
+            SELECT * FROM numbered WHERE n <= {max(context.config.clustering.block_size, dates_tried(config))}""",
         ranked=ranked,
         members=members,
         mentions=mentions,
     )
 
 
-def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
+def _shortlist(context: Context, ranked: Frame, days: Frame) -> Frame:
     """Keep the best sentences of these days, so that a task holds about one block of them however large the story."""
-    config, block = job.config.timelines, job.config.clustering.block_size
+    config, block = context.config.timelines, context.config.clustering.block_size
     per_date = max(config.sentences_per_date, block // dates_tried(config))
-    return job.engine.sql(
+    return context.engine.sql(
         f"""SELECT * FROM (
                 SELECT r.*, d.date_rank, d.date_score, d.votes, d.key_terms, d.focus, d.date_articles, d.activity,
                        row_number() OVER (PARTITION BY r.timeline_id ORDER BY pinned DESC, sentence_rank, date_rank)
@@ -208,9 +181,9 @@ def _shortlist(job: Job, ranked: Frame, days: Frame) -> Frame:
     )
 
 
-def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, articles: Frame) -> Frame:
+def _with_reports(context: Context, chosen: Frame, sentences: Frame, members: Frame, articles: Frame) -> Frame:
     """Add `n_reports` and `n_sources`, as `evidence.reports_of` counts them, a pair of sentences at a time."""
-    pairs = job.engine.sql(
+    pairs = context.engine.sql(
         """SELECT c.timeline_id, c.sentence_id, c.text AS entry_text, c.date AS entry_date,
                   c.published AS entry_published, s.article_id, s.source, s.text, s.date, s.date_stated, s.published,
                   s.text = c.text AS own, m.language
@@ -221,7 +194,7 @@ def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, art
         sentences=sentences,
         members=members,
     )
-    return job.engine.sql(
+    return context.engine.sql(
         """WITH by_article AS (
                SELECT timeline_id, sentence_id, source, min(IF(own, '', text)) AS words
                FROM {reports} GROUP BY timeline_id, sentence_id, article_id, source
@@ -233,21 +206,8 @@ def _with_reports(job: Job, chosen: Frame, sentences: Frame, members: Frame, art
            FROM {chosen} c JOIN counted n ON c.timeline_id = n.timeline_id AND c.sentence_id = n.sentence_id
            JOIN {articles} a ON c.article_id = a.article_id""",
         chosen=chosen,
-        reports=job.engine.map(pairs, _keep_reports, _REPORTS),
+        reports=context.engine.map(pairs, _keep_reports, _REPORTS),
         articles=articles,
-    )
-
-
-def _describe(job: Job, names: Frame, entries: Frame) -> Frame:
-    """Keep the stories that have an entry, and add what their entries say of them."""
-    return job.engine.sql(
-        """SELECT n.*, e.first_date, e.last_date, e.n_dates, e.activity
-           FROM {names} n JOIN (
-               SELECT timeline_id, min(date) AS first_date, max(date) AS last_date, count_if(position = 1) AS n_dates,
-                      max(activity) AS activity
-               FROM {entries} GROUP BY timeline_id) e ON n.timeline_id = e.timeline_id""",
-        names=names,
-        entries=entries,
     )
 
 

@@ -4,30 +4,35 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
-from mtls_spark.pipeline.steps.caching import Job, prefilter
+from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.copies import are_copies
 
 # Reports that are written from a template, such as daily market notes, are copies only if they are this close.
 _NEAR_DAYS = 30
 _JUDGED = 200  # of a report's copies, so many at most decide which is the original
+_COPIES = schema("article_id original reason")
 
 
-def find_copies(job: Job, articles: Frame, texts: Frame) -> Frame:
+def find_copies(context: Context, articles: Frame, texts: Frame) -> Frame:
     """Return `article_id`, `original` and `reason` for each article that is a copy of another."""
-    engine = job.engine
-    # Only an article that shares a bucket can be a copy.
-    filed = engine.sql("SELECT key, explode(_bands) AS band FROM {texts}", texts=texts)
-    shared = engine.sql("SELECT band FROM {filed} GROUP BY band HAVING count(*) > 1", filed=filed)
-    filed = prefilter(job, filed, "band", shared, "band")
-    # `place` orders the articles by age, then by their text, so that the result does not depend on ids.
+    engine = context.engine
+    # Only an article that shares a bucket can be a copy. `place` orders the articles by age, then by their text, so
+    # that the result does not depend on ids.
     sketched = engine.sql(
-        """SELECT a.article_id, a.published, a.content, t._signature AS signature, t._bands AS bands,
+        """WITH filed AS (SELECT key, explode(_links) AS band FROM {texts}),
+           shared AS (SELECT band FROM filed GROUP BY band HAVING count(*) > 1)
+           SELECT a.article_id, a.published, a.content, t._signature AS signature, t._links AS bands,
                   concat(CAST(a.published AS STRING), a.content, a.article_id) AS place
-           FROM {articles} a JOIN {texts} t ON a.article_id = t.key""",
+           FROM {texts} t
+           LEFT SEMI JOIN (SELECT key FROM filed f LEFT SEMI JOIN shared s ON f.band = s.band) k ON t.key = k.key
+           JOIN {articles} a ON a.article_id = t.key""",
         articles=articles,
-        texts=prefilter(job, texts, "key", filed, "key"),
+        texts=texts,
     )
+    sketched = engine.keep(sketched)
+    if not engine.count(sketched):
+        return engine.table(_COPIES.empty_table())
     # An article is compared with the first of each bucket that it falls in, and with the one before it there.
     pairs = engine.sql(
         f"""WITH filed AS (SELECT place, explode(bands) AS band FROM {{sketched}}),
@@ -67,7 +72,7 @@ def find_copies(job: Job, articles: Frame, texts: Frame) -> Frame:
         links=links,
         sketched=sketched,
     )
-    return engine.keep(engine.map_groups(members, ["root"], ["place"], _fold, schema("article_id original reason")))
+    return engine.keep(engine.map_groups(members, ["root"], ["place"], _fold, _COPIES))
 
 
 def _verify(pairs: pa.Table) -> pa.Table:

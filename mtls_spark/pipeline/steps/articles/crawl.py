@@ -1,0 +1,66 @@
+"""One look at all the records: which day is today, and what has changed since the last run."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import reduce
+from operator import xor
+
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.today import Day, Today, find_today
+from mtls_spark.pipeline.reuse.sql import day_number, sql_day, sql_in, sql_joined
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.store.schemas import RECORDS, schema
+
+# Stands for a `Crawl` in the next run.
+SUMMARY = schema("last_run:int digest today:date horizon:date")
+
+
+@dataclass(frozen=True)
+class Crawl:
+    """What the records come to."""
+
+    today: Today  # `scope.as_of`, or else the newest day that the crawl has reached
+    days: list[int]  # of publication; 0 stands for none
+    last_run: int
+    digest: str
+    # A condition on records that holds for the new ones, and for those that have come into scope or left it. It is
+    # empty if there are none, and None if nothing of the last run can be built on.
+    news: str | None
+
+    def summary(self) -> dict[str, object]:
+        return dict(zip(SUMMARY.names, (self.last_run, self.digest, self.today.day, self.today.horizon), strict=True))
+
+
+def survey_crawl(context: Context, records: Frame, before: dict | None) -> Crawl:
+    """`before` is the last run's `Crawl.summary`."""
+    scope, since = context.config.scope, before["last_run"] if before else 0
+    described = sql_joined(
+        *(name for name in RECORDS.names if name not in ("text", "title", "url"))
+    )  # the id has these
+    days = context.engine.sql(
+        f"""SELECT published, max(run_number) AS last_run, bit_xor(hashed) AS digest,
+                   bit_xor(IF(run_number <= {since}, hashed, 0)) AS old_digest,
+                   count(DISTINCT IF(status IS NULL, coalesce(url || coalesce(title, ''), article_id), NULL)) AS usable,
+                   count(IF(status IS NULL AND abs(fetched DIV 86400 - datediff(published, DATE '1970-01-01')) <= 1,
+                            1, NULL)) > 0 AS crawled_then
+            FROM (SELECT *, xxhash64({described}) AS hashed FROM {{records}}) GROUP BY published""",
+        records=records,
+    )
+    rows = context.engine.collect(days).to_pylist()
+    if scope.as_of:
+        today = Today(date.fromisoformat(scope.as_of), date.fromisoformat(scope.as_of))
+    else:
+        today = find_today([Day(row["published"], row["usable"], row["crawled_then"]) for row in rows if row["usable"]])
+    whole, old = (str(reduce(xor, (row[name] for row in rows), 0)) for name in ("digest", "old_digest"))
+    last_run = max((row["last_run"] for row in rows), default=0)
+    published = [row["published"] for row in rows if row["published"]]
+
+    def scope_of(day: date, then: Today) -> tuple[bool, bool]:
+        return day > then.horizon, 0 < scope.window_days <= (then.day - day).days
+
+    news = None
+    if before and before["digest"] == old:
+        earlier = Today(before["today"], before["horizon"])
+        crossed = [day_number(day) for day in published if scope_of(day, earlier) != scope_of(day, today)]
+        news = f"run_number > {since} OR {sql_in(sql_day('published'), crossed)}" if crossed or whole != old else ""
+    return Crawl(today, sorted({0, *map(day_number, published)}), last_run, whole, news)

@@ -1,0 +1,73 @@
+"""Cleaning each record's text, once."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.identity import article_identity
+from mtls_spark.pipeline.reuse.dated import as_number
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.store.code_version import code_version
+from mtls_spark.store.schemas import schema
+from mtls_spark.text.cleaning import clean_text
+from mtls_spark.text.copies import band_keys, signature
+from mtls_spark.text.dates.languages import tables_digest
+from mtls_spark.text.digest import digest
+from mtls_spark.text.language import detect_language
+from mtls_spark.text.sentences import split_sentences
+
+# The public table `texts` is this cache. Its other columns are private. Versions of an article share one of `_links`,
+# and so may copies. `_lines` has a hash of each sentence.
+TEXTS = schema(
+    "key article_id text _published:date _language _identity _content _signature:bytes _links:int[] _spans:bytes"
+    " _lines:int[]"
+)
+_NOT_A_WORD = re.compile(r"\W+")
+
+
+def texts_version() -> str:
+    return code_version(_parse, tables_digest())
+
+
+def parse_records(context: Context, records: Frame) -> Frame:
+    """Return the `texts` cache, with a row for every usable record."""
+    engine, cache, version = context.engine, context.cache, texts_version()
+    usable = engine.sql("SELECT * FROM {records} WHERE status IS NULL", records=records)
+    query = "SELECT r.* FROM {usable} r LEFT ANTI JOIN {texts} t ON r.article_id = t.key"
+    unparsed = engine.sql(query, usable=usable, texts=cache.read("texts", version, TEXTS))
+    query = "SELECT count(*) AS n, min(run_number) AS since FROM {unparsed}"
+    count, since = engine.collect(engine.sql(query, unparsed=unparsed)).to_pylist()[0].values()
+    if count:
+        context.progress.counts["articles_parsed"] = count
+        # By the run's number, Parquet skips the words of older records.
+        query = f"SELECT article_id, input_id, url, source, published, text FROM {{r}} WHERE run_number >= {since}"
+        cache.add("texts", version, engine.map(engine.sql(query, r=unparsed), _parse, TEXTS, spread_by="article_id"))
+    cache.mark_live("texts", lambda: engine.sql("SELECT article_id AS key FROM {usable}", usable=usable))
+    return cache.read("texts", version, TEXTS)
+
+
+def _parse(records: pa.Table) -> pa.Table:
+    rows = []
+    for record in records.to_pylist():
+        text = clean_text(record["text"] or "")
+        language = detect_language(text)
+        spans = split_sentences(text, language)
+        sketch, identity = signature(text), article_identity(record)
+        rows.append(
+            {
+                "key": record["article_id"],
+                "article_id": record["article_id"],
+                "text": text,
+                "_published": record["published"],
+                "_language": language,
+                "_identity": identity,
+                "_content": digest(_NOT_A_WORD.sub("", text.lower().replace(" ", ""))) if spans else None,
+                "_signature": sketch,
+                "_links": [as_number(identity), *(band_keys(sketch) if spans else ())],
+                "_spans": np.array(spans, "<i4").tobytes(),
+                "_lines": [as_number(text[start:end]) for start, end in spans],
+            }
+        )
+    return pa.Table.from_pylist(rows, TEXTS)

@@ -1,0 +1,1 @@
+"""Step 3: cluster the sentences into events."""

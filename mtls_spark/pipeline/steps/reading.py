@@ -1,0 +1,110 @@
+"""Reading one article: dropping its boilerplate, and picking, dating and scoring its sentences."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.config import as_json
+from mtls_spark.config.entries import SentencesConfig
+from mtls_spark.method.entries.reading import Article, pick_sentences
+from mtls_spark.method.entries.scorer import best_opening, score_article, worth_clustering
+from mtls_spark.method.vectors import term_at
+from mtls_spark.pipeline.steps import profiles
+from mtls_spark.pipeline.steps.articles.parsing import texts_version
+from mtls_spark.store.code_version import code_version
+from mtls_spark.store.schemas import schema
+from mtls_spark.text.digest import digest
+from mtls_spark.text.sentences import MAX_CHARS
+
+# `subject` is an article's heaviest term, and `content` a digest of its text without boilerplate: they order rows
+# where ids, which hang on titles and URLs, must not.
+OF_ARTICLE = schema("article_id published:date source subject:int content")
+OF_SENTENCE = schema(
+    "sentence_id text_key char_start:int char_end:int place:int text date:date date_stated:bool flaws"
+    " report_score:float"
+)
+OF_MENTION = schema("sentence_id expression value:date precision")
+SENTENCE = pa.schema([*OF_ARTICLE, *OF_SENTENCE])
+ARTICLE = pa.schema([*OF_ARTICLE, *schema("n_sentences:int n_cut:int news_score:float lead_text"), *profiles.PROFILE])
+READING = pa.schema(
+    [
+        ("reading", pa.string()),  # a digest of all that it was made from
+        *ARTICLE,
+        ("sentences", pa.list_(pa.struct(OF_SENTENCE))),
+        ("mentions", pa.list_(pa.struct(OF_MENTION))),
+    ]
+)
+
+
+def reading_version(config: SentencesConfig) -> str:
+    tables = [*_tables_in(files("mtls_spark.method.entries")), *_tables_in(files("mtls_spark.text"))]
+    return code_version(read_texts, texts_version(), as_json(config), *tables)
+
+
+def read_texts(config: SentencesConfig, articles: pa.Table) -> pa.Table:
+    return pa.Table.from_pylist([_reading(row, config) for row in articles.to_pylist()], READING)
+
+
+def _reading(row: dict, config: SentencesConfig) -> dict:
+    text, dropped = row["text"], {int(line) for line in row["dropped"].split(",") if line}
+    all_spans = np.frombuffer(row["spans"], "<i4").reshape(-1, 2).tolist()
+    spans = [(start, end) for (start, end), line in zip(all_spans, row["lines"], strict=True) if line not in dropped]
+    body = "\n".join(text[start:end] for start, end in spans)
+    profile = profiles.describe(row["title"] or "", body, row["language"])
+    article = Article(row["title"] or "", row["published"], text, spans, row["language"])
+    picked = pick_sentences(article, config)
+    news_score, scores = score_article(article, picked)
+    wanted = worth_clustering(picked, scores) if config.standalone else [True] * len(picked)
+    sentences, mentions = [], []
+    for sentence, score, clustered in zip(picked, scores, wanted, strict=True):
+        words = text[sentence.start : sentence.end]
+        sentence_id = digest(row["article_id"], sentence.start, sentence.end) if clustered else None
+        if clustered:
+            sentences.append(
+                {
+                    "sentence_id": sentence_id,
+                    "text_key": digest(words),
+                    "char_start": sentence.start,
+                    "char_end": sentence.end,
+                    "place": sentence.place,
+                    "text": words,
+                    "date": sentence.date,
+                    "date_stated": sentence.date_stated,
+                    "flaws": " ".join(sorted(sentence.flaws)),
+                    "report_score": score,
+                }
+            )
+        # A sentence that is not worth embedding still shows that its article points to a day.
+        mentions += [
+            {
+                "sentence_id": sentence_id,
+                "expression": text[m.start : m.end],
+                "value": m.value,
+                "precision": m.precision,
+            }
+            for m in sentence.mentions
+        ]
+    return profile | {
+        **{name: row[name] for name in ("reading", "article_id", "published", "source")},
+        "subject": term_at(profile["terms"], 0),
+        "content": digest(body),
+        "n_sentences": len(sentences),
+        # The splitter cuts an endless sentence at the last space before MAX_CHARS.
+        "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in spans)),
+        "news_score": news_score,
+        "lead_text": best_opening(article, picked, scores),
+        "sentences": sentences,
+        "mentions": mentions,
+    }
+
+
+def _tables_in(package: Traversable) -> Iterator[str]:
+    """Yield the text of the weights and word lists in a package, which shape a reading as its code does."""
+    for item in sorted(package.iterdir(), key=lambda item: item.name):
+        if item.is_dir():
+            yield from _tables_in(item)
+        elif item.name.endswith((".toml", ".txt")):
+            yield item.read_text(encoding="utf-8")

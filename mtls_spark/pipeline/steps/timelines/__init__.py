@@ -1,0 +1,1 @@
+"""Step 5: write each story's timeline, and rank them."""

@@ -1,0 +1,54 @@
+"""Measuring each story's salience and coherence, and how widely it was covered."""
+
+import numpy as np
+import pyarrow as pa
+
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.vectors import UNIT, in_units, paired_cosines, unpack_vectors
+from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.store.schemas import schema
+
+# `log_size` is the mean ln(size) of its events: its salience, times the ln of the number of all sentences.
+SCORES = schema("n_events:int log_size:float coherence:float")
+COVERAGE = schema("n_articles:int n_sources:int last_published:date")
+
+
+def score_stories(context: Context, events: Frame, story_events: Frame) -> Frame:
+    """Return the `SCORES` of each story with a selected event. Eq. 8 is 0/0 for a story of one, which counts as 0."""
+    engine = context.engine
+    adjacent = engine.sql(
+        f"""SELECT s.timeline_id, CAST(round(ln(e.size) * {UNIT}) AS BIGINT) AS log_size, e.vector,
+                   lag(e.vector) OVER (PARTITION BY s.timeline_id ORDER BY e.date, e.content, e.char_start, e.event_id)
+                       AS previous
+            FROM {{events}} e JOIN {{story_events}} s ON e.event_id = s.event_id WHERE e.selected""",
+        events=events,
+        story_events=story_events,
+    )
+    return engine.sql(
+        f"""SELECT timeline_id, count(*) AS n_events, CAST(sum(log_size) AS DOUBLE) / count(*) / {UNIT} AS log_size,
+                   CAST(sum(step) AS DOUBLE) / greatest(count(*) - 1, 1) / {UNIT} AS coherence
+            FROM {{steps}} GROUP BY timeline_id""",
+        steps=engine.map(adjacent, _measure_steps, schema("timeline_id log_size:int step:int")),
+    )
+
+
+def count_coverage(context: Context, records: Frame, members: Frame) -> Frame:
+    """Return each story's `COVERAGE`. Its sources include those that only carried copies."""
+    return context.engine.sql(
+        """SELECT m.timeline_id, count_if(a.status = 'used') AS n_articles, size(collect_set(a.source)) AS n_sources,
+                  max(m.published) AS last_published
+           FROM {records} a JOIN {members} m ON coalesce(a.duplicate_of, a.article_id) = m.article_id
+           WHERE a.status IN ('used', 'duplicate') GROUP BY m.timeline_id""",
+        records=records,
+        members=members,
+    )
+
+
+def _measure_steps(events: pa.Table) -> pa.Table:
+    follows = events["previous"].is_valid().to_numpy()
+    steps = np.zeros(len(follows))
+    if follows.any():
+        steps[follows] = paired_cosines(
+            *(unpack_vectors(events[name].filter(follows).to_pylist()) for name in ("vector", "previous"))
+        )
+    return events.append_column("step", pa.array(in_units(steps)))
