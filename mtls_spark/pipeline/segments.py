@@ -1,6 +1,6 @@
 """A transaction's records and caches, as frames."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict
 
 import pyarrow as pa
@@ -47,9 +47,8 @@ class Segments:
         return [segment.path for segment in self.transaction.segments(name)]
 
     def read(self, name: str, version: str, schema: pa.Schema, pieces: Collection[str] | None = None) -> Frame:
-        stored = self.pieces(name, version, schema)
-        wanted = stored if pieces is None else pieces
-        return self.frame([segment for segment in self.transaction.segments(name) if segment.path in wanted], schema)
+        stored = dict(zip(self.pieces(name, version, schema), self.transaction.segments(name), strict=True))
+        return self.frame([stored[piece] for piece in sorted(stored if pieces is None else pieces)], schema)
 
     def add(self, name: str, version: str, frame: Frame) -> None:
         self._drop_other_versions(name, version)
@@ -104,31 +103,32 @@ class Segments:
         for kind in IRREPLACEABLE:
             if chosen := worth_merging(self.transaction.segments(kind)):
                 self.replace(chosen, self.frame(chosen))
-        for name in self._caches:
-            if chosen := worth_merging(self.transaction.segments(name)):
-                self.replace(chosen, self._live_rows(name, chosen))
+        chosen_of = {
+            name: chosen for name in self._caches if (chosen := worth_merging(self.transaction.segments(name)))
+        }
+        for name, rows in self._live_rows(chosen_of).items():
+            self.replace(chosen_of[name], rows)
 
     def purge(self, spare: tuple[str, ...] = ()) -> None:
         """Leave in the caches, but for those to `spare`, only what this run has used: even a vector tells something."""
         self._memos.clear()  # they may describe rows that are about to go
         self.drop_unread_caches()
-        for name, (_, schema) in self._caches.items():
-            segments = self.transaction.segments(name)
-            if not segments or name in spare:
-                continue
-            rows = self._live_rows(name, segments)
+        stored = {name: own for name in self._caches if name not in spare and (own := self.transaction.segments(name))}
+        for name, rows in self._live_rows(stored).items():
             if name in self._live:
-                self.replace(segments, rows)
-            elif "article_id" in schema.names:
+                self.replace(stored[name], rows)
+            elif "article_id" in self._caches[name][1].names:
                 query = """SELECT * FROM {rows} WHERE article_id IN
                     (SELECT article_id FROM {records} WHERE status IS DISTINCT FROM 'forgotten')"""
-                self.replace(segments, self.engine.sql(query, rows=rows, records=self.records()))
+                self.replace(stored[name], self.engine.sql(query, rows=rows, records=self.records()))
             else:
-                self.transaction.remove(segments)
+                self.transaction.remove(stored[name])
 
-    def _live_rows(self, name: str, segments: list[Segment]) -> Frame:
-        rows = self.frame(segments, self._caches[name][1])
-        if name not in self._live:
-            return rows
+    def _live_rows(self, caches: Mapping[str, list[Segment]]) -> dict[str, Frame]:
+        """Spell the live rows of all these before any is replaced: one cache may list the live keys of another."""
         query = "SELECT * FROM {rows} WHERE key IN (SELECT key FROM {live})"
-        return self.engine.sql(query, rows=rows, live=self._live[name]())
+        frames = {name: self.frame(segments, self._caches[name][1]) for name, segments in caches.items()}
+        return {
+            name: self.engine.sql(query, rows=rows, live=self._live[name]()) if name in self._live else rows
+            for name, rows in frames.items()
+        }

@@ -104,7 +104,7 @@ def test_a_retry_after_failed_writes_reuses_their_work_and_stores_no_key_twice(t
     tonight = save(tmp_path / "april.jsonl", APRIL)
     assert night(tonight, copy(tmp_path / "out", tmp_path / "calm")).summary["sentences_embedded"]
     before = tables(tmp_path / "out")
-    for name in ("-vectors", "/sentences"):
+    for name in ("-vectors", "/events"):
         with pytest.raises(MtlsError, match="No space"):
             night(tonight, tmp_path / "out", engine=FullDisk(name))
         assert tables(tmp_path / "out") == before

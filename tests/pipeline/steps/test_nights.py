@@ -61,7 +61,7 @@ def test_each_night_equals_a_run_without_caches(tmp_path, monkeypatch, seed, set
 
 def test_a_night_leaves_old_stories_and_old_files_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "_ARTICLES_A_FILE", 12)
-    crawl = [one for one in planted_crawl(200, 4, 140) if one["story"] > "1" or one["published"] < "2024-02"]
+    crawl = [one for one in planted_crawl(200, 4, 140) if one["story"] > "1" or one["published"] < "2024-02-20"]
     first = night(save(tmp_path / "archive.jsonl", crawl[:-1]), tmp_path / "out", "encoder.languages=all")
     second = night(save(tmp_path / "night.jsonl", crawl[-1:]), tmp_path / "out", "encoder.languages=all")
     counts = second.summary["counts"]
