@@ -7,11 +7,13 @@ import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.store.folder import IRREPLACEABLE, MANIFEST_KIND, Segment
+from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import STORED_RECORDS
 from mtls_spark.store.transaction import Transaction
 from mtls_spark.store.upkeep import worth_merging
 
 _FILE_BYTES = 128 << 20
+_KEYS = schema("key")
 
 
 class Segments:
@@ -52,8 +54,10 @@ class Segments:
 
     def add(self, name: str, version: str, frame: Frame) -> None:
         self._drop_other_versions(name, version)
-        self.transaction.add(self.write(name, frame, version))
-        self._note(name, version)
+        segment = self.write(name, frame, version)
+        if self.engine.count(self.frame([segment], _KEYS)):
+            self.transaction.add(segment)
+            self._note(name, version)
 
     def mark_live(self, name: str, keys: Callable[[], Frame]) -> None:
         self._live[name] = keys
