@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
-from importlib import metadata
 from pathlib import Path
 
 import psutil
@@ -15,7 +14,9 @@ from mtls_spark.errors import MtlsError
 
 VERBOSE = "MTLS_VERBOSE"  # set in the environment, it lets the JVM write to stderr
 # With fewer bytes the JVM mostly plans queries, and its optimizing compiler takes more time than it gives back.
-_WORTH_COMPILING = 64 << 20
+WORTH_COMPILING = 64 << 20
+_OPTIONS = ("PYSPARK_SUBMIT_ARGS", "SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+_PLACES = ("SPARK_HOME", "SPARK_CONF_DIR", "SPARK_DIST_CLASSPATH", "HADOOP_CONF_DIR", "YARN_CONF_DIR")
 _GET_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or"
     " `conda install -c conda-forge openjdk=17`), or point JAVA_HOME at one."
@@ -60,7 +61,7 @@ def default_memory_mb() -> int:
 def launch_options(data_bytes: int = 0) -> dict[str, str]:
     """Choose the JVM's options for so much compressed data. spark-defaults.conf overrides the flags and the heap."""
     flags = ["-XX:-UsePerfData"]
-    if data_bytes < _WORTH_COMPILING:
+    if data_bytes < WORTH_COMPILING:
         flags.append("-XX:TieredStopAtLevel=1")
     # Spark loads 27,000 classes. With the default room, they cause full collections and crowd out compiled code.
     flags += ["-XX:MetaspaceSize=256m", "-XX:ReservedCodeCacheSize=192m"]
@@ -74,9 +75,14 @@ def launch_options(data_bytes: int = 0) -> dict[str, str]:
     }
 
 
+def is_untouched(spark_home: Path) -> bool:
+    """Say whether this is the Spark that pip installed, and the user has given it no options or class path."""
+    given = any(os.environ.get(name) for name in (*_OPTIONS, *_PLACES))
+    return not given and not (spark_home / "conf").exists()
+
+
 def _users_options() -> str:
-    names = ("PYSPARK_SUBMIT_ARGS", "SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
-    options = [os.environ.get(name, "") for name in names]
+    options = [os.environ.get(name, "") for name in _OPTIONS]
     folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(os.environ.get("SPARK_HOME", ""), "conf")
     if os.environ.get("SPARK_CONF_DIR") or os.environ.get("SPARK_HOME"):
         with contextlib.suppress(OSError):
@@ -85,6 +91,8 @@ def _users_options() -> str:
 
 
 def oldest_java() -> int:
+    from importlib import metadata
+
     with contextlib.suppress(metadata.PackageNotFoundError):
         if metadata.version("pyspark").startswith("3."):
             return 8
