@@ -53,24 +53,23 @@ class Query:
         """Spell this query and those beneath it as one statement, which Spark analyzes once. List what it reads."""
         named: dict[str, str] = {}
         leaves: dict[int, Any] = {}
-
-        def refer(frame: Any) -> str:
-            if isinstance(frame, Query) and frame.result is None:
-                if frame.name not in named:
-                    named[frame.name] = spell(frame)
-                return frame.name
-            leaf = frame.result if isinstance(frame, Query) else frame
-            leaves[id(leaf)] = leaf
-            return leaf.name if isinstance(leaf, Held) else ""
-
-        def spell(query: Query) -> str:
-            return query.text.format(**{name: refer(source) for name, source in query.sources.items()})
-
-        text = spell(self)
+        text = self._spell(named, leaves)
         if named:
             earlier = ", ".join(f"{name} AS ({own}\n)" for name, own in named.items())
             text = f"WITH {earlier} SELECT * FROM ({text}\n)"
         return text, list(leaves.values())
+
+    def _spell(self, named: dict[str, str], leaves: dict[int, Any]) -> str:
+        """Add to `named` the text of each query beneath this one, the deepest first, and to `leaves` the rest."""
+        names = {}
+        for alias, source in self.sources.items():
+            frame = (source.result or source) if isinstance(source, Query) else source
+            if not isinstance(frame, Query):
+                leaves[id(frame)] = frame
+            elif frame.name not in named:
+                named[frame.name] = frame._spell(named, leaves)
+            names[alias] = frame.name if isinstance(frame, Held | Query) else alias
+        return self.text.format(**names)
 
 
 class SingleTask:

@@ -28,8 +28,10 @@ from mtls_spark.engine.seam import (
 from mtls_spark.store.files import escape_glob
 from mtls_spark.store.hadoop import default_is_local
 
+# A filter on a key can skip most of a large file. And a task holds a whole row group in the heap as it writes.
+_ROW_GROUPS = {"parquet.block.size": str(16 << 20)}
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
-_PLAIN = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
+_PLAIN = _ROW_GROUPS | {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +90,12 @@ class SparkEngine:
         return frame
 
     def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
-        frame = _spark(frame)
-        (frame if files is None else frame.repartition(files)).write.parquet(folder, compression="zstd")
+        frame = _spark(frame) if files is None else _spark(frame).repartition(files)
+        frame.write.options(**_ROW_GROUPS).parquet(folder, compression="zstd")
 
     def write_parts(self, frame: Frame, folder: str, column: str) -> None:
         together = self.sql(f"SELECT /*+ REBALANCE(`{column}`) */ * FROM {{rows}}", rows=frame)
-        together.write.partitionBy(column).parquet(folder, compression="zstd")
+        together.write.options(**_ROW_GROUPS).partitionBy(column).parquet(folder, compression="zstd")
 
     def keep(self, frame: Frame) -> DataFrame:
         folder, columns = self.set_aside(frame)

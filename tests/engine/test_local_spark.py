@@ -72,6 +72,18 @@ def test_heavy_steps_on_many_rows_and_tasks_go_to_the_executors(engine):
     assert not runs_here(engine, engine.map_tasks(NUMBERS[:2], lambda tasks: tasks, NUMBERS.schema))
 
 
+def test_a_large_file_has_row_groups_that_a_filter_on_its_key_can_skip(spark, engine, tmp_path):
+    rows = spark.range(600_000, numPartitions=1).selectExpr("id AS key", "sha2(CAST(id AS STRING), 256) AS text")
+    engine.write(rows, str(tmp_path / "large"))
+    (file,) = (tmp_path / "large").glob("*.parquet")
+    assert pq.read_metadata(file).num_row_groups > 1
+    stored = engine.read([str(file.parent)], schema("key:int text"))
+    chosen = engine.sql("SELECT key FROM {stored} WHERE key BETWEEN 5 AND 9 AND key IN (5, 9)", stored=stored)
+    plan = engine._spread(chosen)._jdf.queryExecution().executedPlan().toString()
+    assert "GreaterThanOrEqual(key,5)" in plan.partition("PushedFilters")[2]
+    assert sorted(engine.collect(chosen)["key"].to_pylist()) == [5, 9]
+
+
 def test_a_file_that_is_replaced_is_read_again(engine, tmp_path):
     for size in (3, 2):
         pq.write_table(NUMBERS[:size], tmp_path / "part-0.parquet")

@@ -61,6 +61,11 @@ def test_a_file_read_in_parts_and_in_another_order_gives_the_same_tables(tmp_pat
     assert tables(tmp_path / "whole", ("file", "position")) == tables(tmp_path / "parts", ("file", "position"))
 
 
+def test_a_small_file_that_unpacks_to_many_batches_is_read_in_full(tmp_path, monkeypatch):
+    monkeypatch.setattr(parse, "_BATCH_ROWS", 2)
+    assert toy_night(save(tmp_path / "a.jsonl", FLOOD), tmp_path / "out").summary["records_used"] == 5
+
+
 def test_the_counts_add_up_and_each_reject_has_its_place(tmp_path):
     lines = [*FLOOD, FLOOD[0], "not JSON", "not JSON", note("flood", 9, text=None)]
     summary = toy_night(save(tmp_path / "a.jsonl", lines), tmp_path / "out").summary
