@@ -1,11 +1,14 @@
 """The `mtls` command: its parser, its errors and its exit codes."""
 
 import argparse
+import atexit
+import contextlib
+import gc
 import os
 import re
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -59,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "handler" not in args:
             parser.print_help(sys.stderr)
             return UsageError.exit_code
-        with environment({VERBOSE: "1"} if verbose else {}):
+        with environment({VERBOSE: "1"} if verbose else {}), _collecting_seldom():
             code = args.handler(args) or 0
         sys.stdout.flush()
         return code
@@ -74,6 +77,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         print(f"mtls: {printable(explain(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, MtlsError) else MtlsError.exit_code
+
+
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Most objects are the libraries' own and never die. Searching them for garbage takes a sixth of a small run."""
+    before = gc.get_threshold()
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def explain(error: Exception) -> str:

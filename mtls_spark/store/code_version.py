@@ -58,21 +58,36 @@ def _digest_from(root: Name) -> str:
         waiting += [(home, _ON_IMPORT), *module.imports.get(name, ())]
         if name == _EVERYTHING:
             waiting += [(home, one) for one in (*module.statements, *module.imports)]
-        if statements := module.statements.get(name):
-            code.add("\n".join(map(ast.unparse, statements)))
-            waiting += [used for statement in statements for used in _uses(statement, home, module)]
+        if name in module.statements:
+            text, used = _definition(current)
+            code.add(text)
+            waiting += used
     return digest(*sorted(code))
 
 
-def _uses(node: ast.AST, home: str, module: _Module) -> Iterator[Name]:
-    if isinstance(node, ast.Name):
-        yield home, node.id
-    elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in module.imports:
-        for other, name in module.imports[node.value.id]:
-            yield other, node.attr if name == _EVERYTHING else name
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _uses(child, home, module)
+@functools.cache
+def _definition(name: Name) -> tuple[str, set[Name]]:
+    """Return the code that defines a name, and the names that it uses."""
+    module = _parsed(name[0])
+    statements = module.statements[name[1]]
+    return "\n".join(map(ast.unparse, statements)), _uses(statements, name[0], module)
+
+
+def _uses(statements: list[ast.stmt], home: str, module: _Module) -> set[Name]:
+    used: set[Name] = set()
+    waiting: list[Any] = list(statements)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name):
+            used.add((home, node.id))
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in module.imports:
+            origins = module.imports[node.value.id]
+            used.update((other, node.attr if name == _EVERYTHING else name) for other, name in origins)
+        elif isinstance(node, list):
+            waiting += node
+        elif isinstance(node, ast.AST) and not isinstance(node, ast.Constant):
+            waiting += [getattr(node, field, None) for field in node._fields]
+    return used
 
 
 @functools.cache
@@ -80,7 +95,7 @@ def _parsed(name: str) -> _Module:
     spec: Any = importlib.util.find_spec(name)
     tree = ast.parse(spec.loader.get_source(name))
     imports: dict[str, list[Name]] = defaultdict(list)
-    for node in ast.walk(tree):
+    for node in _blocks(tree):
         _strip(node)
         for bound, origin in _imported(node, spec.parent, name.partition(".")[0]):
             imports[bound].append(origin)
@@ -89,6 +104,14 @@ def _parsed(name: str) -> _Module:
         for defined in _defined(statement):
             statements[defined].append(statement)
     return _Module(dict(statements), dict(imports))
+
+
+def _blocks(node: ast.AST) -> Iterator[ast.AST]:
+    """Walk a tree but for its expressions, which are most of it, and hold no import, docstring or annotation."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _blocks(child)
 
 
 def _strip(node: ast.AST) -> None:

@@ -38,6 +38,7 @@ def version(tmp_path, monkeypatch):
             (tmp_path / f"toy/{name}.py").write_text(source.replace(old, new))
         importlib.invalidate_caches()
         versions._parsed.cache_clear()
+        versions._definition.cache_clear()
         versions._digest_from.cache_clear()
         found = versions.code_version(importlib.import_module("toy.step").compute)
         for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
