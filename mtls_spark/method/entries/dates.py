@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import accumulate, chain
 
@@ -90,6 +90,15 @@ def votes(day: Row) -> float:
 
 def _share(day: Row) -> float:
     return _BACKGROUND if day["background"] else 1
+
+
+def is_current(last_published: date, announced: Iterable[date], config: TimelinesConfig, today: date) -> bool:
+    """Say whether the date of today can shape a story's timeline: whether any of its days is a recent one.
+
+    `announced` are its days that lay ahead of the article that told of them.
+    """
+    reach = config.recent_days + max(_STILL_RUNNING, LOOKS_BACK)
+    return (today - last_published).days <= reach or any(0 <= (today - day).days <= reach for day in announced)
 
 
 def activity(days: Sequence[Row], config: TimelinesConfig, today: date) -> int:

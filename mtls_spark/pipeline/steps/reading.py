@@ -1,6 +1,7 @@
 """Reading one article: dropping its boilerplate, and picking, dating and scoring its sentences."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from mtls_spark.config import as_json
 from mtls_spark.config.entries import SentencesConfig
-from mtls_spark.method.entries.reading import Article, pick_sentences
+from mtls_spark.method.entries.reading import Article, Sentence, pick_sentences
 from mtls_spark.method.entries.scorer import best_opening, score_article, worth_clustering
 from mtls_spark.method.vectors import term_at
 from mtls_spark.pipeline.steps import profiles
@@ -19,6 +20,7 @@ from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 from mtls_spark.text.sentences import MAX_CHARS
 
+_AT_ONCE = 128  # articles
 # `subject` is an article's heaviest term, and `content` a digest of its text without boilerplate: they order rows
 # where ids, which hang on titles and URLs, must not.
 OF_ARTICLE = schema("article_id published:date source subject:int content")
@@ -31,7 +33,8 @@ SENTENCE = pa.schema([*OF_ARTICLE, *OF_SENTENCE])
 ARTICLE = pa.schema([*OF_ARTICLE, *schema("n_sentences:int n_cut:int news_score:float lead_text"), *profiles.PROFILE])
 READING = pa.schema(
     [
-        ("reading", pa.string()),  # a digest of all that it was made from
+        # `reading` is a digest of all that the row was made from. An article that came `late` is filed under that day.
+        *schema("key late:date reading"),
         *ARTICLE,
         ("sentences", pa.list_(pa.struct(OF_SENTENCE))),
         ("mentions", pa.list_(pa.struct(OF_MENTION))),
@@ -44,18 +47,31 @@ def reading_version(config: SentencesConfig) -> str:
     return code_version(read_texts, texts_version(), as_json(config), *tables)
 
 
-def read_texts(config: SentencesConfig, articles: pa.Table) -> pa.Table:
-    return pa.Table.from_pylist([_reading(row, config) for row in articles.to_pylist()], READING)
+def read_texts(config: SentencesConfig, texts: pa.Table) -> Iterator[pa.Table]:
+    """Each pass goes over many articles before the next begins, which keeps its code and tables in the CPU's cache."""
+    for start in range(0, texts.num_rows, _AT_ONCE):
+        rows = texts.slice(start, _AT_ONCE).to_pylist()
+        articles = list(map(_without_boilerplate, rows))
+        described = [row | _describe(article) for row, article in zip(rows, articles, strict=True)]
+        picked = [pick_sentences(article, config) for article in articles]
+        yield pa.Table.from_pylist(list(map(partial(_reading, config), described, articles, picked)), READING)
 
 
-def _reading(row: dict, config: SentencesConfig) -> dict:
-    text, dropped = row["text"], {int(line) for line in row["dropped"].split(",") if line}
+def _without_boilerplate(row: dict) -> Article:
+    dropped = {int(line) for line in row["dropped"].split(",") if line}
     all_spans = np.frombuffer(row["spans"], "<i4").reshape(-1, 2).tolist()
     spans = [(start, end) for (start, end), line in zip(all_spans, row["lines"], strict=True) if line not in dropped]
-    body = "\n".join(text[start:end] for start, end in spans)
-    profile = profiles.describe(row["title"] or "", body, row["language"])
-    article = Article(row["title"] or "", row["published"], text, spans, row["language"])
-    picked = pick_sentences(article, config)
+    return Article(row["title"] or "", row["published"], row["text"], spans, row["language"])
+
+
+def _describe(article: Article) -> dict:
+    body = "\n".join(article.text[start:end] for start, end in article.spans)
+    profile = profiles.describe(article.title, body, article.language)
+    return profile | {"subject": term_at(profile["terms"], 0), "content": digest(body)}
+
+
+def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[Sentence]) -> dict:
+    text = article.text
     news_score, scores = score_article(article, picked)
     wanted = worth_clustering(picked, scores) if config.standalone else [True] * len(picked)
     sentences, mentions = [], []
@@ -87,13 +103,10 @@ def _reading(row: dict, config: SentencesConfig) -> dict:
             }
             for m in sentence.mentions
         ]
-    return profile | {
-        **{name: row[name] for name in ("reading", "article_id", "published", "source")},
-        "subject": term_at(profile["terms"], 0),
-        "content": digest(body),
+    return row | {
         "n_sentences": len(sentences),
         # The splitter cuts an endless sentence at the last space before MAX_CHARS.
-        "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in spans)),
+        "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in article.spans)),
         "news_score": news_score,
         "lead_text": best_opening(article, picked, scores),
         "sentences": sentences,

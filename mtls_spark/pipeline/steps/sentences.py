@@ -6,7 +6,6 @@ from functools import partial
 
 import pyarrow as pa
 
-from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.stories import parameters
 from mtls_spark.method.stories.filing import late_arrivals
@@ -18,8 +17,6 @@ from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.reading import OF_ARTICLE, OF_MENTION, OF_SENTENCE, READING, read_texts, reading_version
 from mtls_spark.store.schemas import schema
 
-# An article that came `late` is filed under that day, and not under its own.
-_STORED = pa.schema([*schema("key late:date"), *READING])
 _FILINGS = schema("key day:int arrived:int late:int")
 _ARTICLES = "SELECT *, coalesce(late, published) AS filed FROM {stored}"
 
@@ -37,7 +34,7 @@ class Readings:
 
 def read_articles(context: Context, articles: Articles) -> Readings:
     engine, used, version = context.engine, articles.used, reading_version(context.config.sentences)
-    shelf = context.shelf("readings", version, _STORED, _axes(context))
+    shelf = context.shelf("readings", version, READING, _axes(context))
     late = _late_days(used) if context.config.stories.merge else {}
     filings = {}
     for day, tallies in used.days.items():
@@ -111,16 +108,12 @@ def _read_the_unread(context: Context, wanted: Frame, earlier: Frame, texts: Fra
         unread=unread,
         texts=texts,
     )
-    columns = ", ".join(READING.names)
+    columns = ", ".join(READING.names[2:])
     return engine.sql(
-        f"""SELECT {", ".join(_STORED.names)} FROM {{read}} UNION ALL
+        f"""SELECT * FROM {{read}} UNION ALL
             SELECT w.key, w.late, e.* FROM (SELECT {columns} FROM {{earlier}}) e
             JOIN {{wanted}} w ON e.reading = w.reading""",
-        read=engine.map(with_texts, partial(_read, context.config.sentences), _STORED, spread_by="reading"),
+        read=engine.map(with_texts, partial(read_texts, context.config.sentences), READING, spread_by="reading"),
         earlier=earlier,
         wanted=wanted,
     )
-
-
-def _read(config: SentencesConfig, articles: pa.Table) -> pa.Table:
-    return read_texts(config, articles).append_column("key", articles["key"]).append_column("late", articles["late"])

@@ -1,7 +1,5 @@
 """Cleaning each record's text, once."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 
@@ -12,9 +10,8 @@ from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.cleaning import clean_text
-from mtls_spark.text.copies import band_keys, signature
+from mtls_spark.text.copies import band_keys, content_digest, signature
 from mtls_spark.text.dates.languages import tables_digest
-from mtls_spark.text.digest import digest
 from mtls_spark.text.language import detect_language
 from mtls_spark.text.sentences import split_sentences
 
@@ -24,7 +21,6 @@ TEXTS = schema(
     "key article_id text _published:date _language _identity _content _signature:bytes _links:int[] _spans:bytes"
     " _lines:int[]"
 )
-_NOT_A_WORD = re.compile(r"\W+")
 
 
 def texts_version() -> str:
@@ -63,7 +59,7 @@ def _parse(records: pa.Table) -> pa.Table:
                 "_published": record["published"],
                 "_language": language,
                 "_identity": identity,
-                "_content": digest(_NOT_A_WORD.sub("", text.lower().replace(" ", ""))) if spans else None,
+                "_content": content_digest(text) if spans else None,
                 "_signature": sketch,
                 "_links": [as_number(identity), *(band_keys(sketch) if spans else ())],
                 "_spans": np.array(spans, "<i4").tobytes(),

@@ -81,7 +81,7 @@ def _coverage(context: Context, placed: Frame, readings: Readings, events: Event
                 GROUP BY article_id
             )
             SELECT story, chapter, published, min(content) AS content, count(*) AS articles,
-                   size(collect_set(source)) AS sources, sum(CAST(round(news_score * {UNIT}) AS BIGINT)) AS news,
+                   count(DISTINCT source) AS sources, sum(CAST(round(news_score * {UNIT}) AS BIGINT)) AS news,
                    count_if(echoed) AS echoed, count_if(coalesce(r.day >= began, false)) AS recalls,
                    sum(story_particularity) AS story_particularity, sum(chapter_particularity) AS chapter_particularity,
                    sum(prominence) AS prominence,

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import collect_all
-from mtls_spark.method.entries.dates import _STILL_RUNNING
+from mtls_spark.method.entries.dates import is_current
 from mtls_spark.pipeline.reuse.dated import Dated, Tally
 from mtls_spark.pipeline.reuse.memo import Row, recompute
 from mtls_spark.pipeline.steps.articles.settled import Articles
@@ -67,7 +67,8 @@ def write_timelines(
 
     def still_true(row: Row) -> bool:
         days = {row["today"], articles.today}
-        return len(days) == 1 or not any(_is_current(context.config, row, today) for today in days)
+        current = partial(is_current, row["last_published"], row["announced"] or (), context.config.timelines)
+        return len(days) == 1 or not any(map(current, days))
 
     keys = {story: key(story, tallies) for story, tallies in sorted(stories.items())}
     return recompute(context.cache, ("timelines", context.version, TIMELINE), keys, compute, still_true)
@@ -77,13 +78,6 @@ def _stands_alone(config: Config) -> bool:
     """Say whether a timeline follows from its story's articles alone. The paper's scores hang on every sentence."""
     by_scores = config.timelines.sentences != "central" or config.timelines.dates == "events"
     return config.stories.merge and not by_scores and config.events.select != "score"
-
-
-def _is_current(config: Config, timeline: Row, today: date) -> bool:
-    """Say whether the date of today may shape a timeline: whether any of its days is a recent one."""
-    reach = config.timelines.recent_days + _STILL_RUNNING
-    ages = [(today - day).days for day in timeline["announced"] or ()]
-    return (today - timeline["last_published"]).days <= reach or any(0 <= age <= reach for age in ages)
 
 
 def _write(
