@@ -14,6 +14,11 @@ def day_number(day: date) -> int:
     return day.toordinal() - 1
 
 
+def date_of(day: int) -> date:
+    """Undo `day_number`."""
+    return date.fromordinal(day + 1)
+
+
 def sql_day(column: str) -> str:
     """Spell the `day_number` of a date."""
     return f"(CAST(datediff({column}, DATE '1970-01-01') AS BIGINT) + {EPOCH})"
@@ -21,7 +26,7 @@ def sql_day(column: str) -> str:
 
 def sql_date(day: int) -> str:
     """Spell the date that has this `day_number`."""
-    return f"DATE '{date.fromordinal(day + 1)}'"
+    return f"DATE '{date_of(day)}'"
 
 
 def sql_in(expression: str, values: Iterable[int] | Iterable[str]) -> str:

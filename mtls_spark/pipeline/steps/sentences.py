@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
 import pyarrow as pa
@@ -11,13 +12,13 @@ from mtls_spark.method.stories import parameters
 from mtls_spark.method.stories.filing import late_arrivals
 from mtls_spark.pipeline.reuse.dated import Axis, Dated
 from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
-from mtls_spark.pipeline.reuse.sql import EPOCH, broadcast, sql_date, sql_day, sql_digest, sql_joined
+from mtls_spark.pipeline.reuse.sql import broadcast, date_of, sql_date, sql_day, sql_digest, sql_joined
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.reading import OF_ARTICLE, OF_MENTION, OF_SENTENCE, READING, read_texts, reading_version
 from mtls_spark.store.schemas import schema
 
-_FILINGS = schema("key day:int arrived:int late:int")
+_FILINGS = schema("key day:int arrived:int late:date")
 _ARTICLES = "SELECT *, coalesce(late, published) AS filed FROM {stored}"
 
 
@@ -47,8 +48,8 @@ def read_articles(context: Context, articles: Articles) -> Readings:
         days = list(map(day_of, keys))
         reading = sql_digest("concat(article_id, dropped, '/', coalesce(source, ''))")
         wanted = engine.sql(
-            f"""SELECT /*+ BROADCAST(f) */ f.key, date_add(DATE '1970-01-01', CAST(f.late - {EPOCH} AS INT)) AS late,
-                       {reading} AS reading, article_id, published, source, title, dropped
+            f"""SELECT /*+ BROADCAST(f) */ f.key, f.late, {reading} AS reading,
+                       article_id, published, source, title, dropped
                 FROM {{used}} u JOIN {{filings}} f ON u.day = f.day AND u.arrived = f.arrived""",
             used=used.on(days),
             filings=engine.table(pa.Table.from_pylist([row for key in keys for row in filings[key]], _FILINGS)),
@@ -88,10 +89,10 @@ def _each_of(column: str, own: pa.Schema, shared: str) -> str:
     return f"SELECT {shared}, {fields} FROM (SELECT {shared}, explode({column}) AS item FROM {{stored}})"
 
 
-def _late_days(used: Dated) -> dict[tuple[int, int], int]:
+def _late_days(used: Dated) -> dict[tuple[int, int], date]:
     """Give, for each run and day of publication that came late, the day to file under."""
     counts = {(int(tally.label or 0), tally.day): tally.n for tally in used.tallies}
-    return {(run, day): filed for run, day, filed in late_arrivals(counts, parameters.PARAMETERS)}
+    return {(run, day): date_of(filed) for run, day, filed in late_arrivals(counts, parameters.PARAMETERS)}
 
 
 def _read_the_unread(context: Context, wanted: Frame, earlier: Frame, texts: Frame, days: Sequence[int]) -> Frame:

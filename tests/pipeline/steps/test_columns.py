@@ -17,11 +17,20 @@ from mtls_spark.pipeline.steps.stories.found import COLUMNS
 from mtls_spark.store.schemas import BUILT
 
 
+class Typed(MemoryCache):
+    """Spark refuses a file whose types are not the declared ones."""
+
+    def pieces(self, name, version, schema):
+        for rows in self.tables.get((name, version), []):
+            assert [(one.name, one.type) for one in rows.schema] == [(one.name, one.type) for one in schema], name
+        return super().pieces(name, version, schema)
+
+
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_the_steps_give_their_declared_columns(preset):
-    records, config = as_records(planted_crawl(20, 2, 5)), load_config(preset, ["encoder.languages=all"])
+    records, config = as_records(planted_crawl(20, 2, 80)), load_config(preset, ["encoder.languages=all"])
     with patch.object(build, "write_timelines", wraps=build.write_timelines) as watched:
-        tables = build.build(DuckEngine(), MemoryCache(), records, config, WordEncoder(), Progress())
+        tables = build.build(DuckEngine(), Typed(), records, config, WordEncoder(), Progress())
     articles, readings, events, stories = watched.call_args.args[1]
     dated = [(articles.records, SETTLED), (articles.used, SETTLED), (readings.articles, ARTICLE)]
     dated += [(rows, SENTENCE) for rows in (readings.filed_sentences, events.sentences, events.selected)]
