@@ -5,8 +5,7 @@ where reading them again would give the same.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
@@ -44,6 +43,7 @@ _RELATED = schema("story other relation score:float")
 # The steps up to a checkpoint have its `key`, and that of the one before. The last step finds the `related` stories.
 _STORED = pa.schema([*schema("key previous history:bytes"), ("placed", pa.list_(pa.struct(_PLACED)))])
 _STEPS = pa.schema([*_STORED, ("related", pa.list_(pa.struct(_RELATED)))])
+_CHECKPOINTS = 3  # the most that one run writes
 _AXES = {"chain": Axis("0", "key", label="previous")}
 
 
@@ -54,15 +54,6 @@ class _Listed(NamedTuple):
     least_content: str
     name: str
     tallies: list[Tally]
-
-
-@dataclass(frozen=True)
-class _Checkpoint:
-    """The one to write: after the block at `place`."""
-
-    key: str
-    previous: str | None
-    place: int
 
 
 def settle_threads(
@@ -82,20 +73,18 @@ def settle_threads(
     done = keys.index(chain[-1]) + 1 if chain else 0
     context.progress.counts["blocks_linked"] = len(keys) - done
 
-    # Blocks that later articles can no longer change, in whole periods so that checkpoints are few.
-    starts = [block.start for block in blocks]
-    calm = (max(starts, default=0) - p.late_days - p.recall_days) // p.period_days * p.period_days
-    last = int(np.searchsorted(starts, calm)) - 1
-    wanted = last >= done and keys[last] not in shelf.stored
-    checkpoint = _Checkpoint(keys[last], chain[-1] if chain else None, last) if wanted else None
+    places = [place for place in _checkpoint_places(blocks, p) if place >= done]
+    places = [place for place in places if keys[place] not in shelf.stored]  # one may have lost its forerunner
+    live = [*chain, *(keys[place] for place in places)]
+    previous = dict(zip(live, [None, *live], strict=False))
+    checkpoints = {place: {"key": keys[place], "previous": previous[keys[place]]} for place in places}
 
     stored = shelf.rows(chain)
     query = "SELECT history FROM {s} WHERE history IS NOT NULL"
     start = engine.collect(engine.sql(query, s=shelf.rows(chain[-1:])))["history"][0].as_py() if chain else None
     unread = _unread(context, blocks, done, articles, embedded if mixed else None)
-    step = partial(_scan, p, context.config.stories.min_articles, start, checkpoint)
+    step = partial(_scan, p, context.config.stories.min_articles, start, checkpoints)
     steps = engine.keep(engine.scan(unread, ["place"], ["filed", "content", "id"], step, _STEPS))
-    live = [*chain, checkpoint.key] if checkpoint else chain
     shelf.fill(live, lambda keys: engine.sql("SELECT * FROM {steps} WHERE key IS NOT NULL", steps=steps))
     placed = """SELECT item.* FROM (SELECT explode(placed) AS item FROM (
                     SELECT placed FROM {steps} UNION ALL SELECT placed FROM {stored}))"""
@@ -111,6 +100,16 @@ def _list_blocks(articles: Dated) -> tuple[list[_Listed], list[str]]:
         tallies[least_content, name].append(tally._replace(label=language))
         languages.add(language)
     return sorted(_Listed(min(own).day, *block, own) for block, own in tallies.items()), sorted(languages)
+
+
+def _checkpoint_places(blocks: list[_Listed], p: Parameters) -> list[int]:
+    """Name the last block of each of the latest periods that new sentences no longer reach.
+
+    A late article may spoil the newest checkpoint. The run then starts from the one before.
+    """
+    starts = [block.start for block in blocks]
+    calm = (max(starts, default=0) - p.recall_days) // p.period_days * p.period_days
+    return sorted({int(np.searchsorted(starts, calm - n * p.period_days)) - 1 for n in range(_CHECKPOINTS)})
 
 
 def _unread(context: Context, blocks: list[_Listed], done: int, articles: Dated, embedded: Dated | None) -> Frame:
@@ -141,19 +140,18 @@ def _longest_chain(keys: list[str], shelf: Shelf) -> list[str]:
 
 
 def _scan(
-    p: Parameters, min_articles: int, start: bytes | None, checkpoint: _Checkpoint | None, blocks: Iterator[pa.Table]
+    p: Parameters, min_articles: int, start: bytes | None, checkpoints: Mapping[int, dict], blocks: Iterator[pa.Table]
 ) -> Iterator[pa.Table]:
     history = unpack_history(start) if start else History()
-    stored_as = {"key": checkpoint.key, "previous": checkpoint.previous} if checkpoint else {}
     for rows in blocks:
-        block = _block(rows)
+        block, place = _block(rows), rows["place"][0].as_py()
+        stored_as = next((own for end, own in checkpoints.items() if place <= end), {})
         while (cutoff := due_before(history, int(block.filed[0]), p)) is not None:
             history, placed = settle(history, cutoff, p)
             yield _step(placed=_as_rows(placed), **stored_as)
         history = read_block(history, block, p)
-        if checkpoint and rows["place"][0].as_py() == checkpoint.place:
+        if place in checkpoints:
             yield _step(history=pack_history(history), **stored_as)
-            stored_as = {}
     history, placed = settle(history, np.inf, p)  # for tonight only: this history is not stored
     stories = history.stories[np.flatnonzero(history.stories.extent.size >= min_articles)]
     related = [

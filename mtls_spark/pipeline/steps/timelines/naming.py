@@ -11,7 +11,7 @@ from mtls_spark.method.entries.headlines import fit_to_name, headline, latest_he
 from mtls_spark.method.entries.names import MANY_STORIES, MANY_STORIES_SHARE, name_and_label
 from mtls_spark.pipeline.reuse.dated import Dated
 from mtls_spark.pipeline.reuse.memo import Row, recompute
-from mtls_spark.pipeline.reuse.sql import sql_day, sql_in
+from mtls_spark.pipeline.reuse.sql import sql_day, sql_in, sql_joined, sql_set_digest
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
@@ -37,14 +37,25 @@ def name_stories(context: Context, members: Frame, chosen: Frame, everywhere: Ma
     return _by_titles(context, titled, ["timeline_id"], partial(_name_story, everywhere), NAMES)
 
 
-def describe_chapters(context: Context, members: Frame) -> Frame:
-    """Return the rows of the table `chapters`."""
-    titled = context.engine.sql(f"SELECT timeline_id, chapter_id, {_TITLED} FROM {{members}}", members=members)
-    return context.engine.sql(
-        """SELECT timeline_id, chapter_id, headline, min(published) AS first_date, max(published) AS last_date,
-                  count(*) AS n_articles
-           FROM {members} m JOIN {headlines} h USING (timeline_id, chapter_id) GROUP BY 1, 2, 3""",
+def describe_chapters(context: Context, members: Frame, known: Mapping[str, str]) -> Frame:
+    """Return the rows of the table `chapters`, each with a `key`. `known` has the headlines of some keys."""
+    engine = context.engine
+    member = sql_joined("article_id", "source", "content", "story_similarity")
+    chapters = engine.sql(
+        f"""SELECT c.*, k.headline FROM (
+                SELECT timeline_id, chapter_id, min(published) AS first_date, max(published) AS last_date,
+                       count(*) AS n_articles, {sql_set_digest(member)} AS key
+                FROM {{members}} GROUP BY timeline_id, chapter_id) c LEFT JOIN {{known}} k ON c.key = k.key""",
         members=members,
+        known=engine.table(pa.table([list(known), list(known.values())], schema=schema("key headline"))),
+    )
+    query = f"""SELECT timeline_id, chapter_id, {_TITLED} FROM {{members}} m
+                JOIN {{chapters}} c USING (timeline_id, chapter_id) WHERE headline IS NULL"""
+    titled = engine.sql(query, members=members, chapters=chapters)
+    return engine.sql(
+        """SELECT timeline_id, chapter_id, coalesce(c.headline, h.headline) AS headline, first_date, last_date,
+                  n_articles, key FROM {chapters} c LEFT JOIN {headlines} h USING (timeline_id, chapter_id)""",
+        chapters=chapters,
         headlines=_by_titles(context, titled, ["timeline_id", "chapter_id"], _head_chapter, _HEADLINES),
     )
 

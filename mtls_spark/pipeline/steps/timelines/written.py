@@ -25,6 +25,7 @@ from mtls_spark.pipeline.steps.timelines.scores import COVERAGE, SCORES, count_c
 from mtls_spark.store.schemas import CHAPTERS, ENTRIES, schema
 from mtls_spark.text.digest import digest
 
+_MEMO = "timelines"
 _ENTRY = pa.struct([*ENTRIES, *schema("activity:int development:bool")])
 # All that is published of a story. It was written on the day `today`, and `announced` are its days that lay ahead of
 # the article that told of them.
@@ -35,7 +36,7 @@ TIMELINE = pa.schema(
         *SCORES,
         *COVERAGE,
         ("entries", pa.list_(_ENTRY)),
-        ("chapters", pa.list_(pa.struct(CHAPTERS))),
+        ("chapters", pa.list_(pa.struct([*CHAPTERS, *schema("key")]))),
     ]
 )
 
@@ -71,7 +72,7 @@ def write_timelines(
         return len(days) == 1 or not any(map(current, days))
 
     keys = {story: key(story, tallies) for story, tallies in sorted(stories.items())}
-    return recompute(context.cache, ("timelines", context.version, TIMELINE), keys, compute, still_true)
+    return recompute(context.cache, (_MEMO, context.version, TIMELINE), keys, compute, still_true)
 
 
 def _stands_alone(config: Config) -> bool:
@@ -86,7 +87,9 @@ def _write(
     written = write_entries(
         context, material, editing.without_dropped(material.sentences), today, editing.edited.pinned
     )
-    lists = {"entries": written.entries, "chapters": describe_chapters(context, material.members)}
+    before = context.cache.recall(_MEMO, context.version, TIMELINE)["chapters"].to_pylist()
+    headlines = {chapter["key"]: chapter["headline"] for own in before for chapter in own}
+    lists = {"entries": written.entries, "chapters": describe_chapters(context, material.members, headlines)}
     columns = [
         name_stories(context, material.members, written.chosen, everywhere),
         score_stories(context, exemplars_of(context, material.sentences), material.story_events),
