@@ -9,8 +9,9 @@ from benchmarks.caches import MemoryCache
 from benchmarks.synthetic import planted_crawl
 from mtls_spark.pipeline.publish import parts
 from mtls_spark.pipeline.steps.build import build
+from mtls_spark.store import upkeep
 from mtls_spark.store.reader import open_run
-from tests.nightly import night, save, tables
+from tests.nightly import night, rows, save, tables
 
 FOOTER = " The council of Norbury approved the new harbour plan by a wide margin."
 SETTINGS = ("encoder.languages=all", "clustering.block_size=40")
@@ -51,12 +52,16 @@ def messy_nights(seed):
 @pytest.mark.parametrize(("seed", "settings"), [(0, ()), (1, ("scope.window_days=80",))])
 def test_each_night_equals_a_run_without_caches(tmp_path, monkeypatch, seed, settings):
     monkeypatch.setattr(parts, "_ARTICLES_A_FILE", 12)
+    monkeypatch.setattr(upkeep, "_MERGE_AT", 3)
+    embedded, texts = 0, set()
     for number, articles in enumerate(messy_nights(seed)):
         file = save(tmp_path / f"{number}.jsonl", articles)
-        night(file, tmp_path / "kept", *SETTINGS, *settings)
+        embedded += night(file, tmp_path / "kept", *SETTINGS, *settings).summary["sentences_embedded"]
+        texts |= {row["text"] for row in rows(tmp_path / "kept", "sentences")}
         night(file, tmp_path / "fresh", *SETTINGS, *settings, builder=from_nothing)
         kept, fresh = (tables(tmp_path / name, skip=("run", "evaluation", "texts")) for name in ("kept", "fresh"))
         assert kept["entries"] and kept == fresh, f"night {number}"
+    assert embedded == len(texts)
 
 
 def test_a_night_leaves_old_stories_and_old_files_alone(tmp_path, monkeypatch):
