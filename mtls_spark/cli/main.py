@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "handler" not in args:
             parser.print_help(sys.stderr)
             return UsageError.exit_code
-        with environment({VERBOSE: "1"} if verbose else {}), _collecting_seldom():
+        with environment({VERBOSE: "1"} if verbose else {}), _collecting_seldom(getattr(args, "engine", None)):
             code = args.handler(args) or 0
         sys.stdout.flush()
         return code
@@ -80,10 +80,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextlib.contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def _collecting_seldom(engine: str | None) -> Iterator[None]:
     """Most objects are the libraries' own and never die. Searching them for garbage takes a sixth of a small run."""
     before = gc.get_threshold()
-    gc.set_threshold(20_000)
+    if engine == "duckdb":  # Spark's JVM frees a plan and its broadcasts only after a collection here
+        gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         yield

@@ -5,10 +5,10 @@ small frames as Arrow tables, reads and writes their files, and runs Python step
 one task. Whatever reads a large frame, or one of unknown size, runs as it does on a cluster.
 """
 
-import functools
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
@@ -23,7 +23,8 @@ SMALL_BYTES = 8 << 20  # of Arrow: all that a query reads
 _FILES = 200  # the driver opens no more for one frame
 _STEP_BYTES = 4 << 20
 _HEAVY_ROWS = 1000  # of a step that is worth spreading: a few seconds of one core
-_REMEMBERED = 32  # readings of files
+_TINY_BYTES = 1 << 20
+_TINY_READINGS = 32  # outlast their users, so that reading the files again sends nothing to the JVM
 
 
 class LocalSparkEngine:
@@ -35,7 +36,9 @@ class LocalSparkEngine:
         self._large = SparkEngine(spark, work_dir, partitions)
         self._single = SingleTask(spark)
         self._as_large: WeakKeyDictionary[Held | Query, Frame] = WeakKeyDictionary()
-        self._read_once = functools.lru_cache(_REMEMBERED)(_read)
+        self._readings: WeakValueDictionary[Hashable, Held] = WeakValueDictionary()
+        self._tiny: deque[Held] = deque(maxlen=_TINY_READINGS)
+        self._too_large: set[Hashable] = set()
 
     def sql(self, query: str, **frames: Frame) -> Frame:
         return Query(query, {name: frame for name, frame in frames.items() if f"{{{name}}}" in query})
@@ -126,10 +129,14 @@ class LocalSparkEngine:
         found = [file.stat() for file in files]
         if sum(one.st_size for one in found) > SMALL_BYTES:
             return None
-        return self._read_once(tuple(files), tuple((one.st_size, one.st_mtime_ns) for one in found), schema)
-
-
-def _read(files: Sequence[Path], states: object, schema: pa.Schema) -> Held | None:
-    """`states` is for the cache: a takedown replaces files under their own names."""
-    rows = read_within(files, schema, SMALL_BYTES)
-    return None if rows is None else Held(rows)
+        # A takedown replaces files under their own names.
+        key = (schema, *files, *((one.st_size, one.st_mtime_ns) for one in found))
+        if (held := self._readings.get(key)) or key in self._too_large:
+            return held
+        if (rows := read_within(files, schema, SMALL_BYTES)) is None:
+            self._too_large.add(key)
+            return None
+        held = self._readings[key] = Held(rows)
+        if held.size < _TINY_BYTES:
+            self._tiny.append(held)
+        return held

@@ -31,6 +31,7 @@ _ONE_MACHINE = {
     "spark.locality.wait": "0",
     "spark.buffer.pageSize": "1m",
     "spark.broadcast.compress": "false",
+    "spark.broadcast.blockSize": "256k",  # each stage allocates a block for its code
 }
 # On so few bytes, compiling a query takes longer than interpreting it.
 _TINY_BYTES = 1 << 20

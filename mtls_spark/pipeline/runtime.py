@@ -15,7 +15,7 @@ from mtls_spark.text.encoder import Encoder, load_encoder
 
 # With one of these set, the model may come by --archives, where only a session can find it.
 _SUBMITTED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR")
-_FEW_BYTES = 1 << 20  # of new input: on one machine, the driver will run most Python steps itself
+_FEW_BYTES = 1 << 20  # of input: on one machine, the driver parses and embeds so little itself
 
 
 class Runtime(ExitStack):
@@ -53,13 +53,11 @@ class Runtime(ExitStack):
             from mtls_spark.engine.session import is_running, on_one_machine, spark_session
 
             cold, few = not is_running(), self._new_bytes < _FEW_BYTES
-            with (
-                one_thread(),
-                meanwhile(partial(_prepare, self._encoder if cold and few and self._new_bytes else None)),
-            ):
+            in_driver = partial(_prepare, self._encoder if cold and few and self._new_bytes else None)
+            with one_thread(), meanwhile(in_driver):
                 self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
-            if cold and not few and on_one_machine(str(self._spark.sparkContext.master)):
-                self.enter_context(warming(self._spark, partial(_prepare, self._encoder)))
+            if cold and self._data_bytes >= _FEW_BYTES and on_one_machine(str(self._spark.sparkContext.master)):
+                self.enter_context(warming(self._spark, partial(_prepare, None if few else self._encoder)))
         return self._spark
 
     def engine(self, folder: Folder, work: str) -> Engine:
