@@ -68,6 +68,10 @@ def _translate(query: str) -> str:
                 node.set("alias", exp.TableAlias(this=exp.to_identifier(f"_{frame[1]}")))
             elif isinstance(node, exp.Column) and (frame := _FRAME.fullmatch(node.table)):
                 node.set("table", exp.to_identifier(f"_{frame[1]}"))
+            elif isinstance(node, exp.ArrayAgg | exp.ArrayUniqueAgg):  # of nulls alone, DuckDB would make no list
+                whole = node.parent if isinstance(node.parent, exp.Window) else node
+                whole.replace(filled := exp.Coalesce(expressions=[exp.Array()]))
+                filled.set("this", whole)
             elif isinstance(node, exp.Anonymous) and node.name.lower() in _OTHER_VALUES:
                 raise sqlglot.UnsupportedError(f"{node.name} has other values there")
         return tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)

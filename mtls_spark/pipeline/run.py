@@ -90,7 +90,8 @@ def run(
     plan = plan_input(listed, folder, base, config.input)
     stored = sum(segment.size for segment in base.segments if segment.kind == "records") if base else 0
     data_bytes = max(stored, sum(file.size for file in listed.files))
-    with Runtime(config, engine, encoder, data_bytes=data_bytes, engine_name=engine_name) as runtime:
+    sizes: dict[str, Any] = {"data_bytes": data_bytes, "new_bytes": sum(file.size for file in plan.to_read)}
+    with Runtime(config, engine, encoder, engine_name=engine_name, **sizes) as runtime:
         runtime.encoder()
         folder.claim()
         for ledger in ledgers:

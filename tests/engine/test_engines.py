@@ -129,6 +129,12 @@ def test_sums_are_integers_and_hints_change_nothing(engine):
     assert total["total"].type == pa.int64() and total["total"][0].as_py() == sum(range(2999, 0, -7))
 
 
+def test_collecting_nothing_but_nulls_gives_an_empty_list(engine):
+    rows = engine.table(pa.table({"source": pa.nulls(2, pa.string())}))
+    query = "SELECT size(collect_set(source)) AS a, size(collect_list(source)) AS b FROM {rows}"
+    assert engine.collect(engine.sql(query, rows=rows)).to_pylist() == [{"a": 0, "b": 0}]
+
+
 def test_the_hash_behind_cache_keys_is_spark_s(engine):
     texts = engine.table(pa.table({"text": [None, "", "Spark", "ü" * 40]}))
     found = engine.collect(engine.sql("SELECT xxhash64(text) AS h FROM {texts} ORDER BY text", texts=texts))
