@@ -1,4 +1,4 @@
-# Each target makes its own environment, in .venv. They need Python 3.11 or newer and Java 17.
+# Each target makes its own environment, in .venv. They need Python 3.11 or newer, and the tests Java 17 too.
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin

@@ -1,7 +1,11 @@
 """Caches for tests and quality experiments, which run the steps on DuckDB with no output folder."""
 
+import atexit
+import functools
+import tempfile
 import uuid
 from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +13,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mtls_spark.engine.cache import Cache
+from mtls_spark.engine.duckdb import DuckDBEngine
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.pipeline.steps.build import build
 
 
 class MemoryCache:
-    """A cache for `DuckEngine` that lasts as long as the object."""
+    """Arrow tables that last as long as the object. `OnEngine` makes a cache of them."""
 
     def __init__(self) -> None:
         self.tables: dict[tuple[str, str], list[pa.Table]] = {}
@@ -66,10 +71,29 @@ class VectorCache(MemoryCache):
             unfinished.rename(unfinished.with_suffix(".parquet"))
 
 
+class OnEngine:
+    """A cache for an engine, with its rows in a `MemoryCache`."""
+
+    def __init__(self, engine: Engine, kept: MemoryCache) -> None:
+        self._engine, self._kept = engine, kept
+        self.pieces, self.mark_live, self.recall, self.remember = (
+            kept.pieces,
+            kept.mark_live,
+            kept.recall,
+            kept.remember,
+        )
+
+    def read(self, name: str, version: str, schema: pa.Schema, pieces: Collection[str] | None = None) -> Frame:
+        return self._engine.table(self._kept.read(name, version, schema, pieces))
+
+    def add(self, name: str, version: str, frame: Frame) -> None:
+        self._kept.add(name, version, self._engine.collect(frame))
+
+
 class _SharedVectors:
     """A run's cache, but for the vectors, which all the quality benchmarks share."""
 
-    def __init__(self, own: Cache, vectors: VectorCache) -> None:
+    def __init__(self, own: Cache, vectors: Cache) -> None:
         self._own, self._vectors = own, vectors
 
     def __getattr__(self, method: str) -> Any:
@@ -80,6 +104,14 @@ def with_vectors(vectors: VectorCache) -> Callable[..., Mapping[str, Frame]]:
     """Return a builder for `pipeline.run.run` that takes its vectors from this cache."""
 
     def builder(engine: Engine, own: Cache, *rest: Any) -> Mapping[str, Frame]:
-        return build(engine, _SharedVectors(own, vectors), *rest)
+        return build(engine, _SharedVectors(own, OnEngine(engine, vectors)), *rest)
 
     return builder
+
+
+@functools.cache
+def shared_engine() -> DuckDBEngine:
+    """Start the engine of all this process's experiments, so that its workers load the model once."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(DuckDBEngine(stack.enter_context(tempfile.TemporaryDirectory())))

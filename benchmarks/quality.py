@@ -22,11 +22,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.caches import VectorCache
+from benchmarks.caches import MemoryCache, OnEngine, VectorCache, shared_engine
 from benchmarks.datasets import Mixture, as_records, crawl_files, judge, mixtures, read_articles
 from mtls_spark.config import Config, load_config
-from mtls_spark.engine.cache import Cache
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.text.encoder import load_encoder
@@ -34,9 +32,11 @@ from mtls_spark.text.encoder import load_encoder
 DEFAULT_VECTORS = Path.home() / ".cache" / "mtls-spark" / "benchmark-vectors"
 
 
-def run_product(records: pa.Table, config: Config, cache: Cache) -> dict[str, pa.Table]:
+def run_product(records: pa.Table, config: Config, cache: MemoryCache) -> dict[str, pa.Table]:
     """Build the tables as `mtls run` does. Pass the same `VectorCache` again, and only what differs is redone."""
-    return build(DuckEngine(), cache, records, config, load_encoder(config.encoder), Progress())
+    engine, encoder = shared_engine(), load_encoder(config.encoder)
+    built = build(engine, OnEngine(engine, cache), engine.table(records), config, encoder, Progress())
+    return {name: engine.collect(frame) for name, frame in built.items()}
 
 
 def as_timelines(entries: pa.Table) -> list[dict[date, str]]:
@@ -69,7 +69,7 @@ def b_cubed(articles: pa.Table, truth: dict[str, str]) -> dict[str, float]:
     return {"precision": precision, "recall": recall, "f1": 2 * precision * recall / (precision + recall)}
 
 
-def _mixtures(shared: Path, corpus: str, config: Config, cache: Cache) -> dict[str, Any]:
+def _mixtures(shared: Path, corpus: str, config: Config, cache: MemoryCache) -> dict[str, Any]:
     scores = {}
     for mixture in mixtures(shared, corpus):
         tables = run_product(as_records(read_articles(mixture.files)), config, cache)
@@ -82,14 +82,14 @@ def _mixtures(shared: Path, corpus: str, config: Config, cache: Cache) -> dict[s
     return {"mixtures": scores, "mean": mean, "miscount": miscount}
 
 
-def _neighbours(shared: Path, config: Config, cache: Cache) -> list[str]:
+def _neighbours(shared: Path, config: Config, cache: MemoryCache) -> list[str]:
     files = [shared / f"data/timeline17/articles/{topic}.jsonl.gz" for topic in ("egypt", "libya", "syria")]
     labels = run_product(as_records(read_articles(files)), config, cache)["timelines"]["label"].to_pylist()
     print("egypt + libya + syria:", labels)
     return labels
 
 
-def _small_beside_large(shared: Path, config: Config, cache: Cache) -> dict[str, bool]:
+def _small_beside_large(shared: Path, config: Config, cache: MemoryCache) -> dict[str, bool]:
     """Put 30 articles of each topic beside all of the largest one. Is there a timeline that is mostly theirs?"""
     files = sorted((shared / "data/timeline17/articles").glob("*.jsonl.gz"))
     topics = {file.name.split(".")[0]: read_articles([file]) for file in files}
@@ -106,13 +106,13 @@ def _small_beside_large(shared: Path, config: Config, cache: Cache) -> dict[str,
     return kept
 
 
-def _crawl(shared: Path, config: Config, cache: Cache) -> dict[str, Any]:
+def _crawl(shared: Path, config: Config, cache: MemoryCache) -> dict[str, Any]:
     score = score_crawl(shared, run_product(as_records(read_articles(crawl_files(shared))), config, cache)["entries"])
     print("crawl:", {name: value for name, value in score.items() if name != "stories"}, *score["stories"], sep="\n")
     return score
 
 
-def _events(shared: Path, config: Config, cache: Cache) -> dict[str, float]:
+def _events(shared: Path, config: Config, cache: MemoryCache) -> dict[str, float]:
     articles = read_articles((shared / "data" / "events").glob("*.jsonl.gz"))
     tables = run_product(as_records(articles), config, cache)
     score = b_cubed(tables["articles"], {article["id"]: article["cluster"] for article in articles})
@@ -120,7 +120,7 @@ def _events(shared: Path, config: Config, cache: Cache) -> dict[str, float]:
     return score
 
 
-def _equals_the_job(mixture: Mixture, config: Config, cache: Cache, options: Sequence[str]) -> bool:
+def _equals_the_job(mixture: Mixture, config: Config, cache: MemoryCache, options: Sequence[str]) -> bool:
     ours = run_product(as_records(read_articles(mixture.files)), config, cache)["entries"]
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "mtls_spark", "run", *map(str, mixture.files), "--output", f"{folder}/out"]

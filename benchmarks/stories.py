@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.caches import MemoryCache, VectorCache
+from benchmarks.caches import MemoryCache, OnEngine, VectorCache, shared_engine
 from benchmarks.datasets import article_files, as_records, judge, mixtures, read_articles
 from benchmarks.measure import report
 from benchmarks.quality import DEFAULT_VECTORS, run_product
 from mtls_spark.config import Config, load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.stories import parameters
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.context import Context
@@ -93,13 +92,19 @@ def ablate(data: Path, vectors: Path) -> None:
     for name, (files, labels) in _data_sets(data).items():
         articles, readings, events = _stage_one(files, vectors)
         originals = {row["input_id"]: row["duplicate_of"] or row["article_id"] for row in articles.to_pylist()}
-        cache = MemoryCache()
+        engine = shared_engine()
+        cache = OnEngine(engine, MemoryCache())
         for rule, changed in ABLATIONS.items():
             config = load_config(None, {key: value for key, value in changed.items() if "." in key})
             values = replace(parameters.PARAMETERS, **{k: value for k, value in changed.items() if "." not in k})
             with patch.object(parameters, "PARAMETERS", values):
-                found = forward.find_stories(Context(DuckEngine(), cache, config, Progress()), readings, events)
-            story = dict(zip(*found.articles.select(["article_id", "timeline_id"]).to_pydict().values(), strict=True))
+                found = forward.find_stories(Context(engine, cache, config, Progress()), readings, events)
+            story = dict(
+                zip(
+                    *engine.collect(found.articles).select(["article_id", "timeline_id"]).to_pydict().values(),
+                    strict=True,
+                )
+            )
             members = {given: story.get(original) for given, original in originals.items()}
             scores = judge(data, "score_discovery").score_discovery(members, labels)
             rows[rule][name] = f"{scores['f1']:.3f} ({scores['timelines']})".lstrip("0")

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+# The tests' JVM mostly plans queries, for which its optimizing compiler takes more time than it gives back.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -9,15 +9,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.caches import MemoryCache
+from benchmarks.caches import MemoryCache, OnEngine
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.forget.request import forget, last_settings, request
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.schemas import BUILT, schema
+from tests.duck import DuckEngine
 
 SAMPLE = [json.loads(line) for line in sample.articles_path().read_text().splitlines()]
 MARCH = [article for article in SAMPLE if article["published"] < "2024-04"]
@@ -25,18 +25,8 @@ APRIL = [article for article in SAMPLE if article["published"] >= "2024-04"]
 TOY_TEXTS = schema("key article_id text")
 
 
-class EngineCache(MemoryCache):
-    """A cache in memory for any engine."""
-
-    def __init__(self, engine):
-        super().__init__()
-        self.engine = engine
-
-    def read(self, name, version, schema, pieces=None):
-        return self.engine.table(super().read(name, version, schema, pieces))
-
-    def add(self, name, version, frame):
-        super().add(name, version, self.engine.collect(frame))
+def engine_cache(engine):
+    return OnEngine(engine, MemoryCache())
 
 
 def save(path, articles):
@@ -55,7 +45,7 @@ def note(story, number, **fields):
     } | fields
 
 
-def toy_build(engine, cache, records, config, encoder, progress):
+def toy_build(engine, cache, records, config, encoder, progress, edits):
     """A method of a few milliseconds, for tests of the folder: a story for each title, an entry for each article."""
     usable = [row for row in records.sort_by("article_id").to_pylist() if row["status"] is None]
     have = set(cache.read("texts", "toy", TOY_TEXTS)["key"].to_pylist())

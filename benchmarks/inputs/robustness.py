@@ -22,7 +22,6 @@ from benchmarks.inputs.spellings import SPELLINGS, save
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark import sample
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
@@ -45,7 +44,7 @@ _INVENTED = [  # the day of March 2024, and the text
 def _publish(inputs: Path, vectors: VectorCache, *settings: str) -> PublishedRun:
     config = load_config(None, settings)
     output = tempfile.mkdtemp(dir=inputs.parent)
-    return run([str(inputs)], output, config, builder=with_vectors(vectors), engine=DuckEngine()).run
+    return run([str(inputs)], output, config, builder=with_vectors(vectors), engine_name="duckdb").run
 
 
 def _jsonl(articles: list[Article], path: Path) -> Path:

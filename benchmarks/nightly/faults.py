@@ -24,10 +24,10 @@ from typing import Any
 
 from benchmarks.measure import report
 from benchmarks.synthetic import WordEncoder
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import Damaged, MtlsError
 from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.check.repair import repair
+from tests.duck import DuckEngine
 from tests.nightly import everything_in, note, save, tables, take_down, toy_build, toy_night
 
 HARMS = ("kill", "failed write", "lost", "cut", "flipped")

@@ -21,7 +21,6 @@ from benchmarks.datasets import article_files, read_articles
 from benchmarks.measure import report
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
@@ -94,7 +93,7 @@ def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> 
     builder = with_vectors(VectorCache(vectors))
 
     def publish(output: str) -> PublishedRun:
-        return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine=DuckEngine()).run
+        return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine_name="duckdb").run
 
     rows: list[dict[str, Any]] = []
     before = None

@@ -23,7 +23,6 @@ from benchmarks.measure import report, write_articles
 from benchmarks.present.screenshot import headless_chromium
 from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.run import run
 from mtls_spark.present.brief.formats import write_atom
 from mtls_spark.present.brief.items import KINDS, make_brief
@@ -88,7 +87,7 @@ def feed(articles: list[dict[str, Any]], folder: str, nights: int, vectors: Path
     with tempfile.TemporaryDirectory() as scratch:
         for name, tonight in deliveries.items():
             write_articles(tonight, Path(scratch, f"{name}.jsonl.gz"))
-            published = run([scratch], folder, config, builder=builder, engine=DuckEngine()).run
+            published = run([scratch], folder, config, builder=builder, engine_name="duckdb").run
             if name == "backlog":
                 continue
             brief = make_brief(published, None, [])

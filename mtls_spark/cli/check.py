@@ -19,7 +19,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--accept-loss", action="store_true", help="with --repair, give up the files of records that are damaged"
     )
-    add_engine_argument(parser, default=None, default_is="duckdb on a local folder")
+    add_engine_argument(parser)
     parser.set_defaults(handler=_check)
 
 

@@ -35,7 +35,7 @@ def register(commands: Any) -> None:
     parser.add_argument("action", metavar="ACTION", choices=_ACTIONS, help="one of those below")
     parser.add_argument("arguments", metavar="ARGUMENT", nargs="*", default=[], help="an id may be old, or cut short")
     parser.add_argument("--by", metavar="NAME", help="who makes the edit (default: your login name)")
-    add_engine_argument(parser, default=None, default_is="duckdb on a local folder")
+    add_engine_argument(parser)
     parser.set_defaults(handler=_edit)
 
 

@@ -2,18 +2,18 @@
 
 import argparse
 import atexit
-import contextlib
 import gc
 import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from mtls_spark.errors import MtlsError, UsageError, explain_full_disk
-from mtls_spark.store.jvm import VERBOSE, environment
+from mtls_spark.store.jvm import VERBOSE
+from mtls_spark.store.machine import environment
 
 # Each has `register(commands)`, and imports what is heavy only inside its handlers.
 COMMAND_MODULES: list[str] = [
@@ -51,6 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if it is done, 1 if it failed, and 2 for wrong usage or unusable input."""
+    atexit.register(gc.freeze)  # or Python would search all the libraries' objects for garbage as it exits
     verbose = False
     try:
         parser = make_parser()
@@ -62,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "handler" not in args:
             parser.print_help(sys.stderr)
             return UsageError.exit_code
-        with environment({VERBOSE: "1"} if verbose else {}), _collecting_seldom(getattr(args, "engine", None)):
+        with environment({VERBOSE: "1"} if verbose else {}):
             code = args.handler(args) or 0
         sys.stdout.flush()
         return code
@@ -77,19 +78,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         print(f"mtls: {printable(explain(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, MtlsError) else MtlsError.exit_code
-
-
-@contextlib.contextmanager
-def _collecting_seldom(engine: str | None) -> Iterator[None]:
-    """Most objects are the libraries' own and never die. Searching them for garbage takes a sixth of a small run."""
-    before = gc.get_threshold()
-    if engine == "duckdb":  # Spark's JVM frees a plan and its broadcasts only after a collection here
-        gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
 
 
 def explain(error: Exception) -> str:

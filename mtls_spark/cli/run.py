@@ -50,12 +50,12 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     _add_scoring_arguments(parser, required=False)
 
 
-def add_engine_argument(parser: argparse.ArgumentParser, default: str | None = "spark", default_is: str = "") -> None:
+def add_engine_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine",
-        choices=("spark", "duckdb"),
-        default=default,
-        help=f"duckdb needs no Java, and runs on this machine and its disks (default: {default_is or default})",
+        choices=("auto", "spark", "duckdb"),
+        default="auto",
+        help="default: auto, which is DuckDB unless a path is remote or Spark is configured",
     )
 
 

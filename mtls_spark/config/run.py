@@ -16,7 +16,7 @@ class RunConfig:
     strict: bool = setting(False, "Fail, and publish nothing, if any input file cannot be stored in full.")
     memory_limit_mb: int = setting(
         0,
-        "With --engine duckdb, queries spill to disk past this many megabytes. 0 takes 768 MB and 256 MB for each core,"
+        "On DuckDB, queries spill to disk past this many megabytes. 0 takes 768 MB and 256 MB for each core,"
         " and a third of the machine's memory at most.",
         low=0,
     )

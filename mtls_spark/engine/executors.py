@@ -1,11 +1,9 @@
-"""Before the real work: warming the executors, and questioning them so that a wrong set-up fails at once."""
+"""Questioning the executors before the real work, so that a wrong set-up fails at once."""
 
-import contextlib
 import re
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
@@ -40,36 +38,6 @@ def ask_executors(spark: SparkSession, question: Callable[[], T]) -> list[T]:
         return spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: question()).collect()
     except (Py4JJavaError, PySparkException) as error:
         raise MtlsError(_explain(str(error))) from error
-
-
-@contextlib.contextmanager
-def warming(spark: SparkSession, prepare: Callable[[], object]) -> Iterator[None]:
-    """On one machine, start the Python workers and call `prepare` in each, while the driver plans its first queries."""
-
-    def task(batches: Iterator[Any]) -> Iterator[Any]:
-        prepare()
-        return batches
-
-    def warm() -> None:
-        cores = spark.sparkContext.defaultParallelism
-        spark.range(cores, numPartitions=cores).mapInArrow(task, "id long").groupBy("id").count().collect()
-
-    with meanwhile(warm):
-        yield
-
-
-@contextlib.contextmanager
-def meanwhile(prepare: Callable[[], object]) -> Iterator[None]:
-    """Call a function on another thread, and wait for it afterwards."""
-
-    def quietly() -> None:
-        with contextlib.suppress(Exception):  # the real work will meet the same fault, and report it
-            prepare()
-
-    thread = threading.Thread(target=quietly, daemon=True)
-    thread.start()
-    yield
-    thread.join()
 
 
 def _explain(trace: str) -> str:

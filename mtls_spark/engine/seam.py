@@ -1,8 +1,7 @@
 """What the steps need from an engine.
 
 Steps are Spark SQL and functions on Arrow tables. Naming those few operations here keeps Spark's traps in one
-place (`spark.py`), and lets DuckDB run the very same steps without a JVM: on crawls of any size (`spilling.py`), or
-in memory for tests and experiments (`duck.py`).
+place (`spark.py`), and lets DuckDB run the very same steps without a JVM (`duckdb.py`).
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

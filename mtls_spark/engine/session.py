@@ -1,4 +1,4 @@
-"""A SparkSession that starts quickly and keeps quiet. What the user has set, on spark-submit or elsewhere, stands."""
+"""A SparkSession that keeps quiet. What the user has set, on spark-submit or elsewhere, stands."""
 
 import contextlib
 import os
@@ -7,18 +7,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pyspark
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from mtls_spark.config import Config
 from mtls_spark.store.hadoop import launch_jvm
 from mtls_spark.store.jvm import VERBOSE
+from mtls_spark.store.machine import count_cores
 
 _EVERYWHERE = {
     "spark.ui.showConsoleProgress": "false",
-    # A run generates some 500 classes. With one class loader and room for them all, each is compiled once.
-    "spark.sql.artifact.isolation.enabled": "false",
-    "spark.sql.codegen.cache.maxEntries": "2000",
     # Spark gives each task one core, so a library that takes them all only makes the tasks fight.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.MKL_NUM_THREADS": "1",
@@ -29,13 +28,7 @@ _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.locality.wait": "0",
-    "spark.buffer.pageSize": "1m",
-    "spark.broadcast.compress": "false",
-    "spark.broadcast.blockSize": "256k",  # each stage allocates a block for its code
 }
-# On so few bytes, compiling a query takes longer than interpreting it.
-_TINY_BYTES = 1 << 20
-_INTERPRETED = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
 _BYTES_FOR_A_CORE = 2 << 20  # compressed; some 1,000 articles
 _MOST_CORES = 2000
 _QUERIES = {
@@ -60,8 +53,8 @@ if pyspark.__version__.startswith("3."):
 @contextlib.contextmanager
 def spark_session(config: Config, data_bytes: int = 0) -> Iterator[SparkSession]:
     """Give the running session, and leave it as it was; or start one, and stop it afterwards."""
-    running = is_running()
-    spark = SparkSession.builder.getOrCreate() if running else _start(config, data_bytes)
+    running = _is_running()
+    spark = SparkSession.builder.getOrCreate() if running else _start(config)
     try:
         with tuned(spark, config, data_bytes):
             yield spark
@@ -71,8 +64,10 @@ def spark_session(config: Config, data_bytes: int = 0) -> Iterator[SparkSession]
                 spark.stop()
 
 
-def is_running() -> bool:
-    return SparkContext._active_spark_context is not None
+def _is_running() -> bool:
+    with contextlib.suppress(PySparkRuntimeError):
+        return bool(SparkSession.active())
+    return False
 
 
 def partitions(spark: SparkSession, config: Config, data_bytes: int = 0) -> int:
@@ -81,7 +76,7 @@ def partitions(spark: SparkSession, config: Config, data_bytes: int = 0) -> int:
         return config.run.partitions
     context = spark.sparkContext
     if on_one_machine(str(context.master)):
-        return context.defaultParallelism
+        return count_cores() if context.master == "local[*]" else context.defaultParallelism
     # Two tasks a core even out slow ones.
     return 2 * max(context.defaultParallelism, expected_cores(dict(context.getConf().getAll()), data_bytes))
 
@@ -127,16 +122,12 @@ def on_one_machine(master: str) -> bool:
     return master == "local" or master.startswith("local[")
 
 
-def _start(config: Config, data_bytes: int) -> SparkSession:
-    launch_jvm(data_bytes)
+def _start(config: Config) -> SparkSession:
+    launch_jvm()
     verbose = os.environ.get(VERBOSE)
     conf = SparkConf()
     local = on_one_machine(conf.get("spark.master") or "local")
     options = _EVERYWHERE | (_ONE_MACHINE if local else {})
-    if local and 0 < data_bytes < _TINY_BYTES:
-        options |= _INTERPRETED
-    if local and sys.platform == "linux" and not conf.get("spark.submit.pyFiles"):  # those arrive after it starts
-        options["spark.python.daemon.module"] = "mtls_spark.engine.daemon"
     if config.run.catalog_database:  # Spark's default catalog is in memory, and would end with the job
         options["spark.sql.catalogImplementation"] = "hive"
     if not verbose:  # the command reports its own error; only a cluster has others worth a log, such as lost executors

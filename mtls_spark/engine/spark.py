@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
@@ -58,12 +57,10 @@ class SparkEngine:
         self._work_dir = work_dir
         self._numbers = count()
         self._counters: WeakKeyDictionary[DataFrame, Callable[[], int]] = WeakKeyDictionary()
-        session: Any = spark
-        self._catalog = session._jsparkSession.sessionState().catalog()
         self._plain_is_local = default_is_local()
 
     def sql(self, query: str, **frames: Frame) -> DataFrame:
-        # Given the frames, `spark.sql` would do the same, but analyze each again to drop it, and unpersist it too.
+        # Given the frames, `spark.sql` would do the same, but give one name to a frame that is joined with itself.
         views = {name: f"mtls_{uuid.uuid4().hex}" for name in frames}
         try:
             for name, frame in frames.items():
@@ -71,21 +68,18 @@ class SparkEngine:
             return self.spark.sql(query.format(**views))
         finally:
             for view in views.values():
-                self._catalog.dropTempView(view)
+                self.spark.catalog.dropTempView(view)
 
     def table(self, rows: pa.Table) -> Frame:
-        return _Small(rows, cache(partial(self._send, rows)))
-
-    def _send(self, rows: pa.Table) -> DataFrame:
-        return DataFrame(from_arrow(self.spark, rows), self.spark)
+        return _Small(rows, cache(partial(from_arrow, self.spark, rows)))
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> DataFrame:
         if not folders:
-            frame = self._send(schema.empty_table())
+            frame = from_arrow(self.spark, schema.empty_table())
         else:
             reader = self.spark.read.schema(from_arrow_schema(schema))
             frame = reader.parquet(*map(escape_glob, folders), datetimeRebaseMode="CORRECTED")
-        if all(map(self.is_local, folders)):
+        if all(map(self._is_local, folders)):
             self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
         return frame
 
@@ -98,14 +92,9 @@ class SparkEngine:
         together.write.options(**_ROW_GROUPS).partitionBy(column).parquet(folder, compression="zstd")
 
     def keep(self, frame: Frame) -> DataFrame:
-        folder, columns = self.set_aside(frame)
-        return self.read([folder], columns)
-
-    def set_aside(self, frame: Frame) -> tuple[str, pa.Schema]:
-        """Write a frame into the work folder. Return where it is, and its columns."""
         frame, folder = _spark(frame), f"{self._work_dir}/{next(self._numbers)}"
         frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
-        return folder, to_arrow_schema(frame.schema)
+        return self.read([folder], to_arrow_schema(frame.schema))
 
     def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
         frame = _spark(frame)
@@ -136,7 +125,7 @@ class SparkEngine:
     def count(self, frame: Frame) -> int:
         return frame.rows.num_rows if isinstance(frame, _Small) else self._counters.get(frame, frame.count)()
 
-    def is_local(self, folder: str) -> bool:
+    def _is_local(self, folder: str) -> bool:
         return self._plain_is_local and folder.startswith("/")
 
 

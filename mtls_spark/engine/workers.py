@@ -1,197 +1,147 @@
 """Python steps on all the cores of one machine.
 
-The calling process is the first worker. Others are started only for a step that keeps it busy, and nobody waits for
+The calling process is the first worker. loky's are started only for a step that keeps it busy, and nobody waits for
 one that is still starting: so a small job pays nothing for them.
 """
 
 import contextlib
+import functools
 import os
 import pickle
 import signal
-import subprocess
-import sys
 import threading
-import traceback
+import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 import cloudpickle
+import loky
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from mtls_spark.errors import MtlsError
+from mtls_spark.store.machine import environment
 
 Work = Callable[[pa.Table], Iterable[pa.Table]]
 
 _PATIENCE = 1.0  # seconds that a step runs alone: about what it costs to start a worker
+_ONE_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+_KEEP_WORKERS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}  # loky would take a loaded model for a leak
 
 
-class Workers:
-    """Runs tasks in this process and in up to `cores - 1` others, which last until `close`."""
+class Workers(contextlib.ExitStack):
+    """Runs tasks in this process and in `cores - 1` others, each held to one thread, until it is closed."""
 
-    def __init__(self, cores: int) -> None:
-        self._helpers = [_Helper() for _ in range(cores - 1)]
+    def __init__(self, cores: int, scratch: Path) -> None:
+        """The others hand over their rows as files in `scratch`, since a task may make more than memory holds."""
+        super().__init__()
+        self._helpers, self._scratch = cores - 1, scratch
+        self._pool: Any = None
+        self._starting = threading.Lock()
+        self.enter_context(environment(_ONE_THREAD))
+        self.enter_context(threadpool_limits(1))
 
     def run(self, work: Work, tasks: Iterable[pa.Table], deliver: Callable[[pa.Table], None]) -> None:
         """Call `deliver`, from one thread at a time and in any order, with all that `work` makes of the tasks."""
-        queue = _Queue(iter(tasks), deliver)
-        try:
-            if queue.waiting > 1:
-                for helper in self._helpers:
-                    threading.Thread(target=helper.assist, args=(work, queue), daemon=True).start()
-            queue.drain(work)
-            queue.wait()
-        finally:
-            queue.close()
+        tasks = iter(tasks)
+        first = list(islice(tasks, 2))
+        helpers = self._helpers if len(first) > 1 else 0
+        waiting, taking, delivering = chain(first, tasks), threading.Lock(), threading.Lock()
+        closed: Future[None] = Future()  # no further task is to be taken
+        given_up: Future[None] = Future()  # and those under way are not to be waited for
 
-    def close(self) -> None:
-        for helper in self._helpers:
-            helper.close()
+        def take() -> pa.Table | None:
+            with taking:
+                return None if closed.done() else next(waiting, None)
 
-
-class _Queue:
-    """The tasks of one step. It reads two ahead, to know whether help is of use."""
-
-    def __init__(self, tasks: Iterator[pa.Table], deliver: Callable[[pa.Table], None]) -> None:
-        self._tasks, self._deliver = tasks, deliver
-        self._ahead = [task for _, task in zip(range(2), tasks, strict=False)]
-        self._running = 0
-        self._error: Exception | None = None
-        self._changed = threading.Condition()
-        self._delivering = threading.Lock()
-        self.closed = threading.Event()
-
-    @property
-    def waiting(self) -> int:
-        return 0 if self._error or self.closed.is_set() else len(self._ahead)
-
-    def drain(self, work: Work) -> None:
-        while True:
-            with self._changed:
-                if not self.waiting:
-                    return
-                self._running += 1
-                task = self._ahead.pop(0)
-                with self.failing():
-                    self._ahead += [task for _, task in zip(range(1), self._tasks, strict=False)]
-            with self.failing():
-                for result in work(task):
-                    with self._delivering:
-                        if not self.closed.is_set():
-                            self._deliver(result)
-            with self._changed:
-                self._running -= 1
-                self._changed.notify_all()
-
-    @contextlib.contextmanager
-    def failing(self) -> Iterator[None]:
-        """Keep the first error of any thread, for `wait` to raise."""
-        try:
-            yield
-        except Exception as error:
-            with self._changed:
-                self._error = self._error or error
-                self._changed.notify_all()
-
-    def wait(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._error or not self._running)
-        if self._error:
-            raise self._error
-
-    def close(self) -> None:
-        with self._changed, self._delivering:
-            self.closed.set()
-
-
-class _Helper:
-    """Another process. It ends when its input does, so it never outlives a run that is killed by more than a task."""
-
-    def __init__(self) -> None:
-        self._process: Any = None
-        self._closed = False
-        self._busy = threading.Lock()
-        self._starting = threading.Lock()
-
-    def assist(self, work: Work, queue: _Queue) -> None:
-        if self._process is None:
-            queue.closed.wait(_PATIENCE)
-        with self._busy, queue.failing():
-            with self._starting:
-                if self._closed or not queue.waiting:
-                    return
-                if self._process is None or self._process.poll() is not None:
-                    self._process = subprocess.Popen(
-                        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-                        stdin=subprocess.PIPE,
-                        stdout=subprocess.PIPE,
-                        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                    )
-            list(self._ask("work", cloudpickle.dumps(work)))
-            queue.drain(lambda task: self._ask("task", _packed(task)))
-
-    def _ask(self, kind: str, payload: bytes) -> Iterator[pa.Table]:
-        try:
-            _send(self._process.stdin, kind, payload)
-            while (answer := pickle.load(self._process.stdout))[0] == "rows":
-                yield pa.ipc.open_stream(answer[1]).read_all()
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            raise MtlsError(
-                f"A worker process ended with code {self._process.wait()}. If memory ran out, lower run.partitions."
-            ) from None
-        except GeneratorExit:  # the rest of its answer would be taken for the next task's
-            self._process.kill()
-            self._process.wait()
-            raise
-        if answer[0] == "error":
-            raise pickle.loads(answer[1])
-
-    def close(self) -> None:
-        with self._starting:
-            self._closed = True
-        if self._process is not None:
-            self._process.kill()
-            with self._busy, contextlib.suppress(BrokenPipeError), self._process:
-                pass
-
-
-def serve() -> None:
-    """Be a helper: answer each request with any number of `rows`, and then `done` or `error`."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller reports it
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a step prints must not be taken for an answer
-    work: Any = None
-    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), answers:
-        while True:
-            kind, payload = pickle.load(sys.stdin.buffer)
+        def drain(do: Work) -> None:
             try:
-                if kind == "work":
-                    work = pickle.loads(payload)
-                else:
-                    for rows in work(pa.ipc.open_stream(payload).read_all()):
-                        _send(answers, "rows", _packed(rows))
-            except Exception as error:
-                _send(answers, "error", _pickled(error))
-            else:
-                _send(answers, "done", b"")
+                while (task := take()) is not None:
+                    for rows in do(task):
+                        with delivering:
+                            deliver(rows)
+            finally:
+                with taking:
+                    if not closed.done():
+                        closed.set_result(None)
+
+        def assist() -> None:
+            if not wait([closed], 0 if self._pool else _PATIENCE).done:
+                pickled = cloudpickle.dumps(work)
+                wait([self._submit(_prepare, pickled), closed], return_when=FIRST_COMPLETED)
+                drain(functools.partial(self._afar, pickled, given_up))
+
+        with ThreadPoolExecutor(max(helpers, 1)) as threads:
+            try:
+                assisting = [threads.submit(assist) for _ in range(helpers)]
+                drain(work)
+                for one in assisting:
+                    one.result()
+            except loky.BrokenProcessPool as error:
+                raise MtlsError("A worker process has died. If memory ran out, lower run.partitions.") from error
+            finally:
+                given_up.set_result(None)
+
+    def _afar(self, pickled: bytes, given_up: Future[None], task: pa.Table) -> Iterator[pa.Table]:
+        file = self._scratch / uuid.uuid4().hex
+        try:
+            _save([task], file)
+            answer = self._submit(_do, pickled, file)
+            if answer in wait([answer, given_up], return_when=FIRST_COMPLETED).done and answer.result():
+                with pa.OSFile(str(file)) as source:
+                    yield from (pa.Table.from_batches([batch]) for batch in pa.ipc.open_stream(source))
+        finally:
+            file.unlink(missing_ok=True)
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        with self._starting:
+            if self._pool is None:
+                self._pool = loky.ProcessPoolExecutor(self._helpers, initializer=_start, env=_KEEP_WORKERS)
+                self.callback(self._pool.shutdown, kill_workers=True)
+        return self._pool.submit(function, *arguments)
 
 
-def _send(pipe: IO[bytes], kind: str, payload: bytes) -> None:
-    pickle.dump((kind, payload), pipe, pickle.HIGHEST_PROTOCOL)
-    pipe.flush()
+def _start() -> None:
+    """Leave Ctrl-C to the caller, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    caller = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == caller:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
-def _packed(rows: pa.Table) -> bytes:
-    """Pickle would copy the whole of the table that a slice was cut from."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, rows.schema) as writer:
-        writer.write_table(rows)
-    return sink.getvalue().to_pybytes()
+_loaded = functools.lru_cache(maxsize=1)(pickle.loads)
 
 
-def _pickled(error: Exception) -> bytes:
-    try:
-        copy = pickle.loads(cloudpickle.dumps(error))
-    except Exception:  # not every library's errors can be made again from their arguments
-        copy = RuntimeError(f"{type(error).__name__}: {error}")
-    copy.add_note(f"In a worker process:\n{traceback.format_exc()}")
-    return cloudpickle.dumps(copy)
+def _prepare(pickled: bytes) -> None:
+    _loaded(pickled)
+
+
+def _do(pickled: bytes, file: Path) -> bool:
+    """Replace the task in a file by what is made of it. Say whether that is anything."""
+    with pa.OSFile(str(file)) as source:
+        task = pa.ipc.open_stream(source).read_all()
+    return _save(_loaded(pickled)(task), file)
+
+
+def _save(tables: Iterable[pa.Table], file: Path) -> bool:
+    tables = iter(tables)
+    if (first := next(tables, None)) is None:
+        return False
+    with pa.ipc.new_stream(str(file), first.schema) as writer:
+        for rows in chain([first], tables):
+            writer.write_table(rows)
+    return True

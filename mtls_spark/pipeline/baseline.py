@@ -1,4 +1,4 @@
-"""A baseline in the place of 2SAPS. Spark reads and cleans the articles, and the driver does the rest in memory."""
+"""A baseline in the place of 2SAPS. The engine cleans the articles, and the driver does the rest in memory."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from mtls_spark.evaluation.baselines.corpus import gather, read_article, spell
 from mtls_spark.evaluation.baselines.divide import divide
 from mtls_spark.evaluation.baselines.segment import Segment, Summary, segments
 from mtls_spark.evaluation.baselines.summarize import summarize
+from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
@@ -51,7 +52,14 @@ class Baseline:
         raise MtlsError("A baseline embeds nothing. Use `mtls run` for sentence vectors.")
 
     def build(
-        self, engine: Engine, cache: Cache, records: Frame, config: Config, encoder: Encoder, progress: Progress
+        self,
+        engine: Engine,
+        cache: Cache,
+        records: Frame,
+        config: Config,
+        encoder: Encoder,
+        progress: Progress,
+        edits: Sequence[Edit],
     ) -> dict[str, Frame]:
         """Return the tables of `pipeline.steps.build.build`. Those of events stay empty, for a baseline has none."""
         with progress.stage("clean", "cleaning texts and folding copies"):

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from mtls_spark.config import Config, as_json
+from mtls_spark.engine.cache import Cache
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
 from mtls_spark.method.edits import Edit
@@ -38,7 +39,8 @@ from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, si
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
 
-Builder = Callable[..., Mapping[str, Frame]]  # as `pipeline.steps.build.build`
+# As `pipeline.steps.build.build`.
+Builder = Callable[[Engine, Cache, Frame, Config, Encoder, Progress, Sequence[Edit]], Mapping[str, Frame]]
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,11 @@ def run(
     builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
-    engine_name: str = "spark",
+    engine_name: str = "auto",
     progress: Progress | None = None,
     on_published: Callable[[PublishedRun], None] = lambda run: None,
 ) -> Outcome:
-    """Add the inputs to an output folder, and publish a run. The defaults are 2SAPS, the configured model and Spark."""
+    """Add the inputs to an output folder, and publish a run. By default it is 2SAPS, with the configured model."""
     started = datetime.now(UTC)
     folder = Folder.at(str(output))
     base = open_base(folder, config, incremental=True)
@@ -90,8 +92,9 @@ def run(
     plan = plan_input(listed, folder, base, config.input)
     stored = sum(segment.size for segment in base.segments if segment.kind == "records") if base else 0
     data_bytes = max(stored, sum(file.size for file in listed.files))
-    sizes: dict[str, Any] = {"data_bytes": data_bytes, "new_bytes": sum(file.size for file in plan.to_read)}
-    with Runtime(config, engine, encoder, engine_name=engine_name, **sizes) as runtime:
+    local = all(one.files.local for one in (folder, *(other.folder for other in listed.runs)))
+    local = local and all(file.local for file in listed.files)
+    with Runtime(config, engine, encoder, engine_name=engine_name, local=local, data_bytes=data_bytes) as runtime:
         runtime.encoder()
         folder.claim()
         for ledger in ledgers:
@@ -214,14 +217,13 @@ def _start_engine(context: RunContext, transaction: Transaction) -> Segments:
 def _build_tables(
     context: RunContext, segments: Segments, plan: InputPlan, edits: list[Edit], arrivals: int, same_config: bool
 ) -> tuple[Lineage, Totals]:
-    """Run the method and write its tables. Only a builder that is used on a folder with edits needs to take them."""
+    """Run the method and write its tables."""
     from mtls_spark.pipeline.steps.build import build
 
     engine, transaction, progress = segments.engine, segments.transaction, context.progress
     records = segments.frame(transaction.segments("records"), RECORDS)
     builder: Builder = context.builder or build
-    given = (engine, segments, records, context.config, context.runtime.encoder(), progress)
-    built = builder(*given, edits) if edits else builder(*given)
+    built = builder(engine, segments, records, context.config, context.runtime.encoder(), progress, edits)
     with progress.stage("publish", "tables"):
         before = transaction.before if plan.incremental else None
         if before and context.repairing:

@@ -3,8 +3,6 @@
 import os
 import sys
 from contextlib import ExitStack
-from functools import partial
-from importlib import import_module
 from typing import Any
 
 from mtls_spark.config import Config
@@ -15,7 +13,21 @@ from mtls_spark.text.encoder import Encoder, load_encoder
 
 # With one of these set, the model may come by --archives, where only a session can find it.
 _SUBMITTED = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR")
-_FEW_BYTES = 1 << 20  # of input: on one machine, the driver parses and embeds so little itself
+_CONFIGURED = (*_SUBMITTED, "HADOOP_CONF_DIR", "YARN_CONF_DIR")
+
+
+def choose_engine(asked: str, config: Config, local: bool) -> str:
+    """`auto` is DuckDB, unless a path is not `local`, a setting needs Spark, or Spark is configured here."""
+    if asked not in ("auto", *ENGINES):
+        raise UsageError(f"There is no engine {asked!r}. Choose auto, {' or '.join(ENGINES)}.")
+    if asked == "duckdb" and "PYSPARK_GATEWAY_PORT" in os.environ:
+        print("mtls: spark-submit always runs on Spark. Use `mtls run` for duckdb.", file=sys.stderr)
+        return "spark"
+    if asked != "auto":
+        return asked
+    home = os.environ.get("SPARK_HOME")
+    configured = any(map(os.environ.get, _CONFIGURED)) or (home and os.path.exists(f"{home}/conf/spark-defaults.conf"))
+    return "spark" if not local or config.run.catalog_database or configured else "duckdb"
 
 
 class Runtime(ExitStack):
@@ -26,48 +38,36 @@ class Runtime(ExitStack):
         config: Config,
         engine: Engine | None = None,
         encoder: Encoder | None = None,
+        *,
+        engine_name: str = "auto",
+        local: bool = True,
         spark: Any = None,
         data_bytes: int = 0,
-        engine_name: str = "spark",
-        new_bytes: int | None = None,
     ) -> None:
-        """`data_bytes` is the size of the crawl, and `new_bytes` that of the files to read, if they are not all."""
+        """`local` says that all the job's paths are, and `data_bytes` is the size of the crawl."""
         super().__init__()
-        if engine_name not in ENGINES:
-            raise UsageError(f"There is no engine {engine_name!r}. Choose {' or '.join(ENGINES)}.")
-        if engine_name != "spark" and "PYSPARK_GATEWAY_PORT" in os.environ:
-            print(f"mtls: spark-submit always runs on Spark. Use `mtls run` for {engine_name}.", file=sys.stderr)
-            engine_name = "spark"
-        self.engine_name = engine_name
+        self.engine_name = "spark" if spark else choose_engine(engine_name, config, local)
         self._config = config
         self._engine = engine
         self._encoder = encoder
         self._spark = spark
         self._data_bytes = data_bytes
-        self._new_bytes = data_bytes if new_bytes is None else new_bytes
 
     def spark(self) -> Any:
         if self._spark is None:
-            from mtls_spark.engine.executors import meanwhile, warming
-            from mtls_spark.engine.in_process import one_thread
-            from mtls_spark.engine.session import is_running, on_one_machine, spark_session
+            from mtls_spark.engine.session import spark_session
 
-            cold, few = not is_running(), self._new_bytes < _FEW_BYTES
-            in_driver = partial(_prepare, self._encoder if cold and few and self._new_bytes else None)
-            with one_thread(), meanwhile(in_driver):
-                self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
-            if cold and self._data_bytes >= _FEW_BYTES and on_one_machine(str(self._spark.sparkContext.master)):
-                self.enter_context(warming(self._spark, partial(_prepare, None if few else self._encoder)))
+            self._spark = self.enter_context(spark_session(self._config, self._data_bytes))
         return self._spark
 
     def engine(self, folder: Folder, work: str) -> Engine:
         if self._engine is not None:
             return self._engine
-        if self.engine_name == "duckdb":
-            return self._duckdb(folder, work)
-        from mtls_spark.engine.in_process import one_thread
-        from mtls_spark.engine.local_spark import LocalSparkEngine
-        from mtls_spark.engine.session import on_one_machine, partitions
+        start = self._on_duckdb if self.engine_name == "duckdb" else self._on_spark
+        return start(folder, folder.path(f"{work}/frames"))
+
+    def _on_spark(self, folder: Folder, frames: str) -> Engine:
+        from mtls_spark.engine.session import partitions
         from mtls_spark.engine.spark import SparkEngine
         from mtls_spark.store.hadoop import default_is_local
 
@@ -77,19 +77,15 @@ class Runtime(ExitStack):
                 f"Spark's default file system is not the local disk, so {folder.root} could be on either."
                 " Set HADOOP_CONF_DIR, or give paths with their scheme."
             )
-        frames, tasks = folder.path(f"{work}/frames"), partitions(spark, self._config, self._data_bytes)
-        if not on_one_machine(str(spark.sparkContext.master)):
-            return SparkEngine(spark, frames, tasks)
-        self.enter_context(one_thread())
-        return LocalSparkEngine(spark, frames, tasks)
+        return SparkEngine(spark, frames, partitions(spark, self._config, self._data_bytes))
 
-    def _duckdb(self, folder: Folder, work: str) -> Engine:
-        from mtls_spark.engine.spilling import SpillingEngine
+    def _on_duckdb(self, folder: Folder, frames: str) -> Engine:
+        from mtls_spark.engine.duckdb import DuckDBEngine
 
         if not folder.files.local:
             raise UsageError(f"--engine duckdb works on local folders, and {folder.root} is none. Use --engine spark.")
         run = self._config.run
-        return self.enter_context(SpillingEngine(folder.path(f"{work}/frames"), run.partitions, run.memory_limit_mb))
+        return self.enter_context(DuckDBEngine(frames, run.partitions, run.memory_limit_mb))
 
     def encoder(self) -> Encoder:
         if self._encoder is None:
@@ -101,10 +97,3 @@ class Runtime(ExitStack):
 
                 self._encoder = find_encoder(self.spark(), self._config.encoder)
         return self._encoder
-
-
-def _prepare(encoder: Encoder | None) -> None:
-    """Load what the steps need, in the driver or in a worker."""
-    import_module("mtls_spark.pipeline.steps.build")
-    if encoder is not None:
-        encoder.encode([])

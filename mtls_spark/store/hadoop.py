@@ -9,28 +9,18 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-import pyspark
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkConf, SparkContext, SparkFiles
+from pyspark import SparkContext, SparkFiles
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from mtls_spark.errors import MtlsError
 from mtls_spark.store.files import Entry, temporary_beside
-from mtls_spark.store.jvm import (
-    VERBOSE,
-    WORTH_COMPILING,
-    environment,
-    find_java,
-    is_untouched,
-    launch_options,
-    why_not_started,
-)
-from mtls_spark.store.jvm.classes import class_archive, loading_conf, sharing_flags
+from mtls_spark.store.jvm import VERBOSE, find_java, why_not_started
+from mtls_spark.store.machine import default_memory_mb, environment
 
 _CHUNK = 1 << 20  # bytes that cross from the JVM in one call
 # Here an upload appears whole or not at all, while a rename is a copy and a delete.
@@ -40,29 +30,21 @@ _IF_ABSENT = "fs.option.create.conditional.overwrite"  # S3A from Hadoop 3.4.2: 
 Failure = Callable[[int, str, str], Exception]  # as OSError: from a number, a cause and a path
 
 
-def launch_jvm(data_bytes: int = 0) -> Any:
+def launch_jvm() -> Any:
     """Return a view of the JVM. Under spark-submit it is running already, with the options given there."""
     if SparkContext._gateway is None and "PYSPARK_GATEWAY_PORT" not in os.environ:
-        SparkContext._ensure_initialized(gateway=_start_gateway(data_bytes))
+        SparkContext._ensure_initialized(gateway=_start_gateway())
     SparkContext._ensure_initialized()
     return SparkContext._jvm
 
 
-def _start_gateway(data_bytes: int) -> Any:
-    java, verbose, options = find_java(), os.environ.get(VERBOSE), launch_options(data_bytes)
-    home, conf, archive = Path(pyspark.__file__).parent, SparkConf(loadDefaults=False), None
-    if is_untouched(home):
-        conf.setAll(list(loading_conf(home / "jars").items()))
-        if archive := class_archive(java, home / "jars"):
-            # A small run loads the classes that are worth having, and leaves the memory to write them.
-            flags = sharing_flags(java, archive, options["SPARK_DRIVER_MEMORY"], 0 < data_bytes < WORTH_COMPILING)
-            options["SPARK_SUBMIT_OPTS"] = " ".join([options["SPARK_SUBMIT_OPTS"], *flags])
-    with tempfile.TemporaryFile() as log, environment(options):
+def _start_gateway() -> Any:
+    java = find_java()
+    heap = {"SPARK_DRIVER_MEMORY": os.environ.get("SPARK_DRIVER_MEMORY", f"{default_memory_mb()}m")}
+    with tempfile.TemporaryFile() as log, environment(heap):
         try:
-            return launch_gateway(conf, popen_kwargs=None if verbose else {"stderr": log, "stdout": log})
+            return launch_gateway(popen_kwargs=None if os.environ.get(VERBOSE) else {"stderr": log, "stdout": log})
         except PySparkRuntimeError:
-            if archive:  # one that was cut short crashes the JVM
-                archive.unlink(missing_ok=True)
             log.seek(0)
             raise MtlsError(why_not_started(java, log.read().decode(errors="replace"))) from None
 

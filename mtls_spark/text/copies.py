@@ -13,7 +13,6 @@ import numpy as np
 
 from mtls_spark.text.digest import digest
 from mtls_spark.text.remnants import unusual_characters
-from mtls_spark.text.scanning.spacing import Spacer
 
 _BANDS = 16
 _BINS = 128
@@ -25,7 +24,7 @@ SIGNATURE_BYTES = _LAYOUT.itemsize
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
 _WORD = rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]"  # slow to compile, and seldom needed
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_spaced = Spacer(r"\W")
+_SPACED_WORD = re.compile(r"\w+")
 
 _MIN_RESEMBLANCE = 0.45
 # In a text this short, a few changed words are the news.
@@ -36,25 +35,42 @@ _DATELINE_WORDS, _NOTE_WORDS = 12, 25
 
 def content_digest(cleaned_text: str) -> str:
     """Digest a text's letters and digits. Letter case, punctuation and spacing do not count."""
-    return digest(_spaced(cleaned_text, lower=True).translate(None, b" ").decode())
+    return digest("".join(_SPACED_WORD.findall(cleaned_text.lower())))
 
 
 def signature(cleaned_text: str) -> bytes:
-    """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count."""
-    from mtls_spark.text.scanning.kernels import hash_words, sample_shingles
+    """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count.
 
+    Stored takedowns hold signatures, so these must never change.
+    """
     text = cleaned_text[:_MAX_CHARS]
-    if _IS_UNSPACED.search(unusual_characters(text)):
-        words = " ".join(re.findall(_WORD, text.lower())).encode()
-    else:
-        words = _spaced(text, lower=True)
-    hashes = np.zeros(len(words) // 2 + 3, np.uint64)
-    if not (count := hash_words(words, hashes)):
-        hashes[0] = zlib.crc32(ascii(cleaned_text[:_MAX_CHARS]).encode())
+    words = re.findall(_WORD if _IS_UNSPACED.search(unusual_characters(text)) else _SPACED_WORD, text.lower())
+    hashes = np.zeros(max(len(words), 3), np.uint64)
+    hashes[: len(words) or 1] = list(map(zlib.crc32, map(str.encode, words or [ascii(text)])))
+    shingles, places = np.unique(_combine(hashes[:-2], hashes[1:-1], hashes[2:]), return_index=True)
+    # A shingle's first 7 bits are its bin. The sample has, of each bin's least, the next 16 and where it first stands.
+    bins, least = np.unique(shingles >> np.uint64(57), return_index=True)
     sketch = np.zeros((), _LAYOUT)
+    sketch["bands"] = _combine(*(_MULTIPLIERS[:, None] * shingles).min(axis=1).reshape(3, _BANDS)) >> np.uint64(32)
+    sketch["words"] = len(shingles)
     sketch["values"] = _EMPTY
-    sketch["words"] = sample_shingles(hashes[: max(count, 3)], sketch["bands"], sketch["values"], sketch["places"])
+    sketch["values"][bins] = np.minimum((shingles[least] >> np.uint64(41)).astype(np.uint16), _EMPTY - 1)
+    sketch["places"][bins] = places[least] * 256 // len(hashes)
     return sketch.tobytes()
+
+
+def _mix(values: np.ndarray) -> np.ndarray:
+    """The finalizer of SplitMix64."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def _combine(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
+    return _mix(_mix(_mix(first) + second) + third)
+
+
+_MULTIPLIERS = _mix(np.arange(1, 3 * _BANDS + 1, dtype=np.uint64)) | np.uint64(1)  # one for each MinHash value
 
 
 def band_keys(signature: bytes) -> list[int]:

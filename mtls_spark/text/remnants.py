@@ -10,12 +10,7 @@ _PLAIN_BYTES = bytes(range(0x20, 0x7F)) + b"\n"
 
 def unusual_characters(text: str) -> str:
     """Return what is neither printable ASCII nor a newline, in order. Searching this is far quicker than the text."""
-    return unusual_in(text.encode("utf-8", "surrogatepass"))
-
-
-def unusual_in(data: bytes) -> str:
-    """The same for a text in UTF-8."""
-    return data.translate(None, _PLAIN_BYTES).decode("utf-8", "surrogatepass")
+    return text.encode("utf-8", "surrogatepass").translate(None, _PLAIN_BYTES).decode("utf-8", "surrogatepass")
 
 
 # How the first two bytes of a UTF-8 character look in Latin-1, in windows-1252 or 1250, in Mac Roman and in cp1251.

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import cast
 
-import numpy as np
-
 from mtls_spark.text.foreign.names import ARABIC_PARTICLES
 from mtls_spark.text.foreign.vocabulary import (
     is_english,
@@ -19,7 +17,6 @@ from mtls_spark.text.foreign.vocabulary import (
     without_accents,
 )
 from mtls_spark.text.remnants import unusual_characters
-from mtls_spark.text.scanning.spacing import Spacer
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
 
@@ -27,7 +24,6 @@ BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered 
 _MARKS = r"\x00-/:-@\[-`{-¿\u1680\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20।॥،؛؟"
 _WORD = re.compile(rf"[^{_MARKS}0-9\uff10-\uff19][^{_MARKS}]{{2,}}")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2,}")  # Thai, Lao, Japanese and Chinese
-_spaced = Spacer(f"[{_MARKS}]")
 
 STOP_WORDS = frozenset(
     """
@@ -53,11 +49,6 @@ _ENDINGS = (
     ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
     ("ans", "ese", "an", "is", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
 )
-# The same, as `kernels.hash_stems` takes them.
-_STOP_NUMBERS = np.array(sorted(int(word, 36) for word in STOP_WORDS))
-_ENDING_LETTERS = np.zeros((len(_ENDINGS), max(map(len, _ENDINGS)), 8), np.uint8)
-for _turn, _own in enumerate(_ENDINGS):
-    _ENDING_LETTERS[_turn, : len(_own)] = [list(ending[::-1].encode().ljust(8, b"\0")) for ending in _own]
 
 
 def is_stop_word(word: str, language: str) -> bool:
@@ -128,22 +119,11 @@ def word_terms(text: str, language: str) -> Counter[int]:
     """Count a text's terms."""
     shortest = 3 if is_english(language) or stop_words(language) else 6  # with no list: most stop words are short
     term_for = _terms_in(language)
-    counts, rest = _count_ascii_english(text) if is_english(language) else (Counter(), text)
-    for word, count in Counter(words(rest)).items() if rest else ():
+    counts: Counter[int] = Counter()
+    for word, count in Counter(words(text)).items():
         if (len(word) >= shortest or not word[0].islower()) and (term := term_for(word.lower())) is not None:
             counts[term] += count
     return counts
-
-
-def _count_ascii_english(text: str) -> tuple[Counter[int], str]:
-    """Count the terms of the ASCII words in compiled code, and return the other words beside them."""
-    from mtls_spark.text.scanning.kernels import hash_stems
-
-    spaced = _spaced(text)
-    hashes, others = np.empty(len(spaced), np.int64), np.empty((len(spaced), 2), np.int64)
-    n_hashes, n_others = hash_stems(spaced, _STOP_NUMBERS, _ENDING_LETTERS, hashes, others)
-    rest = b" ".join([spaced[start:end] for start, end in others[:n_others].tolist()])
-    return Counter((hashes[:n_hashes] % BUCKETS).tolist()), rest.decode("utf-8", "surrogatepass")
 
 
 @lru_cache(maxsize=1 << 16)

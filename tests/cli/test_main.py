@@ -8,10 +8,10 @@ import mtls_spark
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import sample
 from mtls_spark.cli.main import explain, main
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import MtlsError
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.store.jvm import find_java, launch_options, why_not_started
+from mtls_spark.store.jvm import find_java, why_not_started
+from tests.duck import DuckEngine
 from tests.nightly import MARCH, rows, save
 
 ARTICLES = str(sample.articles_path())
@@ -105,14 +105,6 @@ def test_missing_and_old_java_are_explained(monkeypatch, tmp_path):
         find_java()
     save(tmp_path / "bin/java", ["#!/bin/sh", "echo 'openjdk version \"1.8.0_392\"' >&2"]).chmod(0o755)
     assert "is Java 8" in why_not_started(find_java(), "")
-
-
-def test_the_users_collector_and_memory_stand(monkeypatch):
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:+UseG1GC")
-    monkeypatch.setenv("SPARK_DRIVER_MEMORY", "9g")
-    assert "TieredStop" in launch_options()["SPARK_SUBMIT_OPTS"]
-    assert "TieredStop" not in launch_options(data_bytes=1 << 30)["SPARK_SUBMIT_OPTS"]
-    assert "GC" not in launch_options()["SPARK_SUBMIT_OPTS"] and launch_options()["SPARK_DRIVER_MEMORY"] == "9g"
 
 
 def test_the_public_names_exist_and_the_parser_loads_nothing_heavy():

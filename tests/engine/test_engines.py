@@ -6,32 +6,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mtls_spark.engine.duck import DuckEngine
+from mtls_spark.engine.duckdb import DuckDBEngine
 from mtls_spark.engine.seam import collect_all, parquet_files
-from mtls_spark.engine.spilling import SpillingEngine
 from mtls_spark.store.schemas import schema
+from tests.duck import DuckEngine
 
 NUMBERS = pa.table({"k": [n % 7 for n in range(3000)], "v": [None, *range(2999, 0, -1)]})
 TYPES = schema("text day:date n:int x:float flag:bool blob:bytes many:int[]")
 ROW = dict(zip(TYPES.names, ["it's {a} ü", date(1500, 2, 3), 1 << 60, 0.1, True, b"\0\xff", [1, 2]], strict=True))
-ON_SPARK = [pytest.param(name, marks=pytest.mark.spark) for name in ("spark", "local", "local, all large")]
 
 
-@pytest.fixture(params=["memory", "duckdb", *ON_SPARK])
-def engine(request, tmp_path, monkeypatch):
+@pytest.fixture(params=["memory", "duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request, tmp_path):
     if request.param == "spark":
         from mtls_spark.engine.spark import SparkEngine
 
         yield SparkEngine(request.getfixturevalue("spark"), str(tmp_path / "work"), 2)
-    elif request.param.startswith("local"):
-        from mtls_spark.engine import local_spark
-
-        if request.param != "local":
-            monkeypatch.setattr(local_spark, "SMALL_BYTES", 0)
-            monkeypatch.setattr(local_spark, "_STEP_BYTES", 0)
-        yield local_spark.LocalSparkEngine(request.getfixturevalue("spark"), str(tmp_path / "work"), 2)
     elif request.param == "duckdb":
-        with SpillingEngine(str(tmp_path / "work"), 2) as started:
+        with DuckDBEngine(str(tmp_path / "work"), 2) as started:
             yield started
     else:
         yield DuckEngine()

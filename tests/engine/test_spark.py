@@ -1,4 +1,4 @@
-"""The same tables from Spark however the work is divided, and from the engine that the experiments use."""
+"""The same tables from Spark however the work is divided, and from the tests' engine in memory."""
 
 import random
 
@@ -8,11 +8,11 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
-from tests.nightly import EngineCache
+from tests.duck import DuckEngine
+from tests.nightly import engine_cache
 
 pytestmark = pytest.mark.spark
 
@@ -35,4 +35,4 @@ def test_partitions_and_order_change_nothing(spark, tmp_path, preset, partitions
     expected = rows(DuckEngine(), MemoryCache(), articles, config)
     random.Random(partitions).shuffle(articles)
     engine = SparkEngine(spark, str(tmp_path / "work [1]"), partitions)
-    assert expected["entries"] and rows(engine, EngineCache(engine), articles, config) == expected
+    assert expected["entries"] and rows(engine, engine_cache(engine), articles, config) == expected

@@ -5,9 +5,9 @@ import pytest
 from benchmarks.synthetic import WordEncoder
 from mtls_spark import UsageError, build_timelines
 from mtls_spark.engine.arrow import to_arrow
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline import api
 from mtls_spark.pipeline.runtime import Runtime
+from tests.duck import DuckEngine
 from tests.nightly import MARCH, night, save, tables
 
 pytestmark = pytest.mark.spark

@@ -9,11 +9,11 @@ from mtls_spark import sample
 from mtls_spark.cli import baseline
 from mtls_spark.cli.main import main
 from mtls_spark.config import Config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline import run as job
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
+from tests.duck import DuckEngine
 
 ARTICLES = str(sample.articles_path())
 

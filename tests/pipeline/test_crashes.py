@@ -8,11 +8,11 @@ from itertools import count
 
 import pytest
 
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import MtlsError
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.transaction import LostRace
+from tests.duck import DuckEngine
 from tests.nightly import (
     APRIL,
     MARCH,

@@ -15,7 +15,7 @@ from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.embedding import embed_sentences
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import ModelEncoder, _load, load_encoder
-from tests.nightly import EngineCache
+from tests.nightly import engine_cache
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path)
         texts = [f"Report {number}." for number in range(600)]
         sentences = engine.table(pa.table({"text_key": [digest(text) for text in texts], "text": texts}))
         encoder = Watched(load_encoder(Config().encoder).model, 64, tmp_path / "log")
-        context = Context(engine, EngineCache(engine), Config(), Progress())
+        context = Context(engine, engine_cache(engine), Config(), Progress())
         vectors = embed_sentences(context, Dated([Tally(0, "", 600, 0)], lambda days: sentences), [0], encoder)
     finally:
         del spark.sparkContext.environment["MTLS_TEST_POOL"]
@@ -55,7 +55,7 @@ def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path)
 @pytest.mark.torch
 def test_the_job_runs_on_sentence_transformers(spark, tmp_path):
     config = load_config(settings={"encoder.model": "sentence-transformers/all-MiniLM-L6-v2"})
-    outcome = run([str(sample.articles_path())], str(tmp_path), config)
+    outcome = run([str(sample.articles_path())], str(tmp_path), config, engine_name="spark")
     assert outcome.summary["model"] == config.encoder.model
     assert outcome.summary["sentences_embedded"] > 50
     assert outcome.run.read("timelines").num_rows >= len(sample.reference_paths())

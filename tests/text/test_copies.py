@@ -1,3 +1,4 @@
+import hashlib
 import os
 import random
 import subprocess
@@ -84,3 +85,8 @@ def test_one_page_has_one_url(url):
 def test_different_pages_stay_apart():
     urls = ["a.example/x?id=1", "a.example/x?id=2", "a.example/X?id=1", "a.example/#!/1", "a.example/#!/2", "http://["]
     assert len(set(map(canonical_url, [*urls, "a.example/?q=日本", "a.example/?q=中国"]))) == 8
+
+
+def test_a_signature_never_changes_since_takedowns_store_it():
+    sketch = signature("The Harrow Dam gave way on Monday, and the river Wend flooded Kelderby within the hour.")
+    assert hashlib.sha256(sketch).hexdigest()[:16] == "d4032192223e33b4"

@@ -35,7 +35,7 @@ def repair(
     builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
-    engine_name: str | None = None,
+    engine_name: str = "auto",
     progress: Progress | None = None,
 ) -> Repaired:
     """Rebuild all that the records allow. Damaged records are refused, unless their loss is accepted."""
@@ -64,8 +64,8 @@ def repair(
     outcome = None
     if unrecorded or found.caches or base.number in damaged_runs or read_ledger(folder).pending:
         base = with_sound_records(folder, base) if unrecorded or lost_records else _without(base, found.caches)
-        config, name = settings_of(base), engine_name or ("duckdb" if folder.files.local else "spark")
-        with Runtime(config, engine, encoder, engine_name=name) as runtime:
+        config = settings_of(base)
+        with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
             context = RunContext(config, runtime, progress or Progress(), builder)
             context = replace(context, repairing=True, damaged_runs=damaged_runs)
             outcome = publish_run(context, folder, base, InputPlan(incremental=base.incremental))

@@ -43,15 +43,14 @@ def publish_edits(
     builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
-    engine_name: str | None = None,
+    engine_name: str = "auto",
     progress: Progress | None = None,
 ) -> Outcome | None:
     """Publish the stored records under the last run's settings, with the edits. Return None if a run shows them."""
     while not read_edits((newest := open_run(output)).folder).is_shown_by(newest.commit):
         folder, config = newest.folder, settings_of(newest.commit)
-        name = engine_name or ("duckdb" if folder.files.local else "spark")
         try:
-            with Runtime(config, engine, encoder, engine_name=name) as runtime:
+            with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
                 context = RunContext(config, runtime, progress or Progress(), builder, editing=True)
                 outcome = publish_run(context, folder, newest.commit, InputPlan(arrivals=0))
         except LostRace:

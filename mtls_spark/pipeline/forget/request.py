@@ -54,11 +54,11 @@ def last_settings(output: str) -> Config:
 
 
 def preview(
-    output: str, asked: Takedown, config: Config, engine: Engine | None = None, engine_name: str = "spark"
+    output: str, asked: Takedown, config: Config, engine: Engine | None = None, engine_name: str = "auto"
 ) -> pa.Table:
     """List the stored articles that a takedown would cover, and write nothing."""
     newest = open_run(output)
-    with Runtime(config, engine, engine_name=engine_name) as runtime:
+    with Runtime(config, engine, engine_name=engine_name, local=newest.folder.files.local) as runtime:
         engine = runtime.engine(newest.folder, _NO_WORK)
         query = (
             f"SELECT {', '.join(IDENTIFYING)}, title, text FROM {{records}} WHERE status IS DISTINCT FROM 'forgotten'"
@@ -77,7 +77,7 @@ def forget(
     builder: Builder | None = None,
     encoder: Encoder | None = None,
     engine: Engine | None = None,
-    engine_name: str = "spark",
+    engine_name: str = "auto",
     progress: Progress | None = None,
 ) -> Forgotten:
     """Take articles down. An empty request only finishes those that were interrupted."""
@@ -86,7 +86,7 @@ def forget(
     incremental = first is None or first.incremental
     open_base(folder, config, incremental)
     forgotten = PublishedRun(folder, first).read("run")["total_forgotten"][0].as_py() if first else 0
-    with Runtime(config, engine, encoder, engine_name=engine_name) as runtime:
+    with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
         if asked.ids and not asked.keys and not read_ledger(folder).pending:
             _check_ids(runtime.engine(folder, _NO_WORK), PublishedRun(folder, first) if first else None, asked)
         if asked.keys or asked.ids:

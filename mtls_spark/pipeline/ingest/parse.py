@@ -1,4 +1,4 @@
-"""Parsing files into rows of the record store. The executors do it, for all but the smallest input."""
+"""Parsing files into rows of the record store."""
 
 import hashlib
 import io

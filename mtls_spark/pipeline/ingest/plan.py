@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial, reduce
-from itertools import islice
 
 import pyarrow as pa
 
@@ -96,22 +95,12 @@ def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, i
             step = streaming_step(engine, streamed, intake)
             frames.append(engine.map_tasks(_tasks(streamed, engine.partitions), step, STORED_RECORDS))
     if local := [file for file in files if file.local]:
-        frames.append(_parsed(engine, local, intake))
+        frames.append(engine.map_tasks(_tasks(local, engine.partitions), partial(parse_shares, intake), STORED_RECORDS))
     after = intake.run_number
     for run in runs:
         frames.append(_taken_over(engine, run, intake, after))
         after += run.commit.arrivals
     return reduce(lambda a, b: engine.sql("SELECT * FROM {a} UNION ALL SELECT * FROM {b}", a=a, b=b), frames)
-
-
-def _parsed(engine: Engine, files: Sequence[InputFile], intake: Intake) -> Frame:
-    """Parse local files. Those that are not worth a task are parsed here, unless they unpack to more than a batch."""
-    tasks = _tasks(files, engine.partitions)
-    if sum(file.size for file in files) < _TASK_BYTES and len(files) * _FILE_COST < 4 * _TASK_BYTES:
-        batches = list(islice(parse_shares(intake, tasks), 2))
-        if len(batches) < 2:
-            return engine.table(pa.concat_tables([STORED_RECORDS.empty_table(), *batches]))
-    return engine.map_tasks(tasks, partial(parse_shares, intake), STORED_RECORDS)
 
 
 def _tasks(files: Sequence[InputFile], count: int) -> pa.Table:

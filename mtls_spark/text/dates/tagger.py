@@ -10,7 +10,6 @@ from mtls_spark.text.dates.languages import language_codes, load_language
 from mtls_spark.text.dates.multilingual import find_in_language
 from mtls_spark.text.dates.offsets import shift_by_offset
 from mtls_spark.text.dates.words import MONTH_SPELLINGS, WEEKDAY_NAMES
-from mtls_spark.text.scanning.starts import WordStarts
 
 Rule = Callable[[Context, int, int], list[Mention]]
 
@@ -32,7 +31,6 @@ del _RULES["may"], _RULES["march"]
 
 _NUMBER = r"[0-9](?:[0-9]{3}\b|[0-9]?(?=[-/.]\d\d?[-/.]\d|(st|nd|rd|th)\b))"
 _TRIGGER = re.compile(rf"(?<!\w)(?:{any_of(_RULES)}(?![^\W\d])|{_NUMBER})")
-_MAY_TRIGGER = WordStarts(_RULES)
 # Replaced one for one, so that offsets hold.
 _ODD_SPACES = "\t\xa0\u2009\u202f"
 
@@ -62,8 +60,8 @@ def _code(language: str) -> str:
 
 def _find_in_english(text: str, published: date) -> list[Mention]:
     context = Context(text, published)
-    for start in _MAY_TRIGGER.find(text):
-        if not (trigger := _TRIGGER.match(text, start)) or start < context.done:
+    for trigger in _TRIGGER.finditer(text):
+        if (start := trigger.start()) < context.done:
             continue
         rule = _RULES.get(trigger[0]) or (relative.day_of_month if trigger[1] else explicit.digits)
         try:

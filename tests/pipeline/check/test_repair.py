@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.nightly.faults import HARMS, run_trials
 from benchmarks.synthetic import WordEncoder
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import Damaged, MtlsError
 from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.check.repair import repair
+from tests.duck import DuckEngine
 from tests.nightly import MARCH, everything_in, files, note, rows, save, tables, take_down, toy_build, toy_night
 
 HISTORY = ("run", "evaluation", "changes")

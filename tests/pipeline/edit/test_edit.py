@@ -8,7 +8,6 @@ import pytest
 from benchmarks.nightly.edits import broken_promises, choose_edits
 from benchmarks.synthetic import WordEncoder
 from mtls_spark.cli.main import main
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import Damaged
 from mtls_spark.method.edits import HIDDEN
@@ -22,6 +21,7 @@ from mtls_spark.present.on_demand import Limits, timeline_of_story
 from mtls_spark.present.page.facts import gather
 from mtls_spark.present.stories import pick, read_stories
 from mtls_spark.store.reader import open_run
+from tests.duck import DuckEngine
 from tests.nightly import APRIL, MARCH, everything_in, night, rows, save, tables, take_down
 
 HISTORY = ("run", "evaluation", "changes", "timeline_ids")

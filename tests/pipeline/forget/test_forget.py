@@ -5,7 +5,6 @@ import pyarrow as pa
 import pytest
 
 from mtls_spark.config import Config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.forget.request import preview, request
@@ -14,6 +13,7 @@ from mtls_spark.store.reader import open_run
 from mtls_spark.store.schemas import BUILT, schema
 from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.sentences import split_sentences
+from tests.duck import DuckEngine
 from tests.nightly import (
     APRIL,
     MARCH,

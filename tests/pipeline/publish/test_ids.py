@@ -4,10 +4,10 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.publish.changes import list_changes
 from mtls_spark.pipeline.publish.ids import Succession, count_overlaps, hand_on, resolve_ids
 from mtls_spark.store.schemas import ARTICLES, ENTRIES, TIMELINES
+from tests.duck import DuckEngine
 
 
 def follow(overlaps, published=None):

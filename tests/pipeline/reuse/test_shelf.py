@@ -2,11 +2,11 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.caches import MemoryCache
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.reuse.dated import Axis, cut_into_spans
 from mtls_spark.pipeline.reuse.memo import recompute
 from mtls_spark.pipeline.reuse.shelf import Shelf, day_of, unit_key
 from mtls_spark.store.schemas import schema
+from tests.duck import DuckEngine
 
 COLUMNS = schema("key day:int word")
 MONDAY, TUESDAY, EMPTY = unit_key(1, "a b"), unit_key(2, "c"), unit_key(3, "")

@@ -10,11 +10,11 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl, share_recovered
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.engine.seam import conform
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
+from tests.duck import DuckEngine
 
 
 def run(articles, *settings, preset=None, engine=None, cache=None, progress=None):

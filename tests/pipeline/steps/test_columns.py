@@ -8,13 +8,13 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps import build
 from mtls_spark.pipeline.steps.articles.versions import SETTLED
 from mtls_spark.pipeline.steps.reading import ARTICLE, SENTENCE
 from mtls_spark.pipeline.steps.stories.found import COLUMNS
 from mtls_spark.store.schemas import BUILT
+from tests.duck import DuckEngine
 
 
 class Typed(MemoryCache):

@@ -9,7 +9,6 @@ import pytest
 
 from benchmarks.caches import MemoryCache
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.affinity import date_similarity, event_affinity, sentence_affinity
 from mtls_spark.method.vectors import UNIT, pack_vectors
 from mtls_spark.pipeline.progress import Progress
@@ -20,6 +19,7 @@ from mtls_spark.pipeline.steps.stories.threads import count_references, referenc
 from mtls_spark.pipeline.steps.timelines.ranking import score_timelines
 from mtls_spark.pipeline.steps.timelines.scores import score_stories
 from mtls_spark.store.schemas import schema
+from tests.duck import DuckEngine
 
 VECTORS = np.array([[5, 0], [3, 4], [0, 5]], np.float32)  # cosines: 0.6 and 0 with the first, 0.8 between the others
 

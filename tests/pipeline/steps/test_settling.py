@@ -8,10 +8,10 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.stories import parameters
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
+from tests.duck import DuckEngine
 
 CRAWL = list(planted_crawl(200, 4, 140))
 BEFORE = [one for one in CRAWL if one["published"] < "2024-05-01"]

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pytest
 
 from mtls_spark.config import Config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.stories.parameters import PARAMETERS
 from mtls_spark.method.vectors import pack_counts, pack_vectors
 from mtls_spark.pipeline.progress import Progress
@@ -17,7 +16,8 @@ from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.stories.settling import settle_threads
 from mtls_spark.pipeline.steps.stories.threads import BY_BLOCK
 from mtls_spark.text.terms import name_term
-from tests.nightly import EngineCache
+from tests.duck import DuckEngine
+from tests.nightly import engine_cache
 
 TOPICS = {"Norbury": [1.0, 0.1, 0], "Harwick": [0, 0.1, 1.0]}
 
@@ -46,7 +46,7 @@ def settled(rows, engine=None, cache=None):
     engine = engine or DuckEngine()
     frame = engine.table(pa.Table.from_pylist(rows))
     threads, embedded = (tallied(engine, frame, axis) for axis in (BY_BLOCK, Axis(sql_day("filed"), "id")))
-    context = Context(engine, cache or EngineCache(engine), Config(), Progress())
+    context = Context(engine, cache or engine_cache(engine), Config(), Progress())
     placed, _ = settle_threads(context, threads, embedded, "", PARAMETERS)
     return {row["id"]: row for row in engine.collect(placed).to_pylist()}
 
@@ -68,7 +68,7 @@ def test_each_topic_is_one_story_in_all_its_languages(engine, languages):
 
 
 def test_a_second_language_joins_old_stories_and_changes_nothing_that_had_settled():
-    english, cache = list(articles("en", range(14))), EngineCache(DuckEngine())
+    english, cache = list(articles("en", range(14))), engine_cache(DuckEngine())
     both = [*english, *articles("es", range(14, 24))]
     before, after = settled(english, cache=cache), settled(both, cache=cache)
     old = [row["id"] for row in english if int(row["key"]) < 8]

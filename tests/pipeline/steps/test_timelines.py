@@ -6,10 +6,10 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
-from mtls_spark.engine.duck import DuckEngine
 from mtls_spark.method.entries.evidence import reports_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
+from tests.duck import DuckEngine
 
 
 def run(articles, *settings):

@@ -1,4 +1,4 @@
-"""The engine of `--engine duckdb`: one machine, all its cores, no Java, and a bound on memory.
+"""The engine on DuckDB: one machine, all its cores, no Java, and a bound on memory.
 
 A frame is a query that has not run yet. What is kept, and what a Python step returns, goes into a table of DuckDB's,
 which moves it to the work folder when memory is short. Rows pass through Python only in batches.
@@ -22,7 +22,6 @@ import duckdb
 import pyarrow as pa
 
 from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types
-from mtls_spark.engine.in_process import one_thread
 from mtls_spark.engine.seam import (
     Gatherer,
     ScanStep,
@@ -35,7 +34,7 @@ from mtls_spark.engine.seam import (
 )
 from mtls_spark.engine.workers import Work, Workers
 from mtls_spark.errors import MtlsError
-from mtls_spark.store.jvm import count_cores, default_memory_mb
+from mtls_spark.store.machine import count_cores, default_memory_mb
 
 _BATCH = 2048  # rows
 _HEAVY_BATCH = 256  # rows of a step that is worth spreading
@@ -52,7 +51,7 @@ class Query:
     rows: pa.Table | None = None  # of a frame that was made from a small table
 
 
-class SpillingEngine(contextlib.ExitStack):
+class DuckDBEngine(contextlib.ExitStack):
     """Runs steps on DuckDB and on worker processes. Leaving it ends the workers and deletes what was spilled."""
 
     def __init__(self, work_dir: str, partitions: int = 0, memory_mb: int = 0) -> None:
@@ -72,8 +71,7 @@ class SpillingEngine(contextlib.ExitStack):
                 preserve_insertion_order=False,
             )
         )
-        self.enter_context(one_thread())
-        self._workers = self.enter_context(contextlib.closing(Workers(cores)))
+        self._workers = self.enter_context(Workers(cores if self._spill.is_dir() else 1, self._spill))
         self._names = map("kept_{}".format, count())  # unlike a generator, it can be shared by threads
         self._unused: list[str] = []
         self._unstored: weakref.WeakKeyDictionary[Query, str] = weakref.WeakKeyDictionary()  # with their names

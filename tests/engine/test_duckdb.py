@@ -1,4 +1,4 @@
-"""What is particular to `--engine duckdb`: its limits, its workers, and its refusals."""
+"""What is particular to the engine on DuckDB: its limits, its workers, and its refusals."""
 
 import os
 import time
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from mtls_spark.engine import workers
-from mtls_spark.engine.spilling import SpillingEngine
+from mtls_spark.engine.duckdb import DuckDBEngine
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.store.schemas import schema
 from tests.nightly import APRIL, MARCH, night, save, tables
@@ -20,8 +20,8 @@ PIDS = schema("pid:int")
 
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
-    monkeypatch.setattr("mtls_spark.engine.spilling.count_cores", lambda: 2)
-    with SpillingEngine(str(tmp_path / "work"), memory_mb=100) as started:
+    monkeypatch.setattr("mtls_spark.engine.duckdb.count_cores", lambda: 2)
+    with DuckDBEngine(str(tmp_path / "work"), memory_mb=100) as started:
         yield started
 
 
@@ -52,7 +52,7 @@ def test_a_short_step_starts_no_worker(engine, monkeypatch):
     monkeypatch.setattr(workers, "_PATIENCE", 120)
     frame = engine.map(engine.table(pa.table({"n": [1, 2]})), lambda _: pa.table({"pid": [os.getpid()]}), PIDS)
     assert engine.collect(frame)["pid"].to_pylist() == [os.getpid()] * 2
-    assert not [child for child in psutil.Process().children() if workers.__name__ in str(child.cmdline())]
+    assert not [child for child in psutil.Process().children() if "LokyProcess" in str(child.cmdline())]
 
 
 def test_a_worker_s_error_keeps_its_class(engine, tmp_path, monkeypatch):
@@ -64,7 +64,7 @@ def test_a_worker_s_error_keeps_its_class(engine, tmp_path, monkeypatch):
 
 
 def test_a_worker_that_dies_fails_the_step(engine, tmp_path, monkeypatch):
-    with pytest.raises(MtlsError, match="A worker process ended with code 3"):
+    with pytest.raises(MtlsError, match="A worker process has died"):
         in_two_processes(engine, tmp_path, monkeypatch, lambda: os._exit(3))
 
 
@@ -95,6 +95,6 @@ def test_nights_give_the_tables_of_the_engine_in_memory(tmp_path):
     for name, articles in (("march", MARCH), ("april", APRIL)):
         crawl = save(tmp_path / f"{name}.jsonl", articles)
         night(crawl, tmp_path / "memory")
-        with SpillingEngine(str(tmp_path / "work")) as engine:
-            night(crawl, tmp_path / "spilling", engine=engine)
-    assert tables(tmp_path / "spilling") == tables(tmp_path / "memory")
+        with DuckDBEngine(str(tmp_path / "work")) as engine:
+            night(crawl, tmp_path / "duckdb", engine=engine)
+    assert tables(tmp_path / "duckdb") == tables(tmp_path / "memory")

@@ -1,14 +1,16 @@
-"""DuckDB with every frame in memory, for tests and experiments that look at the frames."""
+"""DuckDB with every frame in memory, for tests that look at the frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from mtls_spark.engine import in_process
 from mtls_spark.engine.dialect import connect, translate, with_spark_types
-from mtls_spark.engine.seam import ScanStep, Step, parquet_files
+from mtls_spark.engine.seam import Rows, ScanStep, Step, conform, parquet_files, scan_groups, split_groups
+
+_BATCH = 1000  # rows
 
 
 class DuckEngine:
@@ -39,14 +41,15 @@ class DuckEngine:
 
     def write_parts(self, frame: pa.Table, folder: str, column: str) -> None:
         Path(folder).mkdir(parents=True)
-        for name, rows in in_process.split_parts(frame, column).items():
-            self.write(rows, f"{folder}/{name}")
+        for part in pc.unique(frame[column]).to_pylist():
+            self.write(frame.filter(pc.equal(frame[column], part)).drop_columns(column), f"{folder}/{column}={part}")
 
     def keep(self, frame: pa.Table) -> pa.Table:
         return frame
 
     def map(self, frame: pa.Table, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> pa.Table:
-        return in_process.map_rows(frame, step, schema)
+        batches = (frame.slice(start, _BATCH).combine_chunks() for start in range(0, frame.num_rows, _BATCH))
+        return _joined(map(step, batches), schema)
 
     def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> pa.Table:
         return self.map(tasks, step, schema)
@@ -54,15 +57,26 @@ class DuckEngine:
     def map_groups(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> pa.Table:
-        return in_process.map_groups(frame, keys, order, step, schema)
+        return _joined(map(step, split_groups([_sorted(frame, [*keys, *order])], keys)), schema).combine_chunks()
 
     def scan(
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
     ) -> pa.Table:
-        return in_process.scan(frame, keys, order, step, schema)
+        return _joined([scan_groups(step, [_sorted(frame, [*keys, *order])], keys)], schema).combine_chunks()
 
     def collect(self, frame: pa.Table) -> pa.Table:
         return frame
 
     def count(self, frame: pa.Table) -> int:
         return frame.num_rows
+
+
+def _joined(results: Iterable[Rows], schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables([schema.empty_table(), *(table for result in results for table in conform(result, schema))])
+
+
+def _sorted(rows: pa.Table, columns: Sequence[str]) -> pa.Table:
+    """Sort as Spark does, with nulls first."""
+    keys = [key for column in columns for key in (rows[column].is_valid(), rows[column])]
+    named = pa.table({str(number): key for number, key in enumerate(keys)})
+    return rows.take(pc.sort_indices(named, [(name, "ascending") for name in named.column_names]))
