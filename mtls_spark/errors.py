@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 
+NEEDS_A_LOOK = 3  # the exit code of a command that did its work, and found something wrong with the input
 _NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded|QuotaExceededException|not enough space")
 
 

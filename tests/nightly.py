@@ -83,9 +83,11 @@ def toy_night(inputs, output, *settings, **options):
     return night(inputs, output, *settings, **({"builder": toy_build} | options))
 
 
-def take_down(output, builder=None, **asked):
+def take_down(output, builder=None, yes=True, **asked):
     config = last_settings(str(output))
-    return forget(str(output), request(**asked), config, builder=builder, engine=DuckEngine(), encoder=WordEncoder())
+    return forget(
+        str(output), request(**asked), config, yes=yes, builder=builder, engine=DuckEngine(), encoder=WordEncoder()
+    )
 
 
 def rows(output, table, run_id=None):

@@ -71,7 +71,7 @@ class _Disk:
 
 
 @cache
-def _disk() -> _Disk:
+def watched_disk() -> _Disk:
     disk = _Disk()
     sys.addaudithook(disk.hear)
     return disk
@@ -102,7 +102,7 @@ def calm_history(place: Path) -> History:
     (calm := place / "calm").mkdir()
     for number, step in enumerate(history.steps):
         shutil.copytree(calm, history.before(number), symlinks=True)
-        history.changes.append(_disk().during(step, calm))
+        history.changes.append(watched_disk().during(step, calm))
         history.tables.append(tables(calm, skip=_HISTORY))
     return history
 
@@ -128,7 +128,7 @@ def trial(history: History, harm: str, chance: random.Random, moment: tuple[int,
 
 def _interrupt(history: History, number: int, folder: Path, harm: str, at: int) -> str:
     try:
-        _disk().during(history.steps[number], folder, harm, at)
+        watched_disk().during(history.steps[number], folder, harm, at)
         return "no effect"
     except (Killed, MtlsError, OSError) as error:
         assert harm == "kill" or "No space left" in str(error), f"the cause is not named: {error}"

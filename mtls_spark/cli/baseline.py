@@ -17,11 +17,11 @@ def register(commands: Any) -> None:
     parser.set_defaults(handler=_baseline)
 
 
-def _baseline(args: argparse.Namespace) -> None:
+def _baseline(args: argparse.Namespace) -> int:
     from mtls_spark.pipeline.baseline import Baseline, check_output
 
     check_output(args.output)
     # With the nightly job's settings file, the catalog's views would turn to the baseline's tables.
     args.set = [*args.set, "run.catalog_database="]
     baseline = Baseline(args.divide, args.summarize)
-    run_command(args, builder=baseline.build, encoder=baseline)
+    return run_command(args, builder=baseline.build, encoder=baseline)

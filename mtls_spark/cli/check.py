@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from mtls_spark.cli.run import add_engine_argument
-from mtls_spark.errors import MtlsError, UsageError
+from mtls_spark.errors import NEEDS_A_LOOK, MtlsError, UsageError
 
 if TYPE_CHECKING:
     from mtls_spark.pipeline.check.inspection import Inspection
@@ -17,16 +17,19 @@ def register(commands: Any) -> None:
     parser.add_argument("folder", metavar="DIR", help="an output folder")
     parser.add_argument("--repair", action="store_true", help="rebuild all that the stored records allow")
     parser.add_argument(
-        "--accept-loss", action="store_true", help="with --repair, give up the files of records that are damaged"
+        "--accept-loss",
+        action="store_true",
+        help="with --repair, give up damaged records, and lost takedowns and edits",
     )
     add_engine_argument(parser)
     parser.set_defaults(handler=_check)
 
 
 def _check(args: argparse.Namespace) -> int:
-    from mtls_spark.cli.summary import print_published, show_progress
+    from mtls_spark.cli.summary import print_alerts, print_published, show_progress
     from mtls_spark.pipeline.check.inspection import inspect_folder
     from mtls_spark.present.safe import plain
+    from mtls_spark.store.reader import open_run
 
     if args.accept_loss and not args.repair:
         raise UsageError("--accept-loss is for repairing. Give --repair too, or leave it out.")
@@ -46,7 +49,11 @@ def _check(args: argparse.Namespace) -> int:
         print("Nothing can rebuild records. Restore them from a backup, or go on without them: --repair --accept-loss.")
     elif found.damage:
         print(f"`mtls check {plain(args.folder)} --repair` rebuilds all that the records allow.")
-    return MtlsError.exit_code if found.damage else 0
+    if found.damage:
+        return MtlsError.exit_code
+    alerts = open_run(args.folder).read("run", ["alerts"])["alerts"][0].as_py() if found.commits else None
+    print_alerts(alerts)
+    return NEEDS_A_LOOK if alerts else 0
 
 
 def _print_findings(found: "Inspection") -> None:

@@ -41,13 +41,17 @@ def register(commands: Any) -> None:
 
 def _edit(args: argparse.Namespace) -> None:
     from mtls_spark.cli.summary import print_lapsed, print_published, show_progress
-    from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
+    from mtls_spark.pipeline.edit.request import lost_edits, make_edit, publish_edits, undo_edit
     from mtls_spark.store.reader import open_run
 
     _check_arguments(args.action, args.arguments)
     stdout()
     if args.action == "list":
         return _list(args.folder)
+    for lost in lost_edits(open_run(args.folder)):
+        print(
+            f"Warning: {lost.path} is lost, and is now given up. Make that edit again if you need it.", file=sys.stderr
+        )
     if args.action == "undo":
         undo_edit(args.folder, number := int(args.arguments[0]), _who(args))
         print(f"Edit {number} is undone.", flush=True)

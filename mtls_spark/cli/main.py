@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from mtls_spark.errors import MtlsError, UsageError, explain_full_disk
 from mtls_spark.store.jvm import VERBOSE
@@ -31,7 +31,22 @@ COMMAND_MODULES: list[str] = [
 _VERBOSE = "show Spark's logs, and the traceback of an error"
 
 
+class _Once(argparse.Action):
+    """Stores a value, and refuses another for the same option, which argparse would take in its place."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        if vars(namespace).setdefault("given", {}).setdefault(self.dest, values) != values:
+            parser.error(f"{option_string} is given twice, and takes one value")
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
 
@@ -49,13 +64,24 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argparse.Namespace:
+    """argparse ends a list of `arguments` at the first option. Here they may go on after it, and after `--`."""
+    args, rest = parser.parse_known_args(argv)
+    end = rest.index("--") if "--" in rest else len(rest)
+    if rest and ("arguments" not in args or any(word.startswith("-") and " " not in word for word in rest[:end])):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        args.arguments = [*args.arguments, *rest[:end], *rest[end + 1 :]]
+    return args
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Return 0 if it is done, 1 if it failed, and 2 for wrong usage or unusable input."""
+    """Run a command. Return 0 if it is done, 1 if it failed, 2 for wrong usage or unusable input, or `NEEDS_A_LOOK`."""
     atexit.register(gc.freeze)  # or Python would search all the libraries' objects for garbage as it exits
     verbose = False
     try:
         parser = make_parser()
-        args = parser.parse_args(argv)
+        args = _parse(parser, argv)
         verbose = args.verbose
         if args.version:
             print(f"mtls-spark {import_module('mtls_spark.store.release').package_version()}")

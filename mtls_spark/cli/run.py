@@ -7,11 +7,12 @@ import tempfile
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mtls_spark.config import Config, as_toml, load_config, with_settings
-from mtls_spark.errors import UsageError
+from mtls_spark.config import as_toml, load_config, with_settings
+from mtls_spark.errors import NEEDS_A_LOOK, UsageError
 
 if TYPE_CHECKING:
     from mtls_spark.evaluation.scoring import Score
+    from mtls_spark.pipeline.run import Outcome
     from mtls_spark.store.reader import PublishedRun
 
 
@@ -30,7 +31,7 @@ def register(commands: Any) -> None:
     demo.add_argument("--output", metavar="DIR", help="keep the output here, to try the other commands on")
     add_setting_arguments(demo)
     add_engine_argument(demo)
-    demo.set_defaults(handler=_demo)
+    demo.set_defaults(handler=_demo, reset_settings=False)
 
     settings = commands.add_parser("settings", help="print every setting, with its value and its reason")
     add_setting_arguments(settings)
@@ -43,6 +44,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", required=True, metavar="DIR", help="a new folder, or one that earlier runs wrote")
     add_setting_arguments(parser)
+    parser.add_argument("--reset-settings", action="store_true", help="drop the settings that the folder remembers")
     parser.add_argument("--as-of", metavar="YYYY-MM-DD", help="replay the past: use only what was known on that day")
     parser.add_argument("--query", metavar="WORDS", help="use only the articles that hold all of these words")
     parser.add_argument("--strict", action="store_true", help="fail if any input file cannot be stored in full")
@@ -78,42 +80,50 @@ def _add_scoring_arguments(parser: argparse.ArgumentParser, required: bool) -> N
     )
 
 
-def run_command(args: argparse.Namespace, **method: Any) -> None:
+def run_command(args: argparse.Namespace, **method: Any) -> int:
     """Run the job on the arguments of `add_run_arguments`. `method` may name another `builder` or `encoder`."""
     flags = {"scope.as_of": args.as_of, "scope.query": args.query, "run.strict": args.strict or None}
-    config = with_settings(load_config(args.config, args.set), {k: v for k, v in flags.items() if v is not None})
     if args.stopwords and not args.reference:
         raise UsageError("--stopwords is for scoring. Give --reference too, or leave it out.")
     scorer = _scorer(args.reference, args.stopwords) if args.reference else None
-    _, scores = _run(args.inputs, args.output, config, scorer, engine_name=args.engine, **method)
+    outcome, scores = _run(args.inputs, args.output, args, flags, scorer, **method)
     if scores:
         from mtls_spark.cli.summary import print_scores
 
         print()
         print_scores(scores)
+    return NEEDS_A_LOOK if outcome.summary["files_cut_off"] else 0
 
 
 def _run(
     inputs: list[str],
     output: str,
-    config: Config,
+    args: argparse.Namespace,
+    flags: dict[str, Any],
     scorer: "Callable[[PublishedRun], list[Score]] | None",
     **method: Any,
-) -> "tuple[PublishedRun, list[Score]]":
-    from mtls_spark.cli.summary import print_outcome, show_progress
+) -> "tuple[Outcome, list[Score]]":
+    from mtls_spark.cli.summary import print_outcome, print_settings, show_progress
+    from mtls_spark.pipeline.opening import newest_commit
+    from mtls_spark.pipeline.remembered import settings_for
     from mtls_spark.pipeline.run import run
 
+    last = newest_commit(output)
+    config = settings_for(last, args.config, args.set, args.reset_settings)
+    config = with_settings(config, {name: value for name, value in flags.items() if value is not None})
     scores: list[Score] = []
     outcome = run(
         inputs,
         output,
         config,
+        engine_name=args.engine,
         progress=show_progress(),
         on_published=lambda published: scores.extend(scorer(published) if scorer else ()),
         **method,
     )
+    print_settings(last, config)
     print_outcome(outcome, output)
-    return outcome.run, scores
+    return outcome, scores
 
 
 def _scorer(reference_paths: list[str], stopword_path: str | None) -> "Callable[[PublishedRun], list[Score]]":
@@ -142,8 +152,6 @@ def _evaluate(args: argparse.Namespace) -> None:
 
 
 def _demo(args: argparse.Namespace) -> None:
-    config = load_config(args.config, args.set)
-
     from mtls_spark import sample
     from mtls_spark.cli.summary import print_scores
     from mtls_spark.present.terminal import show
@@ -151,9 +159,9 @@ def _demo(args: argparse.Namespace) -> None:
     scorer = _scorer([str(path) for path in sample.reference_paths()], None)
     print("The sample is invented news: none of these people, places or events is real.", file=sys.stderr)
     with contextlib.nullcontext(args.output) if args.output else tempfile.TemporaryDirectory("-mtls-demo") as output:
-        run, scores = _run([str(sample.articles_path())], output, config, scorer, engine_name=args.engine)
+        outcome, scores = _run([str(sample.articles_path())], output, args, {}, scorer)
         print()
-        show(run, everything=True)
+        show(outcome.run, everything=True)
     print_scores(scores)
     if not args.output:
         print("\nThat folder is now deleted. `mtls demo --output DIR` keeps it, for `mtls show`, `sql` and `report`.")

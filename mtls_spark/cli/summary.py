@@ -7,9 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from mtls_spark.config import Config
+from mtls_spark.errors import UsageError
 from mtls_spark.method.today import AHEAD
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.publish.counts import OTHER_LANGUAGE, UNPLACED
+from mtls_spark.pipeline.remembered import differences, settings_of, told
 from mtls_spark.present.safe import plain
 from mtls_spark.present.stories import counted
 from mtls_spark.store.tables import STATUSES
@@ -17,6 +20,7 @@ from mtls_spark.store.tables import STATUSES
 if TYPE_CHECKING:
     from mtls_spark.evaluation.scoring import Score
     from mtls_spark.pipeline.run import Outcome
+    from mtls_spark.store.folder import Commit
     from mtls_spark.store.reader import PublishedRun
 
 _LISTED = 10  # faulty files, and causes
@@ -32,6 +36,25 @@ def show_progress() -> Progress:
     return Progress(on_stage)
 
 
+def print_settings(last: "Commit | None", config: Config) -> None:
+    """Say which settings differ from those of the run before, and which the folder has remembered."""
+    if last is None:
+        return
+    try:
+        changed = differences(settings_of(last), config)
+    except UsageError:  # this release refuses one of the old values
+        return print("The settings that the folder remembered are replaced.")
+    for name, (old, new) in changed.items():
+        print(plain(f"Changed {name} from {json.dumps(old)} to {json.dumps(new)}."))
+    if kept := [f"{name}={json.dumps(value)}" for name, value in told(config).items() if name not in changed]:
+        print(plain(f"Settings, as in the run before: {', '.join(kept)}."))
+
+
+def print_alerts(alerts: Sequence[str] | None) -> None:
+    for alert in alerts or ():
+        print(f"Alert: {plain(alert)}.")
+
+
 def print_outcome(outcome: "Outcome", output: str) -> None:
     row = outcome.summary
     for warning in _warnings(outcome):
@@ -39,6 +62,7 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
     if outcome.resumed:
         print(f"Nothing new, so nothing was embedded. Run {row['run_id']} was published before it was interrupted;")
         print("its clean-up is now done.")
+        print_alerts(row["alerts"])
         return
     print(_read(outcome))
     for cause, number in outcome.causes[:_LISTED]:
@@ -57,6 +81,7 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
         print(f"{work} and clustered {counted(row['blocks_clustered'], 'block')}.")
     print_published(outcome, output)
     _print_languages(row)
+    print_alerts(row["alerts"])
 
 
 def _warnings(outcome: "Outcome") -> Iterator[str]:
@@ -68,7 +93,12 @@ def _warnings(outcome: "Outcome") -> Iterator[str]:
         yield f"The cache file {path} was lost or damaged, and is rebuilt. Run `mtls check` on the folder."
     for article in outcome.ahead:
         name = article["name"] or f"Article {article['article_id']}"
-        yield f"{name} is dated {article['published']}, ahead of the crawl, and waits for that day."
+        fate = (
+            "It is used, but does not move today"
+            if article["status"] == "used"
+            else "It waits, as its year must be wrong"
+        )
+        yield f"{name} is dated {article['published']}, ahead of the crawl. {fate}."
     if outcome.ahead and (more := outcome.summary["counts"][AHEAD] - len(outcome.ahead)):
         yield f"and {more:,} more, whose `reason` in `articles` is '{AHEAD}'."
 

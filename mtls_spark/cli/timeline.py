@@ -14,7 +14,12 @@ def register(commands: Any) -> None:
     parser = add_command(commands, "timeline", "choose a timeline afresh, for a story, a name or some words", _timeline)
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--timeline", metavar="ID", help="a story; an old id or the start of an id will do")
-    subject.add_argument("--about", metavar="WORDS", help="a name or some words, sought in all the articles")
+    subject.add_argument(
+        "--about",
+        metavar="WORDS",
+        action="append",
+        help="a name or some words, sought in all the articles; repeat it for any of several",
+    )
     parser.add_argument("--from", dest="first", metavar="DATE", type=_day, help="no event before this day, YYYY-MM-DD")
     parser.add_argument("--to", dest="last", metavar="DATE", type=_day, help="no event after this day")
     parser.add_argument(
@@ -53,10 +58,13 @@ def _timeline(args: argparse.Namespace) -> None:
     if args.about is None:
         story = timeline_of_story(run, pick(run, read_stories(run), [args.timeline])[0], limits)
     else:
-        story, subject = timeline_about(run, parse_query(args.about), limits)
-        if subject.namesakes:
-            others = plain(", ".join(subject.namesakes))
-            print(f"mtls: This is about {plain(subject.title)}. The run also knows {others}.", file=sys.stderr)
+        story, subjects = timeline_about(run, list(map(parse_query, args.about)), limits)
+        for subject in subjects:
+            if not subject.sentences:
+                print(f"mtls: No article is about {plain(subject.title)}.", file=sys.stderr)
+            elif subject.namesakes:
+                others = plain(", ".join(subject.namesakes))
+                print(f"mtls: This is about {plain(subject.title)}. The run also knows {others}.", file=sys.stderr)
     if kind != "text":
         write_output(args.output, kind, partial(EXPORTS[kind], [story]))
     elif args.output:

@@ -29,7 +29,12 @@ class InputConfig:
         choices=("auto", "dmy", "mdy"),
     )
     date_from_crawl: bool = setting(
-        True, "Date a record that has no publication date by its crawl. Turn this off for a crawl of old pages."
+        True,
+        "Date a record that has no publication date by its fetch time, where the pages with dates show that the crawl"
+        " then fetched fresh news.",
+    )
+    fresh_crawl: bool = setting(
+        False, "Take it on trust that pages are fetched as they appear. For a crawl in which no page has a date."
     )
     encoding: str = setting(
         "", "The encoding of files that are not Unicode, such as cp1250 or shift_jis. Without it, it is guessed."

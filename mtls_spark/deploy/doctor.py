@@ -20,6 +20,7 @@ from pyspark.sql import SparkSession
 from mtls_spark.config import Config
 from mtls_spark.engine.executors import ask_executors, find_encoder
 from mtls_spark.engine.session import spark_session
+from mtls_spark.engine.spark import EVERY_FILE
 from mtls_spark.errors import MtlsError
 from mtls_spark.pipeline.ingest.inputs import InputFile, list_inputs
 from mtls_spark.pipeline.ingest.remote import streamable
@@ -162,7 +163,7 @@ def _input(spark: SparkSession, inputs: Sequence[str], output: str | None) -> st
     if streamed := streamable(remote):
         ask_executors(spark, partial(_stream_all, HadoopAccess.of_driver(), streamed))
     if fetched := [escape_glob(file.path) for file in remote if file not in streamed]:
-        spark.read.format("binaryFile").load(fetched).selectExpr("max(length(content))").collect()
+        spark.read.options(**EVERY_FILE).format("binaryFile").load(fetched).selectExpr("max(length(content))").collect()
     for run in listed.runs:
         spark.read.parquet(*map(escape_glob, run.folders["run"])).collect()
     others = f", and {len(listed.runs)} output folder(s)" if listed.runs else ""

@@ -34,6 +34,7 @@ from mtls_spark.engine.seam import (
 )
 from mtls_spark.engine.workers import Work, Workers
 from mtls_spark.errors import MtlsError
+from mtls_spark.store.aliases import without_backslash
 from mtls_spark.store.machine import count_cores, default_memory_mb
 
 _BATCH = 2048  # rows
@@ -67,7 +68,7 @@ class DuckDBEngine(contextlib.ExitStack):
             connect(
                 threads=max(1, min(cores, self._memory_mb // _THREAD_MB)),
                 memory_limit=f"{self._memory_mb}MiB",
-                temp_directory=str(self._spill),
+                temp_directory=without_backslash(str(self._spill)),
                 preserve_insertion_order=False,
             )
         )
@@ -88,7 +89,9 @@ class DuckDBEngine(contextlib.ExitStack):
         return frame
 
     def read(self, folders: Sequence[str], schema: pa.Schema) -> Query:
-        paths = [re.sub(r"[*?\[]", r"[\g<0>]", str(path)) for path in parquet_files(folders)]  # they are globs
+        paths = [
+            re.sub(r"[*?\[]", r"[\g<0>]", without_backslash(str(path))) for path in parquet_files(folders)
+        ]  # they are globs
         with self._cursor() as cursor:
             types = cursor.from_arrow(schema.empty_table()).types
             source, found = "(SELECT 1) WHERE false", []
@@ -106,10 +109,10 @@ class DuckDBEngine(contextlib.ExitStack):
         Path(folder).mkdir(parents=True)
         name = f"part-{uuid.uuid4().hex}"
         options = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '16MB'"
-        target = f"{folder}/{name}-0.parquet"
+        target = without_backslash(f"{folder}/{name}-0.parquet")
         if files != 1:
             options += f", FILE_SIZE_BYTES '128MB', FILENAME_PATTERN '{name}-{{i}}'"
-            target = folder
+            target = without_backslash(folder)
         with self._cursor(folder) as cursor:
             rows = with_spark_types(cursor.sql(self._text(frame)))
             cursor.execute(f"COPY ({rows.sql_query()}) TO {literal(target)} ({options})")

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Observation, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from mtls_spark.engine.arrow import from_arrow, to_arrow
@@ -24,9 +24,14 @@ from mtls_spark.engine.seam import (
     scan_groups,
     split_groups,
 )
+from mtls_spark.errors import MtlsError
 from mtls_spark.store.files import escape_glob
 from mtls_spark.store.hadoop import default_is_local
 
+# Whatever the cluster is set to, a file that cannot be read fails the job.
+EVERY_FILE = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+# The second algorithm, which some clusters choose, shows the files of tasks that fail.
+_COMMITTER = {"mapreduce.fileoutputcommitter.algorithm.version": "1"}
 # A filter on a key can skip most of a large file. And a task holds a whole row group in the heap as it writes.
 _ROW_GROUPS = {"parquet.block.size": str(16 << 20)}
 # A kept frame is read a few times and whole, and is mostly digests: dictionaries and statistics would be wasted on it.
@@ -77,7 +82,7 @@ class SparkEngine:
         if not folders:
             frame = from_arrow(self.spark, schema.empty_table())
         else:
-            reader = self.spark.read.schema(from_arrow_schema(schema))
+            reader = self.spark.read.options(**EVERY_FILE).schema(from_arrow_schema(schema))
             frame = reader.parquet(*map(escape_glob, folders), datetimeRebaseMode="CORRECTED")
         if all(map(self._is_local, folders)):
             self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
@@ -85,16 +90,29 @@ class SparkEngine:
 
     def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
         frame = _spark(frame) if files is None else _spark(frame).repartition(files)
-        frame.write.options(**_ROW_GROUPS).parquet(folder, compression="zstd")
+        self._save(frame, folder, _ROW_GROUPS | {"compression": "zstd"})
 
     def write_parts(self, frame: Frame, folder: str, column: str) -> None:
         together = self.sql(f"SELECT /*+ REBALANCE(`{column}`) */ * FROM {{rows}}", rows=frame)
-        together.write.options(**_ROW_GROUPS).partitionBy(column).parquet(folder, compression="zstd")
+        self._save(together, folder, _ROW_GROUPS | {"compression": "zstd"}, column)
 
     def keep(self, frame: Frame) -> DataFrame:
         frame, folder = _spark(frame), f"{self._work_dir}/{next(self._numbers)}"
-        frame.write.options(**_PLAIN).parquet(folder, compression="snappy")
+        self._save(frame, folder, _PLAIN | {"compression": "snappy"})
         return self.read([folder], to_arrow_schema(frame.schema))
+
+    def _save(self, frame: DataFrame, folder: str, options: dict[str, str], part: str | None = None) -> None:
+        """Write a frame. An object store renames by copying, so there the files must be shown to be the tasks'."""
+        made = None if self._is_local(folder) else Observation()
+        counted = frame.observe(made, functions.count("*").alias("n")) if made is not None else frame
+        counted.write.options(**options, **_COMMITTER).parquet(folder, partitionBy=part)
+        if made is not None:
+            reader = self.spark.read.options(**EVERY_FILE, recursiveFileLookup="true").schema("unread INT")
+            if (found := reader.parquet(escape_glob(folder)).count()) != made.get["n"]:
+                raise MtlsError(
+                    f"{folder} holds {found:,} rows, and the tasks that succeeded wrote {made.get['n']:,}."
+                    " Nothing was published. Run again."
+                )
 
     def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
         frame = _spark(frame)

@@ -11,13 +11,16 @@ from urllib.parse import urlsplit
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names
 from mtls_spark.formats.dates import AmbiguousDate, Moment, read_moment, url_date
-from mtls_spark.formats.record import Record, Row, Unreadable, printable
+from mtls_spark.formats.record import CUT_SHORT, DATED_BY_CRAWL, Record, Row, Unreadable, printable
 from mtls_spark.formats.streams import record_limit, too_large
 from mtls_spark.formats.values import as_label, as_text, first_value, is_missing
 from mtls_spark.text.cleaning import clean_line
 
 # Print editions and time zones put a page's date a little ahead of its crawl.
 _MAX_AHEAD_OF_CRAWL = timedelta(days=7)
+# Every later step holds many articles at once. This is the length of a long book.
+MAX_TEXT_CHARS = 2_000_000
+_MAX_LABEL_CHARS = 10_000  # of a title, an address, an id or an outlet's name
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.) ?\[\+?\d+ chars\]\s*$")
 _WHOLE_SENTENCES = re.compile(r".*(?:\s[a-z]{3}|[^\W\d]{5}|[a-z]{4}|\d|\))[.!?][\"”’']?(?=\s+[\"“‘…A-Z])", re.S)
 # A field called `published` may only say whether the article is.
@@ -37,6 +40,8 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
         for role in names.ROLES
     }
     url, title, input_id, source = (as_label(first_value(found[r]), config) for r in ("url", "title", "id", "source"))
+    if max(len(label or "") for label in (url, title, input_id, source)) > _MAX_LABEL_CHARS:
+        url, title, input_id, source = (label and label[:_MAX_LABEL_CHARS] for label in (url, title, input_id, source))
     title, source = (title and clean_line(title)) or None, (source and _clean_source(source)) or None
     if source and "://" in source:  # trafilatura's `source` is the page's address
         url, source = url or (source if source.rstrip("/").count("/") > 2 else None), _host(source)
@@ -71,7 +76,7 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
             raise Unreadable(f"implausible date: published on {published}, but crawled on {crawl.day}")
     except Unreadable as fault:
         faults.append(str(fault))
-    reason = row.reason if row.status else next(filter(None, faults + notes), None)
+    reason = row.reason if row.status else faults[0] if faults else "; ".join(filter(None, notes)) or None
     return Record(
         input_id=input_id,
         url=url,
@@ -101,9 +106,11 @@ def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tupl
         raise Unreadable("no text")
     if len(text) > record_limit(config):
         raise Unreadable(too_large(config))
+    if len(text) > MAX_TEXT_CHARS:
+        raise Unreadable(f"record too large: its text has over {MAX_TEXT_CHARS:,} characters")
     if _CUT_SHORT.search(text[-40:]):
         whole = _whole_part(text, as_text(row.get("description"), config) or "")
-        return whole or None, "text cut short by the export" + ("" if whole else ": not one sentence is whole")
+        return whole or None, f"{CUT_SHORT} by the export" + ("" if whole else ": not one sentence is whole")
     return text, "only the feed's summary" if "summary_detail" in row and text == row.get("summary") else None
 
 
@@ -125,7 +132,7 @@ def _stand_in_date(url: str | None, crawl: Moment | None, config: InputConfig) -
     if day := url_date(url):
         return day, "dated by its URL"
     if crawl and config.date_from_crawl:
-        return crawl.day, "dated by its crawl"
+        return crawl.day, DATED_BY_CRAWL
     raise Unreadable("no date")
 
 

@@ -16,7 +16,10 @@ from mtls_spark.text.pages.dating import edit_dates, publication_dates
 def page_row(html: bytes, content_type: str, known: dict[str, Any], position: str, config: InputConfig) -> Row:
     """Read a page. `known` holds what its WARC record or its folder says: `url`, `fetched` and `published`."""
     markup = decode_page(html, content_type)
-    page = from_html(markup, known.get("url"))
+    try:
+        page = from_html(markup, known.get("url"))
+    except Exception as error:  # whatever one page does to the parser, the next is still read
+        return Row(known, position, "rejected", f"the page's parser failed: {type(error).__name__}")
     text = page.text if page else markup[:4096]
     if len(re.findall("[\0-\x08\ufffd]", text)) > 2 + len(text) / 50:
         return Row(known, position, "rejected", "undecodable body: it is not text in the encoding that it declares")

@@ -6,6 +6,8 @@ from datetime import date
 from typing import Any
 
 DATED_BY_PAGE = "dated by the page:"
+DATED_BY_CRAWL = "dated by its crawl"
+CUT_SHORT = "text cut short"
 _MAX_REASON_CHARS = 600
 
 

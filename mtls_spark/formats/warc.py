@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import redirect_stderr, suppress
+from dataclasses import replace
 from typing import Any
 
 import urllib3
@@ -15,7 +16,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import streams
 from mtls_spark.formats.pages import page_row
-from mtls_spark.formats.record import Row, Unreadable, rejected
+from mtls_spark.formats.record import CUT_SHORT, Row, Unreadable, rejected
 from mtls_spark.text.pages.article import from_page_text
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # it warns of each URL with a space in it
@@ -67,7 +68,7 @@ def read_warc(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
             if records.err_count > errors:
                 yield rejected(f"record {number}", "damaged record: it is not as long as its WARC header says")
             elif body is not None:
-                yield _row(record, body, f"record {number}", config)
+                yield _noting_a_cut(record, _row(record, body, f"record {number}", config))
             if fault:
                 raise fault
     except (ArchiveLoadFailed, AttributeError):
@@ -75,6 +76,12 @@ def read_warc(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
     # warcio takes a record that is cut off before its HTTP headers for the end of the file.
     if records.offset < metered.tell():
         raise Unreadable(f"truncated file: it ends inside WARC record {number + 1}")
+
+
+def _noting_a_cut(record: Any, row: Row) -> Row:
+    if row.status or not record.rec_headers.get_header("WARC-Truncated"):
+        return row
+    return replace(row, reason="; ".join(filter(None, [f"{CUT_SHORT} by the crawler", row.reason])))
 
 
 def _read_past(records: WARCIterator) -> Unreadable | None:

@@ -1,12 +1,16 @@
 """Which day is today. The articles tell, and not the clock, so that the same records always give the same tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 from statistics import median
 
-AHEAD = "dated ahead of the crawl"  # the reason of an article that waits for its day
+AHEAD = "dated ahead of the crawl"  # the reason of an article past the horizon
+NOT_FRESH = "no date: only a fetch time, and nothing shows that the crawl then fetched fresh pages"
+FRESH_DAYS = 3  # a page that is fetched within so many days of its date is fresh
+_EVIDENCE_DAYS = 30
+_MISDATED_DAYS = 300  # past the horizon: so far ahead, the year is wrong
 _FEW = 5  # articles: more than these, close together, are believed whatever their date
 _THIN_AT_MOST = 25  # articles on a day that is too thin to believe
 _WITHOUT_PACE = 7  # days past today that are allowed where so few articles show no pace
@@ -25,7 +29,12 @@ class Day:
 @dataclass(frozen=True)
 class Today:
     day: date
-    horizon: date  # a later article waits. One between the two is used, since it may well be right.
+    horizon: date  # a later article is used, but does not show how far the crawl has come
+
+    @property
+    def last_used(self) -> date:
+        """A later article waits until the crawl comes near its day."""
+        return self.horizon + timedelta(days=min(_MISDATED_DAYS, (date.max - self.horizon).days))
 
 
 def find_today(days: Sequence[Day]) -> Today:
@@ -62,3 +71,12 @@ def find_today(days: Sequence[Day]) -> Today:
     long_gap = gaps[len(gaps) * 9 // 10]
     allowed = max(3 * long_gap - 2, _WITHOUT_PACE if total <= _FEW else 0)
     return Today(today, today + timedelta(days=min(allowed, (date.max - today).days)))
+
+
+def fetches_fresh_pages(day: date, fresh_shares: Mapping[date, float]) -> bool:
+    """Tell whether a fetch time on this day can date a page, from the share of fresh ones among each day's dated pages.
+
+    The nearest day with any decides.
+    """
+    near = (day + timedelta(days=way * gap) for gap in range(_EVIDENCE_DAYS + 1) for way in (-1, 1))
+    return next((fresh_shares[one] > 0.5 for one in near if one in fresh_shares), False)

@@ -88,8 +88,9 @@ class Baseline:
         return {table: engine.table(pa.Table.from_pylist(rows[table], BUILT[table])) for table in BUILT}
 
 
-def is_baseline(run: PublishedRun) -> bool:
-    return run.read("run", ["model"])["model"][0].as_py().startswith(_MARK)
+def baseline_of(run: PublishedRun) -> Baseline | None:
+    model = run.read("run", ["model"])["model"][0].as_py()
+    return Baseline(*model.removeprefix(_MARK).split(" + ")) if model.startswith(_MARK) else None
 
 
 def check_output(output: str) -> None:
@@ -98,7 +99,7 @@ def check_output(output: str) -> None:
     if not folder.is_ours():
         return
     newest = folder.newest()
-    if newest is None or not is_baseline(PublishedRun(folder, newest)):
+    if newest is None or not baseline_of(PublishedRun(folder, newest)):
         raise UsageError(
             f"{output} is in use, and its newest run is not a baseline's. Give the baseline a new --output"
             + (f", with {output} as its INPUT to use the records stored there." if newest else ".")

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from mtls_spark.config import Config, with_settings
+from mtls_spark.config import Config
 from mtls_spark.errors import UsageError
-from mtls_spark.store.corrections.takedowns import Ledger, read_ledger
+from mtls_spark.store.ballots import finish_ballots
+from mtls_spark.store.corrections.derived import record_derived
+from mtls_spark.store.corrections.takedowns import Ledger, inherit, read_ledger
 from mtls_spark.store.files import escape_glob
 from mtls_spark.store.folder import Commit, Folder
-from mtls_spark.store.integrity import find_lost_commits
+from mtls_spark.store.integrity import find_lost_commits, find_lost_corrections
 from mtls_spark.store.reader import PublishedRun
 
 
@@ -22,10 +24,13 @@ def open_base(folder: Folder, config: Config, incremental: bool) -> Commit | Non
         return None
     if lost := find_lost_commits(folder):
         raise lost[-1]
+    finish_ballots(folder)
     folder.commits()  # a damaged one is refused now, and not by the sweep at the end
     base = folder.newest()
     if base is None:
         return None
+    if lost := find_lost_corrections(folder, base):
+        raise lost[0]
     if base.incremental != incremental:
         maker = "`mtls run`" if base.incremental else "build_timelines"
         raise UsageError(f"{folder.root} was made by {maker}, which keeps its records otherwise. Give another folder.")
@@ -39,6 +44,15 @@ def open_base(folder: Folder, config: Config, incremental: bool) -> Commit | Non
     return base
 
 
+def newest_commit(output: str) -> Commit | None:
+    """Return the commit that a run would build on, if the folder has one."""
+    folder = Folder.at(str(output))
+    if not folder.is_ours():
+        return None
+    finish_ballots(folder)
+    return folder.newest()
+
+
 def existing_folder(output: str) -> Folder:
     folder = Folder.at(str(output))
     if not folder.is_ours():
@@ -46,20 +60,27 @@ def existing_folder(output: str) -> Folder:
     return folder
 
 
-def settings_of(commit: Commit | None) -> Config:
-    """Return a run's settings, but for any that this release no longer has."""
-    stored, known = json.loads(commit.settings) if commit else {}, asdict(Config())
-    pairs = {f"{s}.{k}": v for s, values in stored.items() for k, v in values.items() if k in known.get(s, ())}
-    return with_settings(Config(), pairs)
-
-
 def finished_ledger(other: PublishedRun) -> Ledger:
     """Read the takedowns of a folder that is given as input."""
+    if lost := find_lost_corrections(other.folder, other.commit):
+        raise lost[0]
     ledger = read_ledger(other.folder)
     if ledger.pending:
         root = other.folder.root
         raise UsageError(f"{root} has an unfinished takedown. Finish it first, with `mtls forget {root}`.")
     return ledger
+
+
+def derive(folder: Folder, source: PublishedRun) -> None:
+    """Tie a folder to one whose records it takes, so that the other's takedowns reach it, now and later."""
+    try:
+        record_derived(source.folder, folder)
+    except OSError as error:
+        raise UsageError(
+            f"{source.folder.root} must note where its records go, so that `mtls forget` can follow them, and it cannot"
+            f" be written: {error.strerror}. Run as a user who may write there, or give a copy of it."
+        ) from error
+    inherit(folder, finished_ledger(source))
 
 
 def _scope(scope: Mapping[str, Any]) -> str:

@@ -13,26 +13,28 @@ from mtls_spark.engine.cache import Cache
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
 from mtls_spark.method.edits import Edit
+from mtls_spark.pipeline.health import judge_night
 from mtls_spark.pipeline.ingest.inputs import list_inputs
 from mtls_spark.pipeline.ingest.parse import Intake
 from mtls_spark.pipeline.ingest.plan import InputPlan, parsing_digest, plan_input
 from mtls_spark.pipeline.ingest.records import Ingested, account_for_files, ingest
-from mtls_spark.pipeline.opening import finished_ledger, open_base
+from mtls_spark.pipeline.opening import derive, finished_ledger, open_base
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.publish.counts import Totals, count_articles, repeat_totals, write_run_table
 from mtls_spark.pipeline.publish.lineage import Lineage
 from mtls_spark.pipeline.publish.predecessor import HANDED_ON, read_predecessor, salvage_predecessor
 from mtls_spark.pipeline.publish.tables import repeat_tables, write_tables
+from mtls_spark.pipeline.remembered import told
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.pipeline.takedown import forgotten_ids, resolve_pending
-from mtls_spark.store.corrections.edits import forget_words, read_edits
-from mtls_spark.store.corrections.takedowns import Ledger, inherit, read_ledger, record_done
-from mtls_spark.store.folder import IRREPLACEABLE, Commit, Folder
+from mtls_spark.pipeline.takedown import erase_from_edits, finish_takedowns, resolve_pending
+from mtls_spark.store.corrections.edits import read_edits
+from mtls_spark.store.corrections.takedowns import Ledger, read_ledger
+from mtls_spark.store.folder import Commit, Folder, Night
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.release import code_digest
 from mtls_spark.store.schemas import RECORDS
-from mtls_spark.store.scrub import scrub
+from mtls_spark.store.scrub import nameless
 from mtls_spark.store.tables import OF_RUN
 from mtls_spark.store.transaction import LostRace, Transaction, mark_finished, was_interrupted
 from mtls_spark.store.upkeep import gather_scores, point_latest, retire_runs, since_last_night, sweep
@@ -88,7 +90,8 @@ def run(
     folder = Folder.at(str(output))
     base = open_base(folder, config, incremental=True)
     listed = list_inputs(inputs, folder)
-    ledgers = [finished_ledger(other) for other in listed.runs]
+    for other in listed.runs:
+        finished_ledger(other)
     plan = plan_input(listed, folder, base, config.input)
     stored = sum(segment.size for segment in base.segments if segment.kind == "records") if base else 0
     data_bytes = max(stored, sum(file.size for file in listed.files))
@@ -97,8 +100,8 @@ def run(
     with Runtime(config, engine, encoder, engine_name=engine_name, local=local, data_bytes=data_bytes) as runtime:
         runtime.encoder()
         folder.claim()
-        for ledger in ledgers:
-            inherit(folder, ledger)
+        for other in listed.runs:
+            derive(folder, other)
         outcome = publish_run(RunContext(config, runtime, progress or Progress(), builder, started), folder, base, plan)
         on_published(outcome.run)
     mark_finished(outcome.run)
@@ -150,10 +153,11 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
             if plan.records and not plan.incremental:
                 transaction.remove(transaction.segments("records"))
             blocklist = resolve_pending(segments, ledger)
-            intake = Intake(config.input, parsing_digest(config.input), arrivals + 1, blocklist)
+            stamps = {digest(file.path): file.stamp for file in plan.to_read}
+            intake = Intake(config.input, parsing_digest(config.input), arrivals + 1, blocklist, stamps)
             ingested = ingest(segments, plan, intake, new_settings=not (same_config or only_edits))
-            if ledger.pending and log.edits:
-                forget_words(transaction.folder, _forgotten(segments))
+            if ledger.asked and any(edit.text for edit in log.edits.values()):
+                erase_from_edits(segments)
                 log = read_edits(transaction.folder)
     if before and only_edits and before.segments("inputs") and before.is_intact("inputs"):
         transaction.copy_table("inputs", before)  # which files may be deleted is still true
@@ -184,13 +188,18 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
     progress.counts.update(ingested.counts | totals.counts)
     if lapsed := sum(effect.lapsed is not None for effect in lineage.edits):
         progress.counts["edits_lapsed"] = lapsed
-    described = {"settings": as_json(config), "model": context.runtime.encoder().name}
+    nights, alerts = _health(
+        context, transaction, plan, ledger, segments if ingested.new > ingested.replacing else None
+    )
+    described = {"settings": as_json(config), "model": context.runtime.encoder().name, "alerts": alerts}
     summary = write_run_table(transaction, context.started, described | counts | totals.columns, progress)
     if base is None:
         gather_scores(transaction.folder, transaction.number)
     parsed_with = {*(base.parsed_with if base else ()), *([parsing_digest(config.input)] if ingested.read else ())}
     published = transaction.commit(
         settings=as_json(config),
+        told=told(config),
+        nights=nights,
         # The next night must still do what new code asks of the records and the caches.
         config_digest=config_digest if same_config or not only_edits else "",
         **vars(lineage),
@@ -203,10 +212,18 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
     return Outcome(published, summary, ingested.faults, totals.causes, totals.ahead, rebuilt, unchanged)
 
 
-def _forgotten(segments: Segments) -> set[str]:
-    query = "SELECT article_id FROM {records} WHERE status = 'forgotten'"
-    found = (segments.engine.sql(query, records=segments.records(kind)) for kind in IRREPLACEABLE)
-    return {name for frame in found for name in segments.engine.collect(frame)["article_id"].to_pylist()}
+def _health(
+    context: RunContext, transaction: Transaction, plan: InputPlan, ledger: Ledger, segments: Segments | None
+) -> tuple[list[Night], list[str]]:
+    """Judge a night on a crawl. Any other run hands on the last one's alerts. `segments` is None if nothing is new."""
+    base, before = transaction.base, transaction.before
+    nights = base.nights if base else []
+    standing = (before.read("run", ["alerts"])["alerts"][0].as_py() or []) if before and before.is_intact("run") else []
+    standing = nameless(standing) if ledger.pending else standing
+    if not plan.of_crawl:
+        return nights, standing
+    tonight = Night(context.started.timestamp(), (base.arrivals if base else 0) + 1)
+    return judge_night(nights, tonight, (segments.engine, segments.records()) if segments else None, standing)
 
 
 def _start_engine(context: RunContext, transaction: Transaction) -> Segments:
@@ -239,19 +256,28 @@ def _tidy(context: RunContext, published: PublishedRun, ledger: Ledger) -> None:
     """Each step can be done again, so whatever a crash leaves undone here, the next run does."""
     folder, database = published.folder, context.config.run.catalog_database
     folder.make_spares()
-    point_latest(folder)
-    if database:
-        from mtls_spark.pipeline.views import register_in_catalog
+    try:
+        point_latest(folder)
+        if database:
+            from mtls_spark.pipeline.views import register_in_catalog
 
-        register_in_catalog(context.runtime.spark(), published, database)
+            register_in_catalog(context.runtime.spark(), published, database)
+    except (OSError, MtlsError):
+        if ledger.pending:  # nothing may keep a takedown from being finished
+            _clear_up(context, published, ledger)
+        raise
+    _clear_up(context, published, ledger)
+
+
+def _clear_up(context: RunContext, published: PublishedRun, ledger: Ledger) -> None:
+    folder = published.folder
     oldest = since_last_night(folder.commits(), context.config.run.keep_runs)[0].number
     retire_runs(folder, {*(number for number in folder.numbers() if number < oldest), *context.damaged_runs})
     sweep(folder)
     folder.delete(f"work/{published.run_id}/frames")
     if ledger.pending:
         context.progress.on_stage("forget", "earlier runs")
-        scrub(published, forgotten_ids(context.runtime.engine(folder, f"work/{published.run_id}"), published))
-        record_done(folder, ledger.pending)
+        finish_takedowns(context.runtime.engine(folder, f"work/{published.run_id}"), published, ledger)
     gather_scores(folder, folder.numbers()[0])
 
 

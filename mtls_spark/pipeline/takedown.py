@@ -1,61 +1,15 @@
-"""Finding the stored records that a takedown covers, and blanking them."""
-
-from collections.abc import Sequence
-from functools import partial
-
-import pyarrow as pa
+"""Carrying out takedowns in a run: blanking the stored records, and then erasing what quotes them."""
 
 from mtls_spark.engine.seam import Engine, Frame
-from mtls_spark.method.identity import IDENTIFYING
-from mtls_spark.pipeline.ingest.blocklist import Blocklist, id_key, identity_keys, text_signature
+from mtls_spark.pipeline.ingest.blocklist import Blocklist
+from mtls_spark.pipeline.reach import all_records, find_reach
 from mtls_spark.pipeline.segments import Segments
-from mtls_spark.store.corrections.takedowns import Ledger, Takedown, read_ledger, record_found
+from mtls_spark.store.corrections.edits import forget_words
+from mtls_spark.store.corrections.takedowns import Ledger, read_ledger, record_done, record_found
 from mtls_spark.store.folder import IRREPLACEABLE
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.schemas import ARTICLES, schema
+from mtls_spark.store.scrub import scrub
 from mtls_spark.store.tables import STORED_RECORDS
-
-_FOUND = schema("article_id keys:text[] signature")
-
-
-def all_records(engine: Engine, run: PublishedRun) -> Frame:
-    """Return the records whose words a folder may hold, the retired ones included."""
-    return engine.read(run.record_folders(*IRREPLACEABLE), STORED_RECORDS)
-
-
-def resolve(engine: Engine, run: PublishedRun | None, asked: Takedown) -> Takedown:
-    """Widen a request to the other versions of what it names and, unless they are kept, to the copies.
-
-    This comes before anything is blanked, since it is the last time that the texts can be seen.
-    """
-    keys = set(asked.keys)
-    if run is None:
-        return Takedown(sorted(keys), copies=asked.copies)
-    records = all_records(engine, run)
-
-    def find(rows: Frame, ids: Sequence[str] = ()) -> pa.Table:
-        step = partial(_named, Blocklist([Takedown(list(keys))]), frozenset(ids))
-        found = engine.collect(engine.map(rows, step, _FOUND))
-        keys.update(key for own in found["keys"].to_pylist() for key in own)
-        return found
-
-    names = engine.sql(f"SELECT {', '.join(IDENTIFYING)}, '' AS text FROM {{records}}", records=records)
-    named = find(names, asked.ids).select(["article_id"])
-    if not asked.copies or not named.num_rows:
-        return Takedown(sorted(keys), copies=asked.copies)
-    # The last run's groups hold copies of copies too, which a signature alone would miss.
-    groups = run.folders["articles"] if run.is_intact("articles") else []
-    group = engine.sql(
-        """WITH grouped AS (SELECT article_id, coalesce(duplicate_of, article_id) AS original FROM {articles}),
-                 wanted AS (SELECT original FROM grouped WHERE article_id IN (SELECT article_id FROM {named}))
-            SELECT article_id FROM grouped WHERE original IN (SELECT original FROM wanted)""",
-        articles=engine.read(groups, ARTICLES),
-        named=engine.table(named),
-    )
-    members = [*named["article_id"].to_pylist(), *engine.collect(group)["article_id"].to_pylist()]
-    texts = engine.sql(f"SELECT {', '.join(IDENTIFYING)}, text FROM {{records}}", records=records)
-    signatures = find(texts, [id_key(member) for member in members])["signature"].drop_null().unique()
-    return Takedown(sorted(keys), signatures=sorted(signatures.to_pylist()))
 
 
 def resolve_pending(segments: Segments, ledger: Ledger) -> Blocklist:
@@ -65,7 +19,7 @@ def resolve_pending(segments: Segments, ledger: Ledger) -> Blocklist:
     engine, transaction, folder = segments.engine, segments.transaction, segments.transaction.folder
     for name in ledger.pending:
         if name not in ledger.found:
-            record_found(folder, name, resolve(engine, transaction.before, ledger.asked[name]))
+            record_found(folder, name, find_reach(engine, transaction.before, ledger.asked[name]).takedown)
     blocklist = Blocklist(read_ledger(folder).in_force)
     for kind in IRREPLACEABLE:
         if stored := transaction.segments(kind):
@@ -73,18 +27,22 @@ def resolve_pending(segments: Segments, ledger: Ledger) -> Blocklist:
     return blocklist
 
 
-def forgotten_ids(engine: Engine, run: PublishedRun) -> pa.Array:
+def erase_from_edits(segments: Segments) -> None:
+    """Erase the forgotten words that edits hold. An edit may have been made while a takedown was under way."""
+    gone = [name for kind in IRREPLACEABLE for name in _forgotten(segments.engine, segments.records(kind))]
+    forget_words(segments.transaction.folder, set(gone))
+
+
+def finish_takedowns(engine: Engine, published: PublishedRun, ledger: Ledger) -> None:
+    """Scrub the kept runs, once a run without the articles is published."""
+    records = all_records(engine, published)
+    gone = _forgotten(engine, records)
+    files = engine.collect(engine.sql("SELECT DISTINCT file FROM {records} WHERE file IS NOT NULL", records=records))
+    scrub(published, gone, files["file"].to_pylist())
+    forget_words(published.folder, set(gone))
+    record_done(published.folder, ledger.pending)
+
+
+def _forgotten(engine: Engine, records: Frame) -> list[str]:
     query = "SELECT article_id FROM {records} WHERE status = 'forgotten'"
-    ids = engine.collect(engine.sql(query, records=all_records(engine, run)))["article_id"]
-    return ids.cast(pa.string()).combine_chunks()
-
-
-def _named(blocklist: Blocklist, ids: frozenset[str], records: pa.Table) -> pa.Table:
-    rows = []
-    for row in records.to_pylist():
-        if blocklist.names(row) or any(id_key(row[name]) in ids for name in ("article_id", "input_id")):
-            sketch = text_signature(row)
-            rows.append(
-                {"article_id": row["article_id"], "keys": identity_keys(row), "signature": sketch and sketch.hex()}
-            )
-    return pa.Table.from_pylist(rows, _FOUND)
+    return engine.collect(engine.sql(query, records=records))["article_id"].to_pylist()

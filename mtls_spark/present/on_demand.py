@@ -51,16 +51,19 @@ def timeline_of_story(run: PublishedRun, story: Story, limits: Limits) -> Story:
         return _rewritten(run, database, story, select(database, _OF_STORY, story=story.timeline_id), limits)
 
 
-def timeline_about(run: PublishedRun, query: Query, limits: Limits) -> tuple[Story, Subject]:
-    """Make a timeline from all the run's articles, in a story or not."""
+def timeline_about(run: PublishedRun, queries: Sequence[Query], limits: Limits) -> tuple[Story, list[Subject]]:
+    """Make a timeline of any of some subjects, from all the run's articles that are not hidden, in a story or not."""
     with connect(run, _TABLES) as database:
-        subject = find_subject(database, query)
-        if not subject.sentences:
-            passing = f" It comes up in passing in {counted(subject.passing, 'article')}." if subject.passing else ""
-            advice = plain(", ".join(subject.namesakes)) or "other words"
-            raise UsageError(f"No article in run {run.run_id} is about {subject.title!r}.{passing} Try {advice}.")
-        blank = Story(timeline_id="", rank=None, name=subject.title, headline=subject.title)
-        return _rewritten(run, database, blank, subject.sentences, limits), subject
+        subjects = [find_subject(database, query) for query in queries]
+        sentences = {row["sentence_id"]: row for subject in subjects for row in subject.sentences}
+        title = " or ".join(dict.fromkeys(one.title for one in subjects if one.sentences or not sentences))
+        if not sentences:
+            n = sum(subject.passing for subject in subjects)
+            passing = f" It comes up in passing in {counted(n, 'article')}." if n else ""
+            advice = plain(", ".join(name for subject in subjects for name in subject.namesakes)) or "other words"
+            raise UsageError(f"No article in run {run.run_id} is about {title!r}.{passing} Try {advice}.")
+        blank = Story(timeline_id="", rank=None, name=title, headline=title)
+        return _rewritten(run, database, blank, [sentences[name] for name in sorted(sentences)], limits), subjects
 
 
 def _rewritten(

@@ -11,6 +11,7 @@ import duckdb
 
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.present.safe import plain
+from mtls_spark.store.aliases import without_backslash
 from mtls_spark.store.reader import PublishedRun
 
 _BATCH = 2048
@@ -71,7 +72,7 @@ def _create_view(database: duckdb.DuckDBPyConnection, run: PublishedRun, table: 
     empty = database.from_arrow(run.schemas[table].empty_table())
     nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in zip(empty.columns, empty.types, strict=True))
     columns = ", ".join(f'"{name}"' for name in empty.columns)
-    paths = ", ".join("'" + glob.escape(str(file)).replace("'", "''") + "'" for file in files)
+    paths = ", ".join("'" + glob.escape(without_backslash(str(file))).replace("'", "''") + "'" for file in files)
     # Joined by name to an empty table, the files of any release show exactly the public columns.
     database.execute(f"""
         CREATE VIEW "{table}" AS SELECT {columns} FROM (

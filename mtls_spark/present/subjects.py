@@ -8,6 +8,7 @@ from functools import cache
 
 from duckdb import DuckDBPyConnection
 
+from mtls_spark.method.edits import HIDDEN
 from mtls_spark.present.sql import select
 from mtls_spark.present.stories import Row
 from mtls_spark.present.words import Query, folded, stem, words_of
@@ -23,9 +24,9 @@ _FIRST_WORDS, _OTHER_CASE = 0.33, 0.1
 _NAMESAKES, _RIVAL = 3, 0.05  # so many other names are listed, if they have this share of the chosen one's articles
 
 _HOLDS = "contains(replace(strip_accents(lower({column})), '.', ''), strip_accents(lower($word)))"
-_SENTENCES = """
+_SENTENCES = f"""
     SELECT s.*, coalesce(a.title, '') AS title FROM sentences s JOIN articles a USING (article_id)
-    WHERE a.status = 'used' AND {} ORDER BY s.sentence_id"""
+    WHERE a.status = 'used' AND a.unplaced IS DISTINCT FROM '{HIDDEN}' AND {{}} ORDER BY s.sentence_id"""
 _HOLDING = _SENTENCES.format(_HOLDS.format(column="s.text"))
 _OF_NAME = _SENTENCES.format("article_id IN (SELECT article_id FROM entities WHERE list_contains($names, entity))")
 _NAMES = f"""

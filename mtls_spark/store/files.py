@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
 TEMPORARY = ".mtls-"  # starts the name of a file that is still being written
+_NO_LINKS = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EXDEV)
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,9 @@ class LocalFiles:
                 self.delete(os.path.join(folder, f".{name}.crc"))  # Hadoop would check the new file against it
                 os.replace(temporary, path)
             _sync(folder)
+        except OSError as error:
+            error.filename = error.filename or path  # a write to an open file does not say which disk is full
+            raise
         finally:
             self.delete(temporary)
 
@@ -162,11 +166,16 @@ class LocalFiles:
         _sync(os.path.dirname(folder))
 
     def link(self, path: str, target: str) -> None:
-        """Point a symbolic link at `target`, in one step."""
+        """Point a symbolic link at `target`, in one step. On a disk that has no links, leave nothing at `path`."""
         temporary = temporary_beside(path)
-        os.symlink(target, temporary)
         if not os.path.islink(path):
             self.delete(path)  # a copy of the folder may have turned the link into a folder
+        try:
+            os.symlink(target, temporary)
+        except OSError as error:
+            if error.errno not in _NO_LINKS:
+                raise
+            return self.delete(path)
         os.replace(temporary, path)
 
 
@@ -174,7 +183,7 @@ def _link_new(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError as error:
-        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+        if error.errno not in _NO_LINKS:
             raise
         # No hard links here (FAT, many FUSE mounts), so this is a check and then a rename.
         if os.path.lexists(target):

@@ -13,15 +13,17 @@ import pyarrow.parquet as pq
 
 from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.method.edits import Effect
+from mtls_spark.store import ballots
 from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.locate import locate
+from mtls_spark.text.digest import digest
 
 FORMAT_VERSION = 2
 MARKER = "mtls-spark.json"
 IRREPLACEABLE = ("records", "retired")  # the kinds of segment that nothing can rebuild
 MANIFEST_KIND = "files"
 # Folders of small JSON files that are written once and that nothing can rebuild. Each file has a copy under SPARES.
-SEALED_AREAS = ("commits", "takedowns", "edits")
+SEALED_AREAS = ("commits", "takedowns", "edits", "derived")
 SPARES = "spares"
 _FORMAT_1_KEYS = {"recipe": "config_digest", "remembers": "incremental"}
 _HARMLESS = ("lost+found", ".DS_Store", ".gitkeep", ".keep")
@@ -49,6 +51,16 @@ class Segment:
         return Segment(**{**record, "files": tuple(StoredFile(**file) for file in record.get("files", ()))})
 
 
+@dataclass(frozen=True)
+class Night:
+    """How many new records a run on a crawl brought. `started` is in seconds since the epoch."""
+
+    started: float
+    run_number: int
+    usable: int = 0
+    unusable: int = 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Commit:
     """The record that publishes a run. It names all that the next run builds on."""
@@ -60,6 +72,10 @@ class Commit:
     segments: list[Segment]
     tables: list[Segment] = field(default_factory=list)  # those in the run's own folder
     settings: str
+    told: dict[str, Any] | None = None  # the settings that differ from the defaults. Formats 1 and 2 do not say.
+    folder_id: str = ""
+    corrections: list[str] = field(default_factory=list)  # the files of `Folder.corrections` that must still be there
+    nights: list[Night] = field(default_factory=list)  # the last few
     config_digest: str = ""  # of all but the records that shapes the tables
     story_ids: list[tuple[str, str]] = field(default_factory=list)  # provisional and lasting, where they differ
     ancestors: list[str] = field(default_factory=list)  # the ids of the last few runs that it builds on
@@ -128,6 +144,11 @@ class Folder:
 
     def sealed_names(self, area: str) -> list[str]:
         return [name for name in self.names(area) if name.endswith(".json") and not name.startswith(".")]
+
+    def corrections(self) -> list[str]:
+        """List the paths of the takedowns, edits and notes of derived folders: all that a run could not do without."""
+        names = (f"{area}/{name}" for area in SEALED_AREAS[1:] for name in self.sealed_names(area))
+        return [path for path in names if not path.endswith(".done.json")]
 
     def complete_names(self, area: str) -> list[str]:
         """List an area from which nothing is ever removed. Raise Damaged if a spare shows a file to be lost."""
@@ -213,6 +234,9 @@ class Folder:
             record["segments"] = [Segment.from_json(segment) for segment in record["segments"]]
             record["tables"] = [Segment.from_json(table) for table in record.get("tables", ())]
             record["edits"] = [Effect(**effect) for effect in record.get("edits", ())]
+            record["nights"] = [Night(**night) for night in record.get("nights", ())]
+            record.setdefault("corrections", [f"edits/{effect.number:06d}.json" for effect in record["edits"]])
+            record.setdefault("folder_id", digest(self.root))
             for pairs in ("story_ids", "unedited_ids"):
                 record[pairs] = [tuple(pair) for pair in record.get(pairs, ())]
             return Commit(**{spec.name: record[spec.name] for spec in fields(Commit) if spec.name in record})
@@ -238,7 +262,7 @@ class Folder:
 
     def add_commit(self, commit: Commit) -> None:
         """Publish a run, or raise FileExistsError if another has taken its number."""
-        self.write_sealed(commit_path(commit.number), asdict(commit))
+        ballots.create(self, commit_path(commit.number), asdict(commit))
 
     def _check_version(self, version: int) -> None:
         if version > FORMAT_VERSION:

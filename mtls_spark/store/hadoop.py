@@ -18,7 +18,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from mtls_spark.errors import MtlsError
-from mtls_spark.store.files import Entry, temporary_beside
+from mtls_spark.store.files import TEMPORARY, Entry, temporary_beside
 from mtls_spark.store.jvm import VERBOSE, find_java, why_not_started
 from mtls_spark.store.machine import default_memory_mb, environment
 
@@ -26,6 +26,7 @@ _CHUNK = 1 << 20  # bytes that cross from the JVM in one call
 # Here an upload appears whole or not at all, while a rename is a copy and a delete.
 _OBJECT_STORES = ("s3", "s3a", "s3n", "gs")
 _IF_ABSENT = "fs.option.create.conditional.overwrite"  # S3A from Hadoop 3.4.2: the store itself refuses a second upload
+_NEXT = f"{TEMPORARY}next-"  # starts the name of a whole file that is about to replace another
 
 Failure = Callable[[int, str, str], Exception]  # as OSError: from a number, a cause and a path
 
@@ -119,7 +120,9 @@ class HadoopFiles:
 
     def children(self, folder: str) -> list[Entry]:
         with contextlib.suppress(FileNotFoundError), self._at(folder) as (system, place):
-            return sorted(map(_entry, system.listStatus(place)), key=lambda entry: entry.path)
+            entries = sorted(map(_entry, system.listStatus(place)), key=lambda entry: entry.path)
+            replaced = [f"{folder}/{one.name.removeprefix(_NEXT)}" for one in entries if one.name.startswith(_NEXT)]
+            return self.children(folder) if any(map(self._adopt, replaced)) else entries
         return []
 
     def glob(self, pattern: str) -> list[Entry]:
@@ -127,8 +130,13 @@ class HadoopFiles:
             return sorted(map(_entry, system.globStatus(place) or ()), key=lambda entry: entry.path)
 
     def open(self, path: str) -> BinaryIO:
-        with self._at(path) as (system, place):
-            size, stream = system.getFileStatus(place).getLen(), system.open(place)
+        try:
+            with self._at(path) as (system, place):
+                size, stream = system.getFileStatus(place).getLen(), system.open(place)
+        except FileNotFoundError:
+            if not self._adopt(path):
+                raise
+            return self.open(path)
         fetch = functools.partial(self._fetch, path, stream)
         return io.BufferedReader(_Stream(size, fetch, stream.close), _CHUNK)
 
@@ -181,17 +189,27 @@ class HadoopFiles:
         temporary = temporary_beside(path)
         try:
             self._upload(draft, temporary, exclusive=False)
-            with self._at(path) as (system, place):
-                if not exclusive and system.exists(place):
-                    options = SparkContext._gateway.new_array(self._fs.Options.Rename, 1)  # type: ignore[union-attr]
-                    options[0] = self._fs.Options.Rename.OVERWRITE
-                    context = self._fs.FileContext.getFileContext(system.getUri(), self._conf)
-                    context.rename(self._path(temporary), place, options)
-                elif not system.rename(self._path(temporary), place):  # HDFS refuses, in one step, if it is taken
-                    raise OSError(errno.EIO, "The file system refused a rename", path)
-        except BaseException:
+            if exclusive or not self.stat(path):
+                return self.move(temporary, path)  # HDFS refuses, in one step, if it is taken
+            self.delete(_successor(path))
+            self.move(temporary, _successor(path))
+        finally:
             self.delete(temporary)
-            raise
+        # On Azure this is a delete and then a rename. After a failure between the two, `_adopt` does the rest.
+        self._rename_over(_successor(path), path)
+
+    def _rename_over(self, source: str, target: str) -> None:
+        with self._at(target) as (system, place):
+            options = SparkContext._gateway.new_array(self._fs.Options.Rename, 1)  # type: ignore[union-attr]
+            options[0] = self._fs.Options.Rename.OVERWRITE
+            self._fs.FileContext.getFileContext(system.getUri(), self._conf).rename(self._path(source), place, options)
+
+    def _adopt(self, path: str) -> bool:
+        """Put a missing file's successor in its place, if it has one."""
+        if self.stat(_successor(path)) is None or self.stat(path):
+            return False
+        self.move(_successor(path), path)
+        return True
 
     def copy(self, source: str, target: str) -> None:
         with self._at(source) as (system, place):
@@ -210,6 +228,11 @@ class HadoopFiles:
 
     def flush(self, folder: str) -> None:
         """A closed file is as durable as Hadoop can make it."""
+
+
+def _successor(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{_NEXT}{name}"
 
 
 def _entry(status: Any) -> Entry:

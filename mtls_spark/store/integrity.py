@@ -5,13 +5,13 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import BinaryIO
 
 from mtls_spark.errors import Damaged
-from mtls_spark.store.folder import SPARES, Folder, Segment, StoredFile, commit_path, table_path
+from mtls_spark.store.folder import SPARES, Commit, Folder, Segment, StoredFile, commit_path, table_path
 
 RUN_AREAS = ("runs", "texts", "store", "work")  # where a run writes, under names that start with its id
 _RUN_NAME = re.compile(r"((\d{6,})-[0-9a-z]+)(-\d+(-[\w-]+)?)?")
@@ -85,6 +85,18 @@ def find_lost_commits(folder: Folder) -> list[Damaged]:
             lost = {last}
         if not lost or folder.numbers() == numbers:  # or else another run has published meanwhile
             return [Damaged(folder.root, commit_path(number), "is missing") for number in sorted(lost)]
+
+
+def find_lost_corrections(folder: Folder, commit: Commit) -> list[Damaged]:
+    """Look for takedowns and edits that a run knew, and that are gone."""
+    return [
+        Damaged(folder.root, path, "is missing") for path in sorted({*commit.corrections} - {*folder.corrections()})
+    ]
+
+
+def without_corrections(commit: Commit, lost: Iterable[Damaged]) -> Commit:
+    """Return a commit to build on that has given these up."""
+    return replace(commit, corrections=sorted({*commit.corrections} - {one.path for one in lost}))
 
 
 def last_published(folder: Folder, newest: int) -> int | None:

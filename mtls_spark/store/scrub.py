@@ -3,7 +3,8 @@
 Each file is replaced in one step, a batch at a time, so a run stays readable throughout and a second pass is harmless.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +14,7 @@ from mtls_spark.store.files import TEMPORARY
 from mtls_spark.store.folder import Folder, table_path
 from mtls_spark.store.integrity import revising, verify
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.tables import OF_RUN
+from mtls_spark.store.tables import OF_RUN, OUTLET_COLLAPSED
 
 REASON = "taken down"
 NO_HEADLINE = "(forgotten)"
@@ -31,9 +32,12 @@ def blanked(rows: pa.Table, gone: pa.ChunkedArray | pa.Array) -> pa.Table:
     return rows
 
 
-def scrub(newest: PublishedRun, gone: pa.Array) -> None:
-    """Remove the articles with these ids from every kept run. `newest` was built without them."""
-    folder = newest.folder
+def scrub(newest: PublishedRun, ids: Sequence[str], files: Sequence[str]) -> None:
+    """Remove the articles with these ids from every kept run.
+
+    `newest` was built without them, and `files` are the input files from which it still holds a record.
+    """
+    folder, gone = newest.folder, pa.array(ids, pa.string())
     names = {row["timeline_id"]: row for row in newest.read("timelines").to_pylist()}
     successors = newest.read("timeline_ids").to_pylist()
     mended = {row["timeline_id"]: names[row["current_id"]] for row in successors if row["current_id"] in names}
@@ -44,6 +48,9 @@ def scrub(newest: PublishedRun, gone: pa.Array) -> None:
         _drop(folder, texts.path, "article_id", gone)
     for run in runs:
         run.verify(*OF_RUN)
+        _rewrite(folder, table_path(run.run_id, "inputs"), partial(_without_names, pa.array(files, pa.string())))
+        if (alerts := run.read("run", ["alerts"])["alerts"][0].as_py()) and alerts != nameless(alerts):
+            _rewrite(folder, table_path(run.run_id, "run"), _without_outlets)
         _scrub_run(run, gone, mended)
 
 
@@ -66,7 +73,6 @@ def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[s
         _rewrite(folder, place(table), lambda rows: _renamed(rows, renamed), touched)
     headlines = run.read("timelines", ["headline"])["headline"].combine_chunks()
     _rewrite(folder, place("changes"), lambda rows: _without_quotes(rows, gone, headlines))
-    _rewrite(folder, place("inputs"), _without_single_names)
     _drop(folder, place("mentions"), "sentence_id", sentences)
     for table in ("entries", "developments", "entities"):
         _drop(folder, place(table), "article_id", gone)
@@ -83,9 +89,19 @@ def _renamed(table: pa.Table, names: Mapping[str, Mapping[str, str]]) -> pa.Tabl
     return pa.Table.from_pylist(rows, table.schema)
 
 
-def _without_single_names(inputs: pa.Table) -> pa.Table:
-    """A file of one article may be named after it, and nothing says which article that was."""
-    return _put(inputs, "file", pc.equal(inputs["records"], 1), pa.scalar(None, pa.string()))
+def _without_names(kept: pa.Array, inputs: pa.Table) -> pa.Table:
+    """A file may be named after its article. It keeps its name only if it is known to hold another."""
+    unknown = pc.or_(pc.equal(inputs["records"], 1), pc.invert(pc.is_in(inputs["file"], kept)))
+    return _put(inputs, "file", unknown, pa.scalar(None, pa.string()))
+
+
+def nameless(alerts: Sequence[str]) -> list[str]:
+    """Leave out the alerts that name an outlet, which may be a forgotten one."""
+    return [alert for alert in alerts if not alert.startswith(OUTLET_COLLAPSED)]
+
+
+def _without_outlets(run: pa.Table) -> pa.Table:
+    return pa.Table.from_pylist([row | {"alerts": nameless(row["alerts"])} for row in run.to_pylist()], run.schema)
 
 
 def _without_quotes(changes: pa.Table, gone: pa.Array, headlines: pa.Array) -> pa.Table:

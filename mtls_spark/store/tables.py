@@ -19,17 +19,19 @@ EVALUATION = schema("run_id timeline_id reference view metric precision:float re
 
 # Counts of this run's own work, and then totals over all that the folder holds.
 RUN_COUNTS = (
-    *("files_read", "files_skipped", "files_faulty", "files_not_stored", "records_read", "records_repeated"),
+    *("files_read", "files_skipped", "files_faulty", "files_cut_off", "files_not_stored"),
+    *("records_read", "records_repeated"),
     *(f"records_{status}" for status in STATUSES),
     *("sentences_embedded", "blocks_clustered", "ap_fallbacks"),
     *("total_records", *(f"total_{status}" for status in STATUSES), "total_timelines", "total_entries"),
     "total_unplaced",
 )
+OUTLET_COLLAPSED = "an outlet has collapsed"  # starts an alert that names it
 RUN = pa.schema(
     [
         *schema("run_id number:int previous_run_id format_version:int package_version"),
         ("started", pa.timestamp("us", "UTC")),
-        *schema("seconds:float settings model newest_published:date"),
+        *schema("seconds:float settings model newest_published:date alerts:text[]"),
         *((name, pa.int64()) for name in RUN_COUNTS),
         ("counts", pa.map_(pa.string(), pa.int64())),
         ("stage_seconds", pa.map_(pa.string(), pa.float64())),
@@ -49,5 +51,6 @@ OF_RUN = {
 SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2, "inputs": 2}
 PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}
 
-# A stored record. `origin` stands for its file and `parsed_with` for the readers and their settings, both as digests.
+# A stored record. `origin` is a digest of its file's path and first bytes and, from format 3, then one of the file's
+# size and time. `parsed_with` is a digest of the readers and their settings.
 STORED_RECORDS = pa.schema([*RECORDS, *schema("origin parsed_with")])

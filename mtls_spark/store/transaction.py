@@ -1,7 +1,7 @@
 """A run's files, from the first write to the commit.
 
-There are no locks. A transaction is named after the number that it wants, and writes only under that name. The first
-to create the commit record of that number wins, so a dead one blocks nobody.
+There are no locks. A transaction is named after the number that it wants, and writes only under that name. The one
+whose commit record gets that number wins, so a dead one blocks nobody.
 """
 
 import contextlib
@@ -46,6 +46,7 @@ class Transaction:
         self._tables: dict[str, Segment] = {}
         self._verified: set[str] = set()
         self._written = 0
+        self._proposed = False  # from then on, another run may finish its commit
         self._notes = count()
 
     def __enter__(self) -> Self:
@@ -72,7 +73,8 @@ class Transaction:
             newest = self.folder.newest()
             if newest is not None and newest.number >= self.number:
                 sweep(self.folder)
-            if self.run_id not in (commit.run_id for commit in self.folder.commits()):
+            undecided = self._proposed and (newest is None or newest.number < self.number)
+            if not undecided and self.run_id not in (commit.run_id for commit in self.folder.commits()):
                 self.folder.delete(f"runs/{self.run_id}")
                 self.folder.delete(f"{self.work}/frames")
         beaten = newest and newest.number >= self.number and newest.run_id != self.run_id
@@ -202,11 +204,13 @@ class Transaction:
             texts=[segment.path for segment in self.segments("texts")],
             segments=list(self._segments.values()),
             tables=[self._tables[name] for name in sorted(self._tables)],
+            folder_id=(self.base and self.base.folder_id) or secrets.token_hex(10),
+            corrections=sorted({*self.folder.corrections(), *(self.base.corrections if self.base else ())}),
             ancestors=[self.base.run_id, *self.base.ancestors][:_ANCESTORS] if self.base else [],
             **fields,
         )
         self._check_ahead()
-        created = False
+        created, self._proposed = False, True
         with contextlib.suppress(FileExistsError):
             self.folder.add_commit(commit)
             created = True

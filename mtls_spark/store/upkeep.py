@@ -1,6 +1,5 @@
 """What follows a commit: the `latest` link, retention, and the removal of what no kept run needs."""
 
-import contextlib
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -25,8 +24,7 @@ def point_latest(folder: Folder) -> None:
         return
     pointed = None
     while (newest := folder.newest()) and newest.run_id != pointed:
-        with contextlib.suppress(PermissionError, NotImplementedError):  # a disk without symbolic links
-            folder.files.link(folder.path("latest"), f"runs/{newest.run_id}")
+        folder.files.link(folder.path("latest"), f"runs/{newest.run_id}")
         pointed = newest.run_id
 
 

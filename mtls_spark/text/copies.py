@@ -1,4 +1,4 @@
-"""Recognize copies of an article: the same page under another URL, or the same text lightly edited.
+"""Recognize copies of an article: the same text, or the same lightly edited.
 
 A signature holds MinHash band keys, which bring likely copies together without comparing all pairs, and a sample
 of the text's three-word shingles with the place of each. The places tell an edited copy, whose differences are
@@ -7,7 +7,6 @@ scattered, from another article inside the same header and footer, which has a p
 
 import re
 import zlib
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import numpy as np
 
@@ -83,6 +82,12 @@ def are_copies(a: bytes, b: bytes) -> bool:
     return a == b or bool(copies_of(a, np.frombuffer(b, np.uint8)[None, :])[0])
 
 
+def is_part_of(a: bytes, b: bytes) -> bool:
+    """Tell whether most of one text stands in another. A shingle below the least in the other's bin cannot."""
+    ours, theirs = (np.frombuffer(sketch, _LAYOUT)["values"][0] for sketch in (a, b))
+    return bool((ours < theirs).sum() < (ours == theirs)[ours != _EMPTY].sum())
+
+
 def copies_of(a: bytes, others: np.ndarray) -> np.ndarray:
     """Apply `are_copies` to `a` and each row of `others`, a uint8 array of signatures."""
     theirs = np.ascontiguousarray(others, np.uint8).reshape(-1, SIGNATURE_BYTES).view(_LAYOUT)[:, 0]
@@ -119,29 +124,3 @@ def _own_runs(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     gaps = np.cumsum((ours == theirs) & (ours != _EMPTY), axis=1) + np.arange(len(a))[:, None] * (_BINS + 1)
     # A shingle below the least in the other text's bin cannot be in that text.
     return np.bincount(gaps[ours < theirs], minlength=len(a) * (_BINS + 1)).reshape(len(a), -1)
-
-
-_TRACKING = re.compile(
-    r"(?:utm|at|ns|mc|pk|mtm|hsa|itm|guce|wt|oly|vero)[_.].*|_hs\w+|_ga|_gl|__twitter_impression"
-    r"|(?:fb|g|d|ms|y|tw|tt)clid|[gw]braid|igshid|mkt_tok|cmp|cmpid|ocid|ncid|icid|intcmp|ito|smid|smtyp|xtor|mbid"
-    r"|ref|ref_src|ref_url|referrer|share|sharetype|rss|feedtype|feedname|partner|emc|ftag|taid|guccounter"
-    r"|amp|outputtype|phpsessid|jsessionid",
-    re.I,
-)
-
-
-def canonical_url(url: str) -> str:
-    """Spell a page's address in one way: no scheme, `www`, fragment, trailing slash or tracking parameters."""
-    url = url.strip()
-    try:
-        parts = urlsplit(url if "://" in url or url.startswith("//") else "//" + url)
-        host = (parts.hostname or "").removeprefix("www.").rstrip(".")
-        port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
-    except ValueError:
-        return url
-    pairs = parse_qsl(parts.query.replace("&amp;", "&"), keep_blank_values=True, encoding="latin-1")
-    query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0])), errors="replace")
-    path = unquote(parts.path.partition(";jsessionid=")[0], errors="backslashreplace").rstrip("/")
-    # In a single-page site, a fragment such as `#!/story/7` is the page's address.
-    route = "#" + parts.fragment if parts.fragment.startswith(("!", "/")) else ""
-    return host + port + path + ("?" + query if query else "") + route

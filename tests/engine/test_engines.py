@@ -35,7 +35,7 @@ def rows(engine, frame):
 
 def test_every_type_survives_a_folder_with_an_awkward_name(engine, tmp_path):
     given = [ROW, dict.fromkeys(ROW)]
-    folder = str(tmp_path / "it's [1] {a,b}*" / "n=5")
+    folder = str(tmp_path / "it's [1] {a,b}* c\\d" / "n=5")
     engine.write(engine.keep(engine.table(pa.Table.from_pylist(given, TYPES))), folder)
     assert rows(engine, engine.read([folder], TYPES)) == sorted(given, key=str)
     assert engine.count(engine.read([folder], TYPES)) == 2

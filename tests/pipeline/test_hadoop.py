@@ -56,9 +56,9 @@ def test_the_documented_recipe_works_in_spark_sql(spark, second_night):
 
 def test_an_article_is_found_and_scrubbed_from_the_runs(spark, disk, second_night):
     entry = rows(f"{MOUNT}/out", "entries", 1)[0]
-    matches = preview(f"{MOUNT}/out", request(urls=[entry["url"]]), Config())
-    assert entry["article_id"] in matches["article_id"].to_pylist()
-    scrub(open_run(f"{MOUNT}/out"), matches["article_id"].combine_chunks())
+    matches = [row["article_id"] for row in preview(f"{MOUNT}/out", request(urls=[entry["url"]]), Config()).records]
+    assert entry["article_id"] in matches
+    scrub(open_run(f"{MOUNT}/out"), matches, [])
     assert entry["url"] not in everything_in(disk / "out/runs")
     assert spark.read.parquet(*second_night.run.folders["articles"]).where("status = 'forgotten'").count()
 

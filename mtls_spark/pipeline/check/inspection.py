@@ -8,7 +8,7 @@ from typing import Any
 from mtls_spark.errors import Damaged
 from mtls_spark.pipeline.opening import existing_folder
 from mtls_spark.store.folder import IRREPLACEABLE, SEALED_AREAS, SPARES, Commit, Folder, Segment
-from mtls_spark.store.integrity import find_damage, find_lost_commits
+from mtls_spark.store.integrity import find_damage, find_lost_commits, find_lost_corrections
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.tables import OF_RUN
 
@@ -20,6 +20,7 @@ class Inspection:
     folder: Folder
     commits: list[Commit]  # those that can be read
     bookkeeping: list[Damaged]  # the marker, commit records, takedowns, edits and their spares
+    corrections: list[Damaged] = field(default_factory=list)  # takedowns and edits that are gone with their spares
     records: list[Damaged] = field(default_factory=list)
     caches: list[Damaged] = field(default_factory=list)
     runs: dict[int, list[Damaged]] = field(default_factory=dict)  # by the run's number
@@ -30,7 +31,7 @@ class Inspection:
     @property
     def damage(self) -> list[Damaged]:
         tables = (one for found in self.runs.values() for one in found)
-        found = [*self.bookkeeping, *self.records, *self.caches, *tables, *self.scores]
+        found = [*self.bookkeeping, *self.corrections, *self.records, *self.caches, *tables, *self.scores]
         return list({one.path: one for one in found}.values())
 
 
@@ -97,6 +98,7 @@ def _inspect(found: Inspection) -> Inspection:
 
     for segment in found.commits[-1].segments if found.commits else ():
         (found.records if segment.kind in IRREPLACEABLE else found.caches).extend(damage_of(segment))
+    found.corrections = find_lost_corrections(folder, found.commits[-1]) if found.commits else []
     for commit in found.commits:
         run = PublishedRun(folder, commit)
         segments = [segment for table in (*OF_RUN, "texts") for segment in run.segments(table)]

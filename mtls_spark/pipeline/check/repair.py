@@ -8,13 +8,13 @@ from mtls_spark.errors import Damaged, MtlsError
 from mtls_spark.pipeline.check.inspection import Inspection, inspect_folder, sound_record
 from mtls_spark.pipeline.check.salvage import guess_commit, with_sound_records
 from mtls_spark.pipeline.ingest.plan import InputPlan
-from mtls_spark.pipeline.opening import settings_of
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.remembered import settings_of
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.corrections.takedowns import read_ledger
 from mtls_spark.store.folder import FORMAT_VERSION, MARKER, SPARES, Commit, Folder
-from mtls_spark.store.integrity import last_published
+from mtls_spark.store.integrity import last_published, without_corrections
 from mtls_spark.store.transaction import mark_finished
 from mtls_spark.store.upkeep import gather_scores, retire_runs, sweep
 from mtls_spark.text.encoder import Encoder
@@ -53,6 +53,11 @@ def repair(
             " Restore them from a backup. Or add --accept-loss to go on without the damaged files: their records"
             " then come back from the input files that you still have."
         )
+    if found.corrections and not accept_loss:
+        raise MtlsError(
+            f"{folder.path(found.corrections[0].path)} is lost with its spare. Restore it from a backup. Or add"
+            " --accept-loss, and then give the command that made it again."
+        )
     for damage in found.scores:
         folder.delete(damage.path)
         actions.append(f"Deleted {damage.path}. `mtls evaluate` scores a kept run again.")
@@ -62,19 +67,21 @@ def repair(
     # The runs before a loss quote records that no takedown could find any more.
     damaged_runs = frozenset(folder.numbers() if lost_records else found.runs)
     outcome = None
-    if unrecorded or found.caches or base.number in damaged_runs or read_ledger(folder).pending:
+    base = without_corrections(base, found.corrections)
+    if unrecorded or found.corrections or found.caches or base.number in damaged_runs or read_ledger(folder).pending:
         base = with_sound_records(folder, base) if unrecorded or lost_records else _without(base, found.caches)
         config = settings_of(base)
         with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
             context = RunContext(config, runtime, progress or Progress(), builder)
             context = replace(context, repairing=True, damaged_runs=damaged_runs)
-            outcome = publish_run(context, folder, base, InputPlan(incremental=base.incremental))
+            outcome = publish_run(context, folder, base, InputPlan(arrivals=0, incremental=base.incremental))
         mark_finished(outcome.run)
     else:
         retire_runs(folder, damaged_runs)
         sweep(folder)
         gather_scores(folder, folder.numbers()[0])
     actions += [f"Gave up {damage.path}. Run `mtls run` to read the input again." for damage in lost_records]
+    actions += [f"Gave up {damage.path}. Give the command that made it again." for damage in found.corrections]
     actions += [f"Removed run {number}, which could not be read in full." for number in sorted(damaged_runs)]
     return Repaired(actions, outcome)
 
@@ -86,7 +93,7 @@ def _mend_bookkeeping(folder: Folder, damage: list[Damaged]) -> Iterator[str]:
         if record is None and path.startswith("takedowns/") and not path.endswith(".done.json"):
             raise MtlsError(
                 f"The takedown {folder.path(path)} is lost or damaged, and has no sound spare. Restore it from a"
-                " backup. Or delete it and its spare, and give its `mtls forget` command again."
+                " backup. Or delete it and its spare, repair with --accept-loss, and give its `mtls forget` again."
             )
         if record is None and path.startswith("edits/"):
             raise MtlsError(

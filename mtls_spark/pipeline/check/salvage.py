@@ -48,6 +48,8 @@ def guess_commit(folder: Folder, earlier: Commit | None, number: int) -> tuple[C
         settings=rows[0]["settings"] if rows else earlier.settings if earlier else as_json(Config()),
         arrivals=pc.max(stored["run_number"]).as_py() or 0,
         parsed_with=["unknown"],
+        folder_id=earlier.folder_id if earlier else "",
+        corrections=earlier.corrections if earlier else [],
     )
     return commit, damage
 

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from mtls_spark.engine.seam import Engine
-from mtls_spark.errors import UsageError
+from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.method.edits import Edit
-from mtls_spark.pipeline.baseline import is_baseline
+from mtls_spark.pipeline.baseline import baseline_of
 from mtls_spark.pipeline.edit.drafts import draft
 from mtls_spark.pipeline.ingest.plan import InputPlan
-from mtls_spark.pipeline.opening import existing_folder, settings_of
+from mtls_spark.pipeline.opening import existing_folder
 from mtls_spark.pipeline.progress import Progress
+from mtls_spark.pipeline.remembered import settings_of
 from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.corrections.edits import Undoing, read_edits, record_edit, record_undoing
-from mtls_spark.store.reader import open_run
+from mtls_spark.store.integrity import find_lost_corrections, without_corrections
+from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.store.transaction import LostRace, mark_finished
 from mtls_spark.text.encoder import Encoder
 
@@ -22,7 +24,7 @@ from mtls_spark.text.encoder import Encoder
 def make_edit(output: str, kind: str, arguments: Sequence[str], who: str) -> Edit:
     """Check an edit against the newest run, and store it. Any later run shows it."""
     run = open_run(output)
-    if not run.commit.incremental or is_baseline(run):
+    if not run.commit.incremental or baseline_of(run):
         maker = "`mtls baseline`" if run.commit.incremental else "build_timelines"
         raise UsageError(f"{output} was made by {maker}, which takes no edits. Give a folder that `mtls run` made.")
     asked = Edit(kind=kind, arguments=list(arguments), who=who, when=_now())
@@ -52,12 +54,19 @@ def publish_edits(
         try:
             with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
                 context = RunContext(config, runtime, progress or Progress(), builder, editing=True)
-                outcome = publish_run(context, folder, newest.commit, InputPlan(arrivals=0))
+                outcome = publish_run(
+                    context, folder, without_corrections(newest.commit, lost_edits(newest)), InputPlan(arrivals=0)
+                )
         except LostRace:
             continue  # a night was quicker, which may have begun before the edit was made
         mark_finished(outcome.run)
         return outcome
     return None
+
+
+def lost_edits(run: PublishedRun) -> list[Damaged]:
+    """List the edits that are gone with their spares. The next edit gives them up: it is how they are made again."""
+    return [one for one in find_lost_corrections(run.folder, run.commit) if one.path.startswith("edits/")]
 
 
 def _now() -> str:

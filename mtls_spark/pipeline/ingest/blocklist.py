@@ -2,22 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
 
-from mtls_spark.method.identity import IDENTIFYING, article_identity, record_identity
+from mtls_spark.method.identity import IDENTIFYING, article_identity, is_copy, record_identity
 from mtls_spark.store.corrections.takedowns import Takedown
 from mtls_spark.store.scrub import blanked
+from mtls_spark.text.addresses import canonical_url, without_secrets
 from mtls_spark.text.cleaning import clean_text
-from mtls_spark.text.copies import are_copies, band_keys, canonical_url, signature
+from mtls_spark.text.copies import band_keys, content_digest, signature
 from mtls_spark.text.digest import digest
 
 Row = Mapping[str, Any]
 
 
-def url_key(url: str) -> str:
-    return digest("url", canonical_url(url))
+def url_key(url: str, *, strict: bool = False) -> str:
+    return digest("url", canonical_url(without_secrets(url), strict=strict))
 
 
 def id_key(value: str) -> str:
@@ -30,14 +32,27 @@ def source_key(source: str) -> str:
     return digest("source", _host(name) if "://" in name else name.removeprefix("www.").rstrip("/"))
 
 
-def identity_keys(row: Row) -> list[str]:
-    """Return the keys of this very record, and of its other versions."""
-    return [record_identity(row), article_identity(row)]
+def own_keys(row: Row) -> set[str]:
+    """Return the keys of this very record, and of its address in each spelling that a takedown may hold."""
+    url = row["url"] or ""
+    return {record_identity(row), article_identity(row), url_key(url), url_key(url, strict=True)}
 
 
-def text_signature(row: Row) -> bytes | None:
+def source_keys(row: Row) -> set[str]:
+    """Return the keys of a record's source, and of each site that it lies on."""
+    labels = _host(row["url"]).split(".") if row["url"] else []
+    names = [row["source"], *(".".join(labels[start:]) for start in range(len(labels) - 1))]
+    return {source_key(name) for name in names if name}
+
+
+def sketch(row: Row) -> dict[str, Any]:
+    """Describe a record's text, as `is_copy` takes it."""
     text = clean_text(row["text"] or "")
-    return signature(text) if text else None
+    return {
+        "content": content_digest(text),
+        "signature": signature(text) if text else None,
+        "published": row["published"],
+    }
 
 
 def _host(url: str) -> str:
@@ -49,29 +64,27 @@ class Blocklist:
 
     def __init__(self, takedowns: Iterable[Takedown]) -> None:
         self._keys: set[str] = set()
-        self._by_band: dict[int, list[bytes]] = defaultdict(list)
+        self._by_band: dict[int, list[Row]] = defaultdict(list)
         for takedown in takedowns:
             self._keys.update(takedown.keys)
-            for sketch in map(bytes.fromhex, takedown.signatures):
-                for band in band_keys(sketch):
-                    self._by_band[band].append(sketch)
-
-    def names(self, row: Row) -> bool:
-        """Say whether a takedown names this record, its address, its source, or a site that it lies on."""
-        labels = _host(row["url"]).split(".") if row["url"] else []
-        sources = [row["source"], *(".".join(labels[start:]) for start in range(len(labels) - 1))]
-        keys = [*identity_keys(row), url_key(row["url"] or ""), *(source_key(name) for name in sources if name)]
-        return not self._keys.isdisjoint(keys)
+            for content, hexed, day in [*takedown.texts, *(("", one, "") for one in takedown.signatures)]:
+                text = {
+                    "content": content,
+                    "signature": bytes.fromhex(hexed),
+                    "published": day and date.fromisoformat(day),
+                }
+                for band in band_keys(bytes.fromhex(hexed)):
+                    self._by_band[band].append(text)
 
     def covers(self, row: Row) -> bool:
-        """Say whether a takedown names this record, or one of which it is a copy."""
-        if self.names(row):
+        """Say whether a takedown names this record, its address or its source, or a text of which it is a copy."""
+        if not self._keys.isdisjoint(own_keys(row) | source_keys(row)):
             return True
-        sketch = text_signature(row) if self._by_band else None
-        if sketch is None:
+        if not self._by_band or not (text := sketch(row))["signature"]:
             return False
-        likely = {other for band in band_keys(sketch) for other in self._by_band.get(band, ())}
-        return any(are_copies(sketch, other) for other in likely)
+        return any(
+            is_copy(text, other) for band in band_keys(text["signature"]) for other in self._by_band.get(band, ())
+        )
 
     def mask(self, records: pa.Table) -> pa.Array:
         rows = records.select([*IDENTIFYING, "text"]).to_pylist()

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.ingest.table_formats import current_files, current_files_around
 from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.folder import MARKER, Folder
 from mtls_spark.store.locate import locate
 from mtls_spark.store.reader import PublishedRun, open_run
+from mtls_spark.text.digest import digest
 
 # What Hadoop, Spark, version control and desktops leave beside the data.
 _NOT_DATA = re.compile(
@@ -29,6 +31,11 @@ class InputFile:
     modified: int
     local: bool
 
+    @property
+    def stamp(self) -> str:
+        """This changes whenever the file does."""
+        return digest(self.size, self.modified)
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -36,12 +43,15 @@ class Inputs:
 
     files: list[InputFile] = field(default_factory=list)
     runs: list[PublishedRun] = field(default_factory=list)
+    of_crawl: bool = False  # something was named that is no output folder, though it may hold no file
 
 
 def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
     """List each file once, however many of the files, folders and globs name it."""
     files: dict[str, InputFile] = {}
     runs: dict[str, PublishedRun] = {}
+    of_crawl = False
+    tables: dict[str, set[str] | None] = {}
     for given in map(str, paths):
         system, path = locate(given)
         named = system.stat(path) if path else None
@@ -50,6 +60,7 @@ def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
                 run = open_run(given)
                 runs[run.folder.root] = run
             continue
+        of_crawl = True
         # A name that exists is never a glob, whatever brackets it has.
         matches = [named] if named else system.glob(path) if re.search(r"[*?\[{]", path) else []
         if not matches:
@@ -58,14 +69,22 @@ def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
             raise UsageError(f"{given} is a pipe or a device, which executors cannot read. Save it to a file first.")
         for match in matches:
             if named or not _NOT_DATA.fullmatch(match.name):
-                for file in _walk(system, match, output.root, ()):
+                above = system.absolute(match.path).rpartition("/")[0]
+                if above not in tables:
+                    tables[above] = current_files_around(system, above)
+                for file in _walk(system, match, output.root, (), tables[above]):
                     files.setdefault(file.path, file)
-    return Inputs([files[path] for path in sorted(files)], list(runs.values()))
+    return Inputs([files[path] for path in sorted(files)], list(runs.values()), of_crawl)
 
 
-def _walk(system: Files, entry: Entry, output: str, parents: tuple[str, ...]) -> Iterator[InputFile]:
+def _walk(
+    system: Files, entry: Entry, output: str, parents: tuple[str, ...], current: set[str] | None
+) -> Iterator[InputFile]:
+    """Within a table, only its `current` Parquet files count."""
     real = system.absolute(entry.path) if system.local or entry.is_folder else entry.path
     if f"{real}/".startswith(f"{output}/") or real in parents:  # a link may lead back up
+        return
+    if current is not None and not entry.is_folder and real.endswith((".parquet", ".bin")) and real not in current:
         return
     if not entry.is_folder:
         # A reader takes dates and Hive partitions from the path, so a link keeps its own.
@@ -76,39 +95,12 @@ def _walk(system: Files, entry: Entry, output: str, parents: tuple[str, ...]) ->
         return
     children = system.children(entry.path)
     if not _is_output(children):
-        _refuse_rewritten_table(system, entry, children)
+        if (own := current_files(system, entry.path, children)) is not None:
+            current = own
         for child in children:
             if not _NOT_DATA.fullmatch(child.name):
-                yield from _walk(system, child, output, (*parents, real))
+                yield from _walk(system, child, output, (*parents, real), current)
 
 
 def _is_output(children: Sequence[Entry]) -> bool:
     return any(child.name == MARKER for child in children)
-
-
-def _refuse_rewritten_table(system: Files, folder: Entry, children: Sequence[Entry]) -> None:
-    """Delta, Hudi and Iceberg keep replaced files beside the current ones, and only their log tells them apart."""
-    paths = {child.name: child.path for child in children if child.is_folder}
-    if "_delta_log" in paths and not _only_appended(system, system.children(paths["_delta_log"])):
-        kind = "delta"
-    elif ".hoodie" in paths:
-        kind = "hudi"
-    elif "metadata" in paths and any(f.name.endswith(".metadata.json") for f in system.children(paths["metadata"])):
-        kind = "iceberg"
-    else:
-        return
-    raise UsageError(
-        f"{folder.path} is a table in {kind.title()} format, whose files may hold rows that were since changed or"
-        " deleted. Save its current rows as Parquet, or pass them as a DataFrame:"
-        f' mtls_spark.build_timelines(spark.read.format("{kind}").load(PATH), work_dir=DIR).'
-    )
-
-
-def _only_appended(system: Files, log: Sequence[Entry]) -> bool:
-    """Tell whether a Delta log is whole, and none of its commits removes a file."""
-    commits = [entry for entry in log if re.fullmatch(r"\d{20}\.json", entry.name)]
-    for commit in commits:
-        with system.open(commit.path) as file:
-            if re.search(rb'(?m)^\{\s*"remove"\s*:', file.read()):
-                return False
-    return not log or any(int(commit.name[:20]) == 0 for commit in commits)

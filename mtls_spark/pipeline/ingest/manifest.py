@@ -19,9 +19,12 @@ from mtls_spark.store.transaction import Transaction
 from mtls_spark.text.digest import digest
 
 # `path` is a digest, since a path may spell a forgotten title.
-_MANIFEST = schema("path state records:int rejected:int reason forgotten:bool")
+_MANIFEST = schema("path state records:int rejected:int reason forgotten:bool stamp")
 FAULT_OF_FILE = f"""status = 'rejected'
     AND (position = '{WHOLE_FILE}' OR reason LIKE 'truncated file%' OR reason LIKE 'damaged file%')"""
+# These faults leave some or all of a file unread.
+CUT_OFF = ("unreadable file", "truncated file", "damaged file", "file too large", "invalid JSON")
+_FEW_RECORDS = 100
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class FileReading:
     rejected: int = 0
     reason: str | None = None  # why some of it is not stored
     forgotten: bool = False  # all its records were taken down, so its name is not written anywhere
+    stamp: str | None = None
 
 
 Manifest = Mapping[str, FileReading]  # by the digest of the path
@@ -52,8 +56,8 @@ def write_manifest(transaction: Transaction, manifest: Manifest) -> None:
 
 
 def after_takedown(manifest: Manifest) -> Manifest:
-    """Have each file of one record read again: it may be named after an article that is now forgotten."""
-    return {path: replace(one, state="") if one.records == 1 else one for path, one in manifest.items()}
+    """Have each file of few records read again: it may hold, and be named after, one article that is now forgotten."""
+    return {path: replace(one, state="") if 0 < one.records <= _FEW_RECORDS else one for path, one in manifest.items()}
 
 
 def assess_files(
@@ -83,7 +87,7 @@ def assess_files(
             reading = FileReading(states[path], reason=untraced, forgotten=any_forgotten and file.size > 0)
         if not reading.reason and file in grown:
             reading = replace(reading, state="", reason="it changed while it was read")
-        readings[path] = reading
+        readings[path] = replace(reading, stamp=file.stamp)
     return readings, {name: row["fault"] for name, row in sorted(rows.items()) if row["fault"]}
 
 
@@ -107,7 +111,7 @@ def require_all_stored(inputs: pa.Table) -> None:
     if others := [f"{row['file']} ({row['reason']})" for row in inputs.to_pylist() if not row["safe_to_delete"]]:
         raise UsageError(
             f"{len(others):,} of {inputs.num_rows:,} input files cannot be stored in full, so nothing was published:"
-            f" {'; '.join(others[:5])}{'; ...' * (len(others) > 5)}. Mend or move them, or run without --strict."
+            f" {'; '.join(others[:5])}{'; ...' * (len(others) > 5)}. Mend or move them, or --set run.strict=false."
         )
 
 

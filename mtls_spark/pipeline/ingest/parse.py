@@ -3,8 +3,8 @@
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -15,6 +15,7 @@ from mtls_spark.formats import Record, read_records
 from mtls_spark.formats.record import DATED_BY_PAGE
 from mtls_spark.pipeline.ingest.blocklist import Blocklist
 from mtls_spark.store.tables import STORED_RECORDS
+from mtls_spark.text.addresses import without_secrets
 from mtls_spark.text.digest import digest
 
 WHOLE_FILE = "file"  # the position of a fault that is no one record's
@@ -34,19 +35,32 @@ class Intake:
     parsed_with: str
     run_number: int
     blocklist: Blocklist
+    stamps: Mapping[str, str] = field(default_factory=dict)  # of the files, by the digest of the path
 
     def tables(self, rows: Iterable[Row]) -> Iterator[pa.Table]:
-        """Gather rows in bounded batches. What has been taken down is blanked here, before it is ever stored."""
+        """Gather rows in bounded batches."""
         batch: list[Row] = []
         chars = 0
         for row in rows:
             batch.append(row | {"parsed_with": self.parsed_with, "run_number": self.run_number})
             chars += len(row["text"] or "")
             if len(batch) >= _BATCH_ROWS or chars >= _BATCH_CHARS:
-                yield self.blocklist.blank(pa.Table.from_pylist(batch, STORED_RECORDS))
+                yield self.admit(pa.Table.from_pylist(batch, STORED_RECORDS))
                 batch, chars = [], 0
         if batch:
-            yield self.blocklist.blank(pa.Table.from_pylist(batch, STORED_RECORDS))
+            yield self.admit(pa.Table.from_pylist(batch, STORED_RECORDS))
+
+    def admit(self, records: pa.Table) -> pa.Table:
+        """Blank what has been taken down, and clear addresses of secrets, before either is ever stored."""
+        return without_logins(self.blocklist.blank(records))
+
+
+def without_logins(records: pa.Table) -> pa.Table:
+    """An id is often an address too."""
+    for name in ("url", "input_id"):
+        public = [value and without_secrets(value) for value in records[name].to_pylist()]
+        records = records.set_column(records.column_names.index(name), name, pa.array(public, pa.string()))
+    return records
 
 
 def as_row(record: Record, file: str | None = None, origin: str | None = None) -> Row:
@@ -70,7 +84,7 @@ def parse_shares(
     return intake.tables(
         row
         for path, shown, part in shares
-        for row in _read(intake.config, partial(open_file or open_local, path), path, shown, tuple(part))
+        for row in _read(intake, partial(open_file or open_local, path), path, shown, tuple(part))
     )
 
 
@@ -79,17 +93,17 @@ def parse_contents(intake: Intake, files: pa.Table) -> Iterator[pa.Table]:
     return intake.tables(
         row
         for path, content in zip(files["path"].to_pylist(), files["content"], strict=True)
-        for row in _read(intake.config, partial(io.BytesIO, content.as_py()), path, path, (0, 1))
+        for row in _read(intake, partial(io.BytesIO, content.as_py()), path, path, (0, 1))
     )
 
 
 def _read(
-    config: InputConfig, open_file: Callable[[], BinaryIO], path: str, shown: str, part: tuple[int, int]
+    intake: Intake, open_file: Callable[[], BinaryIO], path: str, shown: str, part: tuple[int, int]
 ) -> Iterator[Row]:
     try:
         with open_file() as stream:
-            origin = digest(path, hashlib.sha256(stream.read(_HEAD)).hexdigest())
-        for record in read_records(open_file, path, config, part):
+            origin = digest(path, hashlib.sha256(stream.read(_HEAD)).hexdigest()) + intake.stamps.get(digest(path), "")
+        for record in read_records(open_file, path, intake.config, part):
             yield as_row(record, shown, origin)
     except OSError as error:
         # This row has no origin, which is what has the file tried again the next night.

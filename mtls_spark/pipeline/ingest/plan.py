@@ -32,16 +32,31 @@ class InputPlan:
     records: Callable[[Engine, Intake], Frame] | None = None
     fingerprint: str = ""
     files: list[InputFile] = field(default_factory=list)
-    to_read: list[InputFile] = field(default_factory=list)  # those of `files` that are new or have changed
+    to_read: list[InputFile] = field(
+        default_factory=list
+    )  # those of `files` that these readers have not read as they are
     manifest: Manifest = field(default_factory=dict)
     states: dict[str, str] = field(default_factory=dict)  # of the files and folders to read, by the digest of the path
     arrivals: int = 1  # how many run numbers its records take up
     incremental: bool = True  # its records are added to the stored ones, and do not replace them
+    of_crawl: bool = False
+
+    @property
+    def rewritten(self) -> list[InputFile]:
+        """The files to read that are new or have changed, and are not just being read again."""
+        known = (self.manifest.get(digest(file.path)) for file in self.to_read)
+        return [
+            file
+            for file, one in zip(self.to_read, known, strict=True)
+            if not one or one.stamp not in (None, file.stamp)
+        ]
 
 
 def parsing_digest(config: InputConfig) -> str:
     """Digest the code and the settings that shape records."""
-    shaping = {name: value for name, value in asdict(config).items() if not name.startswith("max_malformed")}
+    shaping = {
+        name: value for name, value in asdict(config).items() if not name.startswith(("max_malformed", "fresh_crawl"))
+    }
     return code_version(read_records, as_row, *sorted(shaping.items()))
 
 
@@ -62,6 +77,7 @@ def plan_input(inputs: Inputs, folder: Folder, base: Commit | None, config: Inpu
         manifest=manifest,
         states=changed,
         arrivals=1 + sum(run.commit.arrivals for run in runs),
+        of_crawl=inputs.of_crawl,
     )
 
 
@@ -114,4 +130,4 @@ def _taken_over(engine: Engine, run: PublishedRun, intake: Intake, after: int) -
     special = {"run_number": f"run_number + {after} AS run_number", "origin": "'' AS origin"}
     columns = ", ".join(special.get(name, name) for name in STORED_RECORDS.names)
     records = engine.sql(f"SELECT {columns} FROM {{records}}", records=engine.read(folders, STORED_RECORDS))
-    return engine.map(records, intake.blocklist.blank, STORED_RECORDS)
+    return engine.map(records, intake.admit, STORED_RECORDS)

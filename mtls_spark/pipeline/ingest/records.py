@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from mtls_spark.config.input import InputConfig
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.ingest.inputs import InputFile
 from mtls_spark.pipeline.ingest.manifest import (
+    CUT_OFF,
     FAULT_OF_FILE,
     FileReading,
     Manifest,
@@ -18,12 +20,12 @@ from mtls_spark.pipeline.ingest.manifest import (
 )
 from mtls_spark.pipeline.ingest.parse import WHOLE_FILE, Intake
 from mtls_spark.pipeline.ingest.plan import InputPlan
-from mtls_spark.pipeline.ingest.rereading import retire_misread, settle_ambiguous_dates
+from mtls_spark.pipeline.ingest.rereading import clear_logins, retire_misread, returned_versions, settle_ambiguous_dates
 from mtls_spark.pipeline.segments import Segments
 from mtls_spark.store.folder import Segment
 from mtls_spark.store.tables import STORED_RECORDS
 from mtls_spark.store.transaction import Transaction
-from mtls_spark.text.digest import LENGTH
+from mtls_spark.text.digest import LENGTH, digest
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Ingested:
     read: int = 0
     new: int = 0
     retired: int = 0  # records that were stored before, and read otherwise tonight
+    replacing: int = 0  # those of the new ones that stand in their place
     redated: int = 0  # records whose ambiguous date the settings now settle
     files: Manifest = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # the reason, by file
@@ -48,6 +51,8 @@ class Ingested:
 
 def ingest(segments: Segments, plan: InputPlan, intake: Intake, new_settings: bool) -> Ingested:
     """Add the plan's new records to the transaction, and mend the stored ones that can now be read better."""
+    if new_settings:
+        clear_logins(segments)
     result = _store_input(segments, plan, intake) if plan.records else Ingested()
     takes_over = len(plan.states) > len(plan.to_read)
     if intake.config.date_order != "auto" and (new_settings or takes_over):
@@ -71,10 +76,17 @@ def account_for_files(
         "files_read": len(plan.to_read),
         "files_skipped": len(plan.files) - len(plan.to_read),
         "files_faulty": len(ingested.faults),
+        "files_cut_off": sum(_is_newly_cut_off(file, plan, ingested) for file in plan.to_read),
         "files_not_stored": inputs["safe_to_delete"].to_pylist().count(False),
         "records_read": ingested.read,
-        "records_repeated": ingested.read - ingested.new,
+        "records_repeated": ingested.read - ingested.new + ingested.replacing,
     }
+
+
+def _is_newly_cut_off(file: InputFile, plan: InputPlan, ingested: Ingested) -> bool:
+    before, now = (readings.get(digest(file.path)) for readings in (plan.manifest, ingested.files))
+    met = before and now and before.reason == now.reason and before.stamp in (None, now.stamp)
+    return not met and ingested.faults.get(file.shown, "").startswith(CUT_OFF)
 
 
 def _store_input(segments: Segments, plan: InputPlan, intake: Intake) -> Ingested:
@@ -103,17 +115,25 @@ def _store_input(segments: Segments, plan: InputPlan, intake: Intake) -> Ingeste
     whole = not transaction.segments("records") or len(plan.to_read) == len(plan.files)
     _check_usable(engine, tonight, counts, intake.config, whole)
     result = Ingested(read=counts["n_read"], new=counts["n_read"])
+    own = engine.sql(f"SELECT * FROM {{tonight}} WHERE run_number = {intake.run_number}", tonight=tonight)
     if plan.to_read:
-        own = engine.sql(f"SELECT * FROM {{tonight}} WHERE run_number = {intake.run_number}", tonight=tonight)
         files, faults = assess_files(engine, own, plan.to_read, plan.states)
         result = replace(result, files=files, faults=faults)
+    returned = (
+        returned_versions(segments, own, plan.rewritten, intake) if counts["n_known"] and plan.rewritten else None
+    )
     read_before = not plan.manifest or any(path in plan.manifest for path in plan.states)
+    retired, renumbered = 0, tonight
     if transaction.base and read_before and set(transaction.base.parsed_with) - {intake.parsed_with}:
-        result = replace(result, retired=retire_misread(segments, tonight, intake))
-
-    if counts["n_known"] or counts["n_distinct"] < counts["n_read"]:
-        parsed = segments.write("records", _first_sightings(engine, tonight, segments.records()))
-        result = replace(result, new=engine.count(segments.frame([parsed])))
+        retired, renumbered = retire_misread(segments, tonight, intake)
+    if retired or counts["n_known"] or counts["n_distinct"] < counts["n_read"]:
+        if returned is not None:
+            renumbered = engine.sql("SELECT * FROM {a} UNION ALL SELECT * FROM {b}", a=renumbered, b=returned)
+        parsed = segments.write("records", _first_sightings(engine, renumbered, segments.records()))
+        stored = segments.frame([parsed])
+        query = f"SELECT 1 AS one FROM {{stored}} WHERE run_number < {intake.run_number}"
+        replacing = engine.count(engine.sql(query, stored=stored)) if retired else 0
+        result = replace(result, new=engine.count(stored), retired=retired, replacing=replacing)
     if result.new:
         transaction.add(parsed)
     return result

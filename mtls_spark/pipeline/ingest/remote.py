@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame, Step
+from mtls_spark.engine.spark import EVERY_FILE
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.ingest.inputs import InputFile
 from mtls_spark.pipeline.ingest.parse import Intake, parse_contents, parse_shares
@@ -38,7 +39,7 @@ def fetch_whole(engine: Any, files: Sequence[InputFile], intake: Intake) -> list
     frames = []
     step = partial(parse_contents, intake)
     if plain := [escape_glob(file.path) for file in files if not _passed_over(file)]:
-        fetched = engine.spark.read.format("binaryFile").load(plain).select("path", "content")
+        fetched = engine.spark.read.options(**EVERY_FILE).format("binaryFile").load(plain).select("path", "content")
         frames.append(engine.map(fetched, step, STORED_RECORDS))
     if others := [file.path for file in files if _passed_over(file)]:
         tasks = pa.table({"path": others, "content": pa.array(map(_content, others), pa.binary())})

@@ -39,11 +39,11 @@ def count_articles(engine: Engine, transaction: Transaction, records: Frame, aft
     query = f"""SELECT a.status, t.article_id IS NOT NULL AS tonight,
                        IF(a.status IN ('rejected', 'excluded'), split_part(a.reason, ':', 1), '') AS cause,
                        CASE WHEN a.status = 'used' THEN '{UNPLACED}' || a.unplaced
-                            WHEN a.reason LIKE '{OTHER_LANGUAGE}%' OR (a.status = 'excluded' AND a.reason = '{AHEAD}')
-                            THEN a.reason END AS counted_as,
+                            WHEN a.reason LIKE '{OTHER_LANGUAGE}%' THEN a.reason END AS counted_as,
+                       coalesce(a.reason, '') LIKE '{AHEAD}%' AS ahead,
                        count(*) AS n, max(a.published) AS newest
                 FROM {{articles}} a LEFT JOIN (SELECT article_id FROM {{records}} WHERE run_number > {after}) t
-                ON a.article_id = t.article_id GROUP BY 1, 2, 3, 4"""
+                ON a.article_id = t.article_id GROUP BY 1, 2, 3, 4, 5"""
     articles = engine.read([transaction.table_folder("articles")], ARTICLES)
     rows = engine.collect(engine.sql(query, articles=articles, records=records)).to_pylist()
     columns, counts, causes = Counter[str](), Counter[str](), Counter[str]()
@@ -52,10 +52,12 @@ def count_articles(engine: Engine, transaction: Transaction, records: Frame, aft
             columns[name] += row["n"]
         if row["counted_as"]:
             counts[row["counted_as"]] += row["n"]
+        if row["ahead"]:
+            counts[AHEAD] += row["n"]
         if row["tonight"] and row["cause"]:
             causes[f"{row['status']}: {row['cause']}"] += row["n"]
     columns["total_unplaced"] = sum(n for name, n in counts.items() if name.startswith(UNPLACED))
-    newest = max((row["newest"] for row in rows if row["status"] == "used"), default=None)
+    newest = max((row["newest"] for row in rows if row["status"] == "used" and not row["ahead"]), default=None)
     return Totals(
         {**columns, "newest_published": newest},
         dict(counts),
@@ -95,6 +97,6 @@ def write_run_table(
 
 
 def _first_ahead(engine: Engine, articles: Frame) -> list[dict[str, Any]]:
-    query = f"""SELECT published, article_id, coalesce(url, title) AS name FROM {{articles}}
-                WHERE status = 'excluded' AND reason = '{AHEAD}' ORDER BY published, article_id LIMIT {_NAMED}"""
+    query = f"""SELECT published, article_id, status, coalesce(url, title) AS name FROM {{articles}}
+                WHERE reason LIKE '{AHEAD}%' ORDER BY published, article_id LIMIT {_NAMED}"""
     return engine.collect(engine.sql(query, articles=articles)).to_pylist()

@@ -1,11 +1,14 @@
 """The edits of an output folder: a numbered file for each, and another if it was undone."""
 
 import contextlib
+import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 
 from mtls_spark.errors import Damaged
 from mtls_spark.method.edits import Anchor, Edit
+from mtls_spark.store import ballots
+from mtls_spark.store.corrections.takedowns import read_ledger, title_key
 from mtls_spark.store.folder import SPARES, Commit, Folder
 
 
@@ -47,11 +50,14 @@ def read_edits(folder: Folder) -> EditLog:
 
 
 def record_edit(folder: Folder, edit: Edit) -> Edit:
-    """Store an edit under the next free number, and return it with that."""
+    """Store an edit under a number that no other has had, even a lost one, and return it with that."""
     while True:
-        edit = replace(edit, number=max(folder.numbers("edits"), default=0) + 1)
+        newest = folder.newest()
+        paths = [*folder.corrections(), *(newest.corrections if newest else ())]
+        taken = (int(match[1]) for path in paths if (match := re.match(r"edits/(\d+)", path)))
+        edit = replace(edit, number=max(taken, default=0) + 1)
         with contextlib.suppress(FileExistsError):  # another editor was quicker
-            folder.write_sealed(_path(edit.number), asdict(edit))
+            ballots.create(folder, _path(edit.number), asdict(edit))
             break
     folder.make_spares()
     return edit
@@ -64,9 +70,10 @@ def record_undoing(folder: Folder, number: int, undoing: Undoing) -> None:
 
 
 def forget_words(folder: Folder, gone: Collection[str]) -> None:
-    """Erase the text of each rename, undone or not, once all the articles that it came from are among `gone`."""
+    """Erase the text of each rename, undone or not, that is a forgotten title or comes only from `gone` articles."""
+    keys = {key for takedown in read_ledger(folder).in_force for key in takedown.keys}
     for edit in read_edits(folder).edits.values():
-        if edit.text is not None and all(article_id in gone for article_id in edit.text_from):
+        if edit.text is not None and (title_key(edit.text) in keys or all(one in gone for one in edit.text_from)):
             folder.delete(f"{SPARES}/{_path(edit.number)}")  # first, or a repair could bring the words back
             folder.write_sealed(_path(edit.number), asdict(replace(edit, text=None)), exclusive=False)
     folder.make_spares()

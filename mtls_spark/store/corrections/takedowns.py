@@ -1,26 +1,35 @@
 """Takedowns: digests of what must be forgotten, and never the text or the address itself.
 
-A takedown is up to three files, each written once: what was asked, what that was found to cover, and that it is done.
+A takedown is up to three files, each written once: what was asked, what that was found to cover unless it was final,
+and that it is done.
 """
 
 import contextlib
+import re
 import secrets
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mtls_spark.errors import Damaged
 from mtls_spark.store.folder import Folder
+from mtls_spark.text.digest import digest
 
 
 @dataclass(frozen=True)
 class Takedown:
-    """`keys` block records for good. `ids` only find stored ones, since a crawler may give the same id out again."""
+    """A request or, once it is `final`, all that the request was found to reach."""
 
-    keys: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)  # these block records for good
+    # These three only find stored records, since a crawler may give the same id out again.
     ids: list[str] = field(default_factory=list)
-    signatures: list[str] = field(default_factory=list)  # of the texts, in hex, to recognize copies by
+    sources: list[str] = field(default_factory=list)
+    pages: list[str] = field(default_factory=list)  # the addresses, in the form that their other spellings share
     copies: bool = True
+    # To recognize copies by: each text's digest, signature in hex and day. Formats 1 and 2 have signatures alone.
+    texts: list[tuple[str, str, str]] = field(default_factory=list)
+    signatures: list[str] = field(default_factory=list)
+    final: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ class Ledger:
         return list((self.asked | self.found).values())
 
 
+def title_key(title: str) -> str:
+    return digest("title", *re.findall(r"\w+", title.casefold()))
+
+
 def read_ledger(folder: Folder) -> Ledger:
     names = folder.complete_names("takedowns")
 
@@ -44,7 +57,8 @@ def read_ledger(folder: Folder) -> Ledger:
         return {name.removesuffix(suffix): _read(folder, f"takedowns/{name}") for name in chosen}
 
     asked = read(".asked.json")
-    return Ledger(asked, read(".found.json"), [name for name in asked if f"{name}.done.json" not in names])
+    found = {name: takedown for name, takedown in asked.items() if takedown.final} | read(".found.json")
+    return Ledger(asked, found, [name for name in asked if f"{name}.done.json" not in names])
 
 
 def record_asked(folder: Folder, takedown: Takedown) -> str:
@@ -65,9 +79,8 @@ def record_done(folder: Folder, names: Iterable[str]) -> None:
 def inherit(folder: Folder, other: Ledger) -> None:
     """Take on the takedowns of another folder, whose records are being copied into this one."""
     ours = read_ledger(folder).asked
-    for name in other.asked.keys() - ours.keys():
-        record_found(folder, name, other.found[name])
-        _record(folder, f"{name}.asked", vars(other.asked[name]))
+    for name in other.found.keys() - ours.keys():
+        _record(folder, f"{name}.asked", vars(replace(other.found[name], final=True)))
 
 
 def _record(folder: Folder, name: str, content: dict) -> None:

@@ -36,22 +36,21 @@ class Page:
 
 def from_html(markup: str, url: str | None) -> Page | None:
     """Return None where the page holds no article."""
-    try:
-        # Mojibake is repaired first, as the parser drops characters that the repair needs.
-        tree = trafilatura.load_html(without_mojibake(markup))
-        strip_elements(tree, "style", "svg", with_tail=False)  # trafilatura drops them only after copying the tree
-        found: Any = trafilatura.bare_extraction(
-            tree,
-            url=url,
-            with_metadata=True,
-            include_comments=False,
-            include_tables=False,
-            prune_xpath=["//nav", "//footer"],  # else kept where the article is short
-            date_extraction_params={"outputformat": ""},  # which ends its search for a date at once
-        )
-    except Exception:  # whatever one page does to the parser, the next is still read
+    # Mojibake is repaired first, as the parser drops characters that the repair needs.
+    tree = trafilatura.load_html(without_mojibake(markup))
+    if tree is None:
         return None
-    if tree is None or found is None or not found.text:
+    strip_elements(tree, "style", "svg", with_tail=False)  # trafilatura drops them only after copying the tree
+    found: Any = trafilatura.bare_extraction(
+        tree,
+        url=url,
+        with_metadata=True,
+        include_comments=False,
+        include_tables=False,
+        prune_xpath=["//nav", "//footer"],  # else kept where the article is short
+        date_extraction_params={"outputformat": ""},  # which ends its search for a date at once
+    )
+    if found is None or not found.text:
         return None
     title, heading = _headline(tree, found.title)
     first_line, _, rest = found.text.partition("\n")

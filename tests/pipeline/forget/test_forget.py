@@ -111,7 +111,7 @@ def test_a_source_goes_with_all_that_it_sends_later_also_in_a_replay(out, tmp_pa
 )
 def test_a_dry_run_lists_what_would_go_and_writes_nothing(out, asked, expected):
     before = files(out)
-    assert preview(str(out), request(**asked), Config(), DuckEngine()).num_rows == expected
+    assert len(preview(str(out), request(**asked), Config(), DuckEngine()).records) == expected
     assert files(out) == before
 
 

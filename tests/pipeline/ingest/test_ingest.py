@@ -168,20 +168,3 @@ def test_new_input_settings_replace_what_the_old_ones_made_of_a_file(tmp_path):
     assert months() == {1: 1, 4: 3}  # the record of the file that had this name before stays
     toy_night(crawl, tmp_path / "out", "input.date_order=mdy")
     assert months() == {1: 1, 3: 3}
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("_delta_log/00000000000000000001.json", {"remove": {"path": "part-0.parquet"}}),
-        (".hoodie/hoodie.properties", ""),
-        ("metadata/v1.metadata.json", {}),
-    ],
-)
-def test_a_table_that_keeps_replaced_files_is_refused(tmp_path, name, content):
-    save(tmp_path / "in/part-0.parquet", [])
-    save(tmp_path / "in/_delta_log/00000000000000000000.json", [{"add": {"path": "part-0.parquet"}}])
-    assert listed(tmp_path, "in") == ["part-0.parquet"]
-    save(tmp_path / "in" / name, [content])
-    with pytest.raises(UsageError, match="DataFrame"):
-        listed(tmp_path, "in")

@@ -4,12 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
+from mtls_spark.method.identity import NEAR_DAYS
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.copies import are_copies
 
-# Reports that are written from a template, such as daily market notes, are copies only if they are this close.
-_NEAR_DAYS = 30
 _JUDGED = 200  # of a report's copies, so many at most decide which is the original
 _COPIES = schema("article_id original reason")
 
@@ -46,7 +45,7 @@ def find_copies(context: Context, articles: Frame, texts: Frame) -> Frame:
             )
             SELECT p.place, p.earlier, a.signature, b.signature AS earlier_signature
             FROM pairs p JOIN {{sketched}} a ON p.place = a.place JOIN {{sketched}} b ON p.earlier = b.place
-            WHERE a.content = b.content OR datediff(a.published, b.published) <= {_NEAR_DAYS}""",
+            WHERE a.content = b.content OR datediff(a.published, b.published) <= {NEAR_DAYS}""",
         sketched=sketched,
     )
     verified = engine.map(pairs, _verify, schema("place earlier"))

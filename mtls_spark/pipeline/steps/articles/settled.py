@@ -64,7 +64,7 @@ def settle_articles(context: Context, records: Frame, languages: list[str] | Non
     if crawl.news == "":
         revision = _Revision((), None, None)
     elif crawl.news and (own := with_relatives(context, records, texts, crawl.news)):
-        settled = settle_records(context, *own, languages, crawl.today)
+        settled = settle_records(context, *own, languages, crawl)
         revision = _revise(context, shelf.rows(units.values()), settled, own[1], texts)
     else:
         revision = _settle_all(context, records, texts, languages, crawl)
@@ -84,7 +84,7 @@ def settle_articles(context: Context, records: Frame, languages: list[str] | Non
 
 
 def _settle_all(context: Context, records: Frame, texts: Frame, languages: list[str] | None, crawl: Crawl) -> _Revision:
-    articles = settle_records(context, records, texts, languages, crawl.today)
+    articles = settle_records(context, records, texts, languages, crawl)
     return _Revision(crawl.days, articles, find_boilerplate(context, articles, texts))
 
 

@@ -1,0 +1,78 @@
+"""Delta, Hudi and Iceberg keep replaced files beside the current ones, and only their log tells them apart."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow.parquet as pq
+
+from mtls_spark.errors import UsageError
+from mtls_spark.store.files import Entry, Files
+
+_LOG = re.compile(r"(\d{20})\.(?:json|(checkpoint)(?:\.\d+\.(\d+))?\.parquet)")
+_SIGNS = ("_delta_log", ".hoodie", "metadata")
+
+
+def current_files(system: Files, folder: str, children: Sequence[Entry]) -> set[str] | None:
+    """List the files of a table's current rows, or return None if the folder is no table. Refuse an unclear one."""
+    paths = {child.name: child.path for child in children if child.is_folder}
+    if "_delta_log" in paths:
+        if (names := _replay(system, system.children(paths["_delta_log"]))) is not None:
+            return {f"{system.absolute(folder)}/{unquote(name)}" for name in names}
+        kind = "delta"
+    elif ".hoodie" in paths:
+        kind = "hudi"
+    elif "metadata" in paths and any(f.name.endswith(".metadata.json") for f in system.children(paths["metadata"])):
+        kind = "iceberg"
+    else:
+        return None
+    raise UsageError(
+        f"{folder} is a table in {kind.title()} format, whose files may hold rows that were since changed or"
+        " deleted. Save its current rows as Parquet, or pass them as a DataFrame:"
+        f' mtls_spark.build_timelines(spark.read.format("{kind}").load(PATH), work_dir=DIR).'
+    )
+
+
+def current_files_around(system: Files, folder: str) -> set[str] | None:
+    """The same for the table that is at, or anywhere above, an absolute path."""
+    while folder and not folder.endswith((":", "/")):
+        signs: list[Entry] = []
+        with contextlib.suppress(OSError):  # the job may have no rights above its input
+            signs = [entry for name in _SIGNS if (entry := system.stat(f"{folder}/{name}"))]
+        if (found := current_files(system, folder, signs)) is not None:
+            return found
+        folder = folder.rpartition("/")[0]
+    return None
+
+
+def _replay(system: Files, log: Sequence[Entry]) -> set[str] | None:
+    """Read a Delta log from its last whole checkpoint. None if it has a gap, or whole files are not its rows."""
+    named = [(int(match[1]), match, entry) for entry in log if (match := _LOG.fullmatch(entry.name))]
+    saved = [(version, int(match[3] or 1)) for version, match, _ in named if match[2]]
+    start = max((version for version, parts in saved if saved.count((version, parts)) == parts), default=-1)
+    later = [(version, entry) for version, match, entry in named if not match[2] and version > start]
+    if not named or [version for version, _ in later] != list(range(start + 1, start + 1 + len(later))):
+        return None
+    files: dict[str, Any] = {}
+    for entry in [*(entry for version, match, entry in named if match[2] and version == start), *dict(later).values()]:
+        actions = list(_actions(system, entry))
+        for action in actions:
+            mapping = dict((action.get("metaData") or {}).get("configuration") or {}).get("delta.columnMapping.mode")
+            if action.get("sidecar") or mapping not in (None, "none"):
+                return None
+            if action.get("remove") and entry.name.endswith(".json"):
+                files.pop(action["remove"]["path"], None)
+        files |= {action["add"]["path"]: action["add"].get("deletionVector") for action in actions if action.get("add")}
+    return None if any(files.values()) or any(re.match(r"/|\w+:/", name) for name in files) else set(files)
+
+
+def _actions(system: Files, entry: Entry) -> Iterator[dict[str, Any]]:
+    with system.open(entry.path) as file:
+        if entry.name.endswith(".json"):
+            yield from (json.loads(line) for line in file.read().splitlines() if line.strip())
+        else:
+            columns = ["add.path", "add.deletionVector", "metaData.configuration", "sidecar"]
+            yield from pq.ParquetFile(file).read(columns, use_threads=False).to_pylist()

@@ -1,0 +1,63 @@
+"""Tables whose folders hold replaced rows. The logs are written as the Delta protocol describes them."""
+
+import os
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from mtls_spark.errors import UsageError
+from mtls_spark.pipeline.ingest.inputs import list_inputs
+from mtls_spark.store.folder import Folder
+from tests.nightly import save
+
+OLD, NEW, OTHER = "day=1/old.parquet", "day=1/new one.parquet", "day=2/other.parquet"
+
+
+@pytest.fixture
+def table(tmp_path):
+    for name in (OLD, NEW, OTHER, "day=1/never committed.parquet", "_change_data/cdc.parquet"):
+        save(tmp_path / "table" / name, [])
+    return tmp_path / "table"
+
+
+def log(table, version, *actions):
+    save(table / f"_delta_log/{version:020d}.json", actions)
+
+
+def listed(table, path):
+    return [os.path.relpath(file.path, table) for file in list_inputs([f"{table}/{path}"], Folder.at("out")).files]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"), [("", [NEW, OTHER]), ("day=1", [NEW]), ("*/*.parquet", [NEW, OTHER]), (OLD, [])]
+)
+def test_any_part_of_a_delta_table_gives_its_current_files(table, path, expected):
+    log(table, 0, {"add": {"path": OLD}}, {"add": {"path": OTHER}})
+    log(table, 1, {"add": {"path": NEW.replace(" ", "%20")}}, {"remove": {"path": OLD}})
+    assert listed(table, path) == expected
+
+
+def test_a_log_is_read_from_its_checkpoint(table):
+    log(table, 11, {"remove": {"path": OTHER}})
+    actions = [{"add": {"path": name, "size": 0}, "remove": None} for name in (NEW, OTHER)]
+    checkpoint = pa.Table.from_pylist([*actions, {"remove": {"path": OLD}}])
+    pq.write_table(checkpoint, table / f"_delta_log/{10:020d}.checkpoint.parquet")
+    assert listed(table, "") == [NEW]
+
+
+@pytest.mark.parametrize("path", ["", "day=1", OLD])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (f"_delta_log/{1:020d}.json", {"add": {"path": OLD}}),
+        (f"_delta_log/{0:020d}.json", {"add": {"path": OLD, "deletionVector": {"cardinality": 1}}}),
+        (f"_delta_log/{0:020d}.json", {"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}}),
+        (".hoodie/hoodie.properties", ""),
+        ("metadata/v1.metadata.json", {}),
+    ],
+)
+def test_any_part_of_a_table_whose_current_rows_are_unclear_is_refused(table, name, content, path):
+    save(table / name, [content])
+    with pytest.raises(UsageError, match="DataFrame"):
+        listed(table, path)
