@@ -18,7 +18,11 @@ def register(commands: Any) -> None:
         default=[],
         help="only this name or these words; repeat it for more",
     )
-    parser.add_argument("--since", metavar="RUN", help="a kept run's id or number (default: the run before)")
+    parser.add_argument(
+        "--since",
+        metavar="RUN",
+        help="a kept run's id or number (default: the run before; a feed has all the kept runs)",
+    )
     parser.add_argument(
         "--format", choices=("markdown", "json", "atom"), help="default: by --output's suffix, or markdown"
     )
@@ -35,4 +39,4 @@ def _brief(args: argparse.Namespace) -> None:
     follow = [parse_query(words) for words in args.follow]
     run = open_run(args.folder, args.run)
     since = None if args.since is None else open_run(args.folder, args.since)
-    write_output(args.output, kind, partial(FORMATS[kind], make_brief(run, since, follow)))
+    write_output(args.output, kind, partial(FORMATS[kind], make_brief(run, since, follow, whole=kind == "atom")))

@@ -168,12 +168,16 @@ def test_follow_keeps_a_name_given_in_short_or_words_and_not_a_sidebar(mtls, nig
 def test_over_real_nights_no_item_comes_twice_and_a_takedown_reaches_the_feed(mtls, tmp_path):
     articles = sorted(SAMPLE, key=lambda article: article["published"])
     out, entries = tmp_path / "out", []
+    seen = set()
     for number in range(5):
         tonight = articles[: len(articles) - 36] if number == 0 else articles[-36:][9 * number - 9 : 9 * number]
         night(save(tmp_path / "in" / f"{number}.jsonl", tonight), out)
         feed = feedparser.parse(mtls("brief", out, "--format", "atom"))
         assert not feed.bozo and feed.version == "atom10"
-        entries += feed.entries if number else []
+        ids = {entry.id for entry in feed.entries}
+        assert seen <= ids  # a reader may have missed any night
+        entries += [entry for entry in feed.entries if number and entry.id not in seen]
+        seen = ids
     assert len({entry.id for entry in entries}) == len({entry.title for entry in entries}) == len(entries) >= 10
     assert {item["id"] for item in items(mtls, out, "--since", "1")} == {entry.id for entry in entries}
     take_down(out, urls=[entries[-1].link])

@@ -54,7 +54,7 @@ def write_json(brief: Brief, file: TextIO) -> None:
 def write_atom(brief: Brief, file: TextIO) -> None:
     """Write a feed (RFC 4287) with an entry for each item. Titles are declared as text, and content is escaped HTML."""
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    _add(feed, id=lasting_id("feed", *sorted(brief.follow)), updated=_instant(brief.started))
+    _add(feed, id=lasting_id("feed", brief.folder_id, *sorted(brief.follow)), updated=_instant(brief.started))
     SubElement(feed, "title", type="text").text = _title(brief)
     _add(SubElement(feed, "author"), name="mtls-spark")
     for item in brief.items:

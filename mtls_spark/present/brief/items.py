@@ -49,15 +49,16 @@ class Brief:
     newest: date | None
     follow: list[str]
     items: list[Item]
+    folder_id: str
 
 
 def lasting_id(*parts: str) -> str:
     return uuid.uuid5(_NAMESPACE, "\n".join(parts)).urn
 
 
-def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Query]) -> Brief:
-    """Gather the news after `since`, or the last night's if that is None."""
-    runs, n_earlier = _history(run, since)
+def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Query], *, whole: bool = False) -> Brief:
+    """Gather the news after `since`. If that is None, gather the last night's, or that of the `whole` kept history."""
+    runs, n_earlier = _history(run, since, whole)
     each_run = [read_news(one, before) for one, before in zip(runs, [None, *runs], strict=False)]
     stories = {story.timeline_id: story for story in read_stories(run)}
     current = current_ids(run)
@@ -75,12 +76,18 @@ def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Q
     chosen.sort(key=lambda item: KINDS.index(item.kind))
     since_id = runs[n_earlier - 1].run_id if n_earlier else None
     last = each_run[-1]
-    return Brief(run.run_id, since_id, last.started, last.newest, [query.text for query in follow], chosen)
+    return Brief(
+        run.run_id, since_id, last.started, last.newest, [query.text for query in follow], chosen, run.commit.folder_id
+    )
 
 
-def _history(run: PublishedRun, since: PublishedRun | None) -> tuple[list[PublishedRun], int]:
+def _history(run: PublishedRun, since: PublishedRun | None, whole: bool) -> tuple[list[PublishedRun], int]:
     """List the runs to read, oldest first, and count those of them that only say what was told already."""
     kept = [PublishedRun(run.folder, commit) for commit in run.folder.commits() if commit.number <= run.number]
+    if since is None and whole and not kept[0].commit.ancestors:
+        return kept, 0
+    if since is None and whole and kept[0].number < last_night(run).number:
+        return kept, 1  # what was new in the oldest can no longer be told
     if since is None:
         night = last_night(run)
         previous = night.read("run", ["previous_run_id"])[0][0].as_py()
