@@ -88,7 +88,8 @@ def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[
                     "place": sentence.place,
                     "text": words,
                     "date": sentence.date,
-                    "date_stated": sentence.date_stated,
+                    # A date that counts from a fetch time is a guess.
+                    "date_stated": sentence.date_stated and (not row["by_crawl"] or str(sentence.date.year) in words),
                     "flaws": " ".join(sorted(sentence.flaws)),
                     "report_score": score,
                 }

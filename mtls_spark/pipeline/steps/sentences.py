@@ -13,6 +13,7 @@ from mtls_spark.method.stories.filing import late_arrivals
 from mtls_spark.pipeline.reuse.dated import Axis, Dated
 from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
 from mtls_spark.pipeline.reuse.sql import broadcast, date_of, sql_date, sql_day, sql_digest, sql_joined
+from mtls_spark.pipeline.steps.articles.crawl import BY_CRAWL
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.reading import OF_ARTICLE, OF_MENTION, OF_SENTENCE, READING, read_texts, reading_version
@@ -49,7 +50,7 @@ def read_articles(context: Context, articles: Articles) -> Readings:
         reading = sql_digest("concat(article_id, dropped, '/', coalesce(source, ''))")
         wanted = engine.sql(
             f"""SELECT /*+ BROADCAST(f) */ f.key, f.late, {reading} AS reading,
-                       article_id, published, source, title, dropped
+                       article_id, published, source, title, dropped, {BY_CRAWL} AS by_crawl
                 FROM {{used}} u JOIN {{filings}} f ON u.day = f.day AND u.arrived = f.arrived""",
             used=used.on(days),
             filings=engine.table(pa.Table.from_pylist([row for key in keys for row in filings[key]], _FILINGS)),
