@@ -104,6 +104,14 @@ class Editing:
         query = f"SELECT * FROM {{s}} WHERE NOT ({sql_in('sentence_id', self.edited.dropped)})"
         return self.context.engine.sql(query, s=sentences) if self.edited.dropped else sentences
 
+    def without_dropped_leads(self, members: Frame, sentences: Frame) -> Frame:
+        """Take from articles a `lead_text` that is a dropped sentence, for those who choose headlines."""
+        columns = "article_id, timeline_id, chapter_id, published, source, title, language, content, news_score"
+        query = f"""SELECT {columns}, story_similarity, IF(d.text IS NULL, lead_text, '') AS lead_text FROM {{m}} m
+                    LEFT JOIN (SELECT DISTINCT text FROM {{s}} WHERE {sql_in("sentence_id", self.edited.dropped)}) d
+                    ON m.lead_text = d.text"""
+        return self.context.engine.sql(query, m=members, s=sentences) if self.edited.dropped else members
+
     @property
     def made(self) -> set[str]:
         """The stories that an editor has made."""
@@ -162,9 +170,10 @@ def resolve_edits(
     identities = {edit.article for edit in edits} | {one for e in edits for a in e.anchors for one in a.identities}
     anchored = engine.sql(
         """SELECT DISTINCT w.identity, s.article_id, s.timeline_id
-           FROM {wanted} w JOIN {texts} t ON w.identity = t._identity JOIN {articles} a ON t.key = a.article_id
+           FROM {wanted} w JOIN (SELECT key, explode(array(_identity, _page)) AS identity FROM {texts}) t
+           ON w.identity = t.identity JOIN {articles} a ON t.key = a.article_id
            JOIN {stories} s ON coalesce(a.duplicate_of, a.article_id) = s.article_id
-           WHERE a.status IN ('used', 'duplicate')""",
+           WHERE a.status IN ('used', 'duplicate', 'superseded') ORDER BY s.article_id""",
         wanted=_table(context, "identity", zip(identities)),
         texts=articles.texts,
         articles=articles.records.whole(),

@@ -40,7 +40,7 @@ def name_stories(context: Context, members: Frame, chosen: Frame, everywhere: Ma
 def describe_chapters(context: Context, members: Frame, known: Mapping[str, str]) -> Frame:
     """Return the rows of the table `chapters`, each with a `key`. `known` has the headlines of some keys."""
     engine = context.engine
-    member = sql_joined("article_id", "source", "content", "story_similarity")
+    member = sql_joined("article_id", "source", "content", "story_similarity", "lead_text")
     chapters = engine.sql(
         f"""SELECT c.*, k.headline FROM (
                 SELECT timeline_id, chapter_id, min(published) AS first_date, max(published) AS last_date,

@@ -89,9 +89,10 @@ def _write(
     )
     before = context.cache.recall(_MEMO, context.version, TIMELINE)["chapters"].to_pylist()
     headlines = {chapter["key"]: chapter["headline"] for own in before for chapter in own}
-    lists = {"entries": written.entries, "chapters": describe_chapters(context, material.members, headlines)}
+    titled = editing.without_dropped_leads(material.members, material.sentences)
+    lists = {"entries": written.entries, "chapters": describe_chapters(context, titled, headlines)}
     columns = [
-        name_stories(context, material.members, written.chosen, everywhere),
+        name_stories(context, titled, written.chosen, everywhere),
         score_stories(context, exemplars_of(context, material.sentences), material.story_events),
         count_coverage(context, material.records, material.members),
         written.announced,
