@@ -5,11 +5,13 @@ BIN = $(VENV)/bin
 # Only `make test-torch` installs torch. To skip a CUDA build, name a CPU one here.
 TORCH ?= torch==2.13.0
 # To test another release, in an environment of its own: make test VENV=.venv-3.5 PYSPARK='pyspark==3.5.*'
-PYSPARK ?= pyspark
+PYSPARK ?=
+# Every machine gets the versions of constraints.txt, unless it asks for another Spark.
+VERSIONS = $(if $(PYSPARK),'$(PYSPARK)',--constraint constraints.txt)
 # Test processes. The tests that need Spark all go to one of them, and share its JVM.
 JOBS ?= 2
 
-.PHONY: demo test test-torch test-cluster lint
+.PHONY: demo test test-lowest test-torch test-cluster lint lock
 
 demo: $(VENV)/.installed
 	$(BIN)/mtls demo
@@ -17,6 +19,14 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		$(BIN)/pytest -m 'not torch' -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+
+# The quick tests, and Spark's engine, with the oldest release of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml >$(VENV)-lowest/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(VENV)-lowest --compile-bytecode -c $(VENV)-lowest/lowest.txt --editable '.[test]'
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest -m 'not torch and (not spark or oldest_spark)' \
+		-n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 test-torch: $(VENV)/.installed-torch
 	$(BIN)/python -c 'import sentence_transformers'
@@ -32,17 +42,22 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Run this after a change of pyproject.toml. UPGRADE=--upgrade moves every version to its newest.
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate $(UPGRADE) \
+		pyproject.toml --output-file constraints.txt
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "mtls-spark needs Python 3.11 or newer. Name one: make demo PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml setup.py | $(BIN)/python
-	$(BIN)/pip install --quiet --editable . '$(PYSPARK)'
+$(VENV)/.installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --editable . $(VERSIONS)
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml setup.py | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]' '$(PYSPARK)'
+$(VENV)/.installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]' $(VERSIONS)
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-torch: $(VENV)/.installed-dev

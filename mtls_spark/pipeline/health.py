@@ -11,7 +11,7 @@ from mtls_spark.store.folder import Night
 from mtls_spark.store.tables import OUTLET_COLLAPSED
 
 STOPPED, REJECTIONS = "the input has stopped", "rejections have jumped"
-_REMEMBERED = 28  # nights
+_REMEMBERED = 28  # nights, tonight among them
 _USUAL_NIGHTS = 3  # it takes so many to show what is usual
 _LOW = 0.2  # of the usual number of articles
 _MISSING = 10  # articles: fewer, by the usual number, can be missing by chance

@@ -46,7 +46,7 @@ def _agree(folder: "Folder", path: str, record: Mapping[str, Any] | None) -> Non
         return sorted(name.removesuffix(kind) for name in folder.names(place) if name.endswith(kind))
 
     while not folder.exists(path):
-        with contextlib.suppress(FileNotFoundError, FileExistsError):  # another writer has finished
+        try:
             ours = f"{int(max(ballots(_CALL), default='0')[:6]) + 1:06d}-{writer}"
             folder.write_json(f"{place}/{ours}{_CALL}", None)
             votes = ballots(_VOTE)
@@ -59,5 +59,8 @@ def _agree(folder: "Folder", path: str, record: Mapping[str, Any] | None) -> Non
                 if ballots(_CALL)[-1:] == [ours] and not folder.exists(path):
                     folder.write_sealed(path, chosen)
                     break
+        except OSError:
+            if not folder.exists(path):  # or else another writer has finished, and deleted the ballots
+                raise
         time.sleep(random.random() / 4)
     folder.delete(place)

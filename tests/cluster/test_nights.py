@@ -13,6 +13,7 @@ import pytest
 
 from mtls_spark.cli.main import main
 from mtls_spark.pipeline.views import create_views
+from mtls_spark.store.folder import Folder
 from mtls_spark.store.hadoop import HadoopFiles
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.transaction import LostRace
@@ -32,7 +33,7 @@ def local(tmp_path_factory):
         assert main(["run", str(file), "--output", output, "--engine", "duckdb"]) == 0
         after.append(tables(output))
     quoted = min(rows(output, "entries"), key=lambda entry: entry["sentence_id"])
-    assert main(["forget", output, "--url", quoted["url"], "--engine", "duckdb"]) == 0
+    assert main(["forget", output, "--url", quoted["url"], "--yes", "--engine", "duckdb"]) == 0
     return SimpleNamespace(inputs=inputs, quoted=quoted, after=[*after, tables(output)])
 
 
@@ -78,7 +79,7 @@ def test_the_documented_recipe_and_the_views_read_the_newest_run(spark, output):
 
 def test_forget_leaves_no_trace_and_gives_the_local_tables(output, local, tmp_path):
     assert local.quoted["url"] in everything_in(download(output, tmp_path / "before"))
-    assert main(["forget", output, "--url", local.quoted["url"]]) == 0
+    assert main(["forget", output, "--url", local.quoted["url"], "--yes"]) == 0
     assert tables(output) == local.after[2]
     assert local.quoted["url"] not in everything_in(download(output, tmp_path / "after"))
 
@@ -98,16 +99,16 @@ def test_check_passes_a_sound_folder_and_names_a_flipped_bit(output, capsys):
 
 def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost(spark, hadoop, tmp_path, monkeypatch):
     halves = [upload(save(tmp_path / f"{n}.jsonl", SAMPLE[n:12:2]), f"{HDFS}/race/crawl") for n in (0, 1)]
-    output, write = f"{HDFS}/race/timelines", HadoopFiles._upload_and_rename
+    output, write = f"{HDFS}/race/timelines", Folder.add_commit
     ready, together = threading.Event(), threading.Barrier(2, timeout=600)
 
-    def at_once(system, draft, path, exclusive):
-        if path == f"{output}/commits/000001.json":
+    def at_once(folder, commit):
+        if commit.number == 1:
             ready.set()
             together.wait()
-        write(system, draft, path, exclusive)
+        write(folder, commit)
 
-    monkeypatch.setattr(HadoopFiles, "_upload_and_rename", at_once)
+    monkeypatch.setattr(Folder, "add_commit", at_once)
     with ThreadPoolExecutor(2) as pool:
         runs = {}
         for half in halves:  # the second starts when the first is about to commit, and the first waits for it there

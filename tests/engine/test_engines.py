@@ -11,6 +11,8 @@ from mtls_spark.engine.seam import collect_all, parquet_files
 from mtls_spark.store.schemas import schema
 from tests.duck import DuckEngine
 
+pytestmark = pytest.mark.oldest_spark
+
 NUMBERS = pa.table({"k": [n % 7 for n in range(3000)], "v": [None, *range(2999, 0, -1)]})
 TYPES = schema("text day:date n:int x:float flag:bool blob:bytes many:int[]")
 ROW = dict(zip(TYPES.names, ["it's {a} ü", date(1500, 2, 3), 1 << 60, 0.1, True, b"\0\xff", [1, 2]], strict=True))

@@ -6,7 +6,7 @@ from benchmarks.synthetic import planted_crawl
 from mtls_spark.pipeline.progress import Progress
 from tests.nightly import night, save, tables
 
-pytestmark = pytest.mark.spark
+pytestmark = [pytest.mark.spark, pytest.mark.oldest_spark]
 
 
 def test_each_engine_goes_on_from_the_other_s_checkpoint_and_the_tables_are_those_of_one_engine(spark, tmp_path):
