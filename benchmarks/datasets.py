@@ -68,7 +68,11 @@ def as_records(articles: Iterable[dict[str, Any]]) -> pa.Table:
         row = {name: article.get(name) for name in ("url", "source", "title", "text", "fetched")}
         row |= {"input_id": article.get("id"), "published": date.fromisoformat(str(article["published"])[:10])}
         article_id = digest(*row.values())
-        rows[article_id] = row | {"article_id": article_id, "run_number": article.get("run_number", 1)}
+        rows[article_id] = row | {
+            "article_id": article_id,
+            "reason": article.get("reason"),
+            "run_number": article.get("run_number", 1),
+        }
     return pa.Table.from_pylist(list(rows.values()), RECORDS)
 
 

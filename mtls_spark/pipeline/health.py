@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import dropwhile, groupby, pairwise
+from itertools import dropwhile, groupby, pairwise, takewhile
 from statistics import median
 
 from mtls_spark.engine.seam import Engine, Frame
@@ -13,9 +13,10 @@ from mtls_spark.store.tables import OUTLET_COLLAPSED
 STOPPED, REJECTIONS = "the input has stopped", "rejections have jumped"
 _REMEMBERED = 28  # nights, tonight among them
 _USUAL_NIGHTS = 3  # it takes so many to show what is usual
-_LOW = 0.2  # of the usual number of articles
+_LOW, _LULL = 0.2, 0.5  # of the usual number of articles
 _MISSING = 10  # articles: fewer, by the usual number, can be missing by chance
 _JUMP, _LEAST_JUMP, _LEAST_UNUSABLE = 3, 0.05, 5  # times the usual share; a share; records
+_MISSED_FOR = 7  # nights, after which an outlet is taken to have left the crawl
 _NAMED = 5  # outlets
 
 
@@ -47,18 +48,20 @@ def judge_night(
     return nights, [*alerts, *_rejections(nights)]
 
 
-def usual_if_collapsed(counts: Sequence[int]) -> float | None:
-    """Return the usual count if the last ones have been far below it for longer than ever before.
+def usual_if_collapsed(counts: Sequence[int], lasting: int = _REMEMBERED) -> float | None:
+    """Return the usual count if the last ones have been far below it for longer than any earlier lull lasted.
 
     So an outlet that rests at weekends is missed only on the third day, and one that has never paused on the first.
+    Once it has been missed for `lasting` nights, that is taken for the way things are.
     """
     counts = list(dropwhile(lambda n: not n, counts))
     usual = median([n for n in counts[:-1] if n] or [0])
-    spells = [(low, len(list(own))) for low, own in groupby(n < _LOW * usual for n in counts)]
-    if not spells or not spells[-1][0] or sum(length for low, length in spells if not low) < _USUAL_NIGHTS:
+    low = len(list(takewhile(lambda n: n < _LOW * usual, reversed(counts))))
+    spells = [(lull, len(list(own))) for lull, own in groupby(n < _LULL * usual for n in counts[: len(counts) - low])]
+    if sum(length for lull, length in spells if not lull) < _USUAL_NIGHTS or usual * low < _MISSING:
         return None
-    *before, now = (length for low, length in spells if low)
-    return usual if now > max(before, default=0) and usual * now >= _MISSING else None
+    longest = max((length for lull, length in spells[:-1] if lull), default=0)
+    return usual if longest < low <= longest + lasting else None
 
 
 def _is_due(nights: Sequence[Night]) -> bool:
@@ -75,7 +78,9 @@ def _stopped(nights: Sequence[Night]) -> Iterator[str]:
 
 def _collapsed_outlets(nights: Sequence[Night], outlets: Mapping[str, Counter[int]]) -> Iterator[str]:
     runs = [night.run_number for night in nights if night.usable]
-    usual = {name: usual_if_collapsed([counts[run] for run in runs]) or 0 for name, counts in outlets.items()}
+    usual = {
+        name: usual_if_collapsed([counts[run] for run in runs], _MISSED_FOR) or 0 for name, counts in outlets.items()
+    }
     for name in sorted(filter(usual.get, usual), key=lambda name: (-usual[name], name))[:_NAMED]:
         yield f"{OUTLET_COLLAPSED}: {name} brought {outlets[name][runs[-1]]:,}, and usually brings {usual[name]:,.0f}"
 

@@ -1,6 +1,7 @@
 """What a folder was told, it remembers: the settings in which it differs from the defaults."""
 
 import json
+from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
@@ -11,6 +12,7 @@ from mtls_spark.store.folder import Commit
 # A commit of format 1 or 2 has only the value of each setting. These were its defaults, where today's are others.
 _FORMER_DEFAULTS: dict[int, dict[str, Any]] = {
     1: {"stories.names": 0.7, "stories.preference": 0.45, "stories.window_days": 16},
+    2: {},
 }
 
 
@@ -27,7 +29,7 @@ def settings_of(commit: Commit | None) -> Config:
     """Return the defaults with what a run was told, but for any setting that this release no longer has."""
     given = commit.told if commit else {}
     if commit and given is None:
-        former = _FORMER_DEFAULTS.get(2, {}) | _FORMER_DEFAULTS.get(commit.format_version, {})
+        former = ChainMap(*(own for version, own in _FORMER_DEFAULTS.items() if version >= commit.format_version))
         given = {name: value for name, value in _flat(json.loads(commit.settings)).items() if value != former.get(name)}
     known = _flat(asdict(Config()))
     return with_settings(Config(), {name: value for name, value in (given or {}).items() if name in known})

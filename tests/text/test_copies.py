@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from benchmarks.inputs.copies import cases, found
+from mtls_spark.text.addresses import canonical_url
 from mtls_spark.text.copies import (
     SIGNATURE_BYTES,
     are_copies,
     band_keys,
-    canonical_url,
     content_digest,
     copies_of,
     signature,

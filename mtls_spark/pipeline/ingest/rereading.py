@@ -5,7 +5,6 @@ Misread ones are retired, not deleted: older runs quote them, so `forget` must s
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from operator import add
 
 import pyarrow as pa
 
@@ -50,10 +49,11 @@ def retire_misread(segments: Segments, parsed: Frame, intake: Intake) -> tuple[i
         parsed=parsed,
     )
     stale = engine.keep(stale)
-    columns = ("coalesce(o.first, p.run_number) AS " * (name == "run_number") or "p." for name in STORED_RECORDS.names)
+    run = "coalesce(max(o.run_number) OVER (PARTITION BY p.article_id), p.run_number) AS run_number"
+    columns = ", ".join(run if name == "run_number" else f"p.{name}" for name in STORED_RECORDS.names)
     renumbered = engine.sql(
-        f"""SELECT {", ".join(map(add, columns, STORED_RECORDS.names))} FROM {{parsed}} p LEFT JOIN (
-                SELECT {_file_of("s")} AS file, position, max(run_number) AS first FROM {{stale}} s
+        f"""SELECT {columns} FROM {{parsed}} p LEFT JOIN (
+                SELECT {_file_of("s")} AS file, position, max(run_number) AS run_number FROM {{stale}} s
                 WHERE status IS NULL GROUP BY 1, 2
             ) o ON {_file_of("p")} = o.file AND p.position = o.position""",
         parsed=parsed,

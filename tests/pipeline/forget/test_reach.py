@@ -171,6 +171,15 @@ def test_a_takedown_reaches_the_folders_made_from_this_one_or_fails_and_names_th
     assert in_use("out") == in_use("replay") == in_use("query") == [prose("b")]
 
 
+def test_a_trial_on_a_copy_spares_the_original_s_replay_and_a_moved_folder_still_reaches_it(night):
+    night(SECRET, article("a"))
+    mtls("run", "out", "--output", "replay")
+    mtls("forget", shutil.copytree("out", "trial", symlinks=True), "--url", SECRET["url"])
+    assert statuses("replay") == ["used", "used"]
+    mtls("forget", shutil.move("out", "moved"), "--url", SECRET["url"])
+    assert statuses("replay") == ["forgotten", "used"]
+
+
 def test_a_takedown_that_is_lost_with_its_spare_is_noticed_until_its_loss_is_accepted(night, tmp_path):
     night(SECRET, article("a"))
     mtls("forget", "out", "--url", SECRET["url"])
