@@ -103,8 +103,8 @@ def test_missing_and_old_java_are_explained(monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(MtlsError, match=r"has no bin/java.*Install Java 17"):
         find_java()
-    save(tmp_path / "bin/java", ["#!/bin/sh", "echo 'openjdk version \"1.8.0_392\"' >&2"]).chmod(0o755)
-    assert "is Java 8" in why_not_started(find_java(), "")
+    save(tmp_path / "bin/java", ["#!/bin/sh", "echo 'openjdk version \"1.7.0_392\"' >&2"]).chmod(0o755)
+    assert "is Java 7" in why_not_started(find_java(), "")
 
 
 def test_the_public_names_exist_and_the_parser_loads_nothing_heavy():
@@ -115,7 +115,7 @@ def test_the_public_names_exist_and_the_parser_loads_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
-def test_an_article_dated_ahead_is_named_and_waits(mtls, tmp_path):
+def test_an_article_dated_ahead_is_named_and_does_not_move_today(mtls, tmp_path):
     ahead = {"url": "https://late.example/a", "published": "2024-05-20", "text": "The ferry will sail again in June."}
     mtls("run", ARTICLES, "--output", "calm")
     code, printed = mtls("run", ARTICLES, save(tmp_path / "ahead.jsonl", [ahead]), "--output", "out")

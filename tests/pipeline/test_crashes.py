@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 from mtls_spark.errors import MtlsError
+from mtls_spark.store.ballots import finish_ballots
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.transaction import LostRace
@@ -75,6 +76,8 @@ def test_a_kill_anywhere_leaves_a_whole_run_and_the_retry_ends_as_if_undisturbed
         folder = copy(tmp_path / "base", tmp_path / f"kill{step}")
         if survives(processes, step, toy_night, tonight, folder, keep):
             break
+        assert tables(folder) in (before, after)
+        finish_ballots(Folder.at(str(folder)))  # as the retry does first: a commit that was voted for stands
         assert tables(folder) in (before, after)
         published.append(tables(folder) == after)
         toy_night(tonight, folder, keep)

@@ -57,7 +57,10 @@ def write_manifest(transaction: Transaction, manifest: Manifest) -> None:
 
 def after_takedown(manifest: Manifest) -> Manifest:
     """Have each file of few records read again: it may hold, and be named after, one article that is now forgotten."""
-    return {path: replace(one, state="") if 0 < one.records <= _FEW_RECORDS else one for path, one in manifest.items()}
+    return {
+        path: replace(one, state="") if one.records and one.records <= _FEW_RECORDS else one
+        for path, one in manifest.items()
+    }
 
 
 def assess_files(

@@ -84,7 +84,8 @@ def _apply_scope(context: Context, records: Frame, texts: Frame, languages: list
     return engine.sql(
         f"""SELECT r.article_id, r.input_id, r.url, {source} AS source, r.title, r.published, r.fetched,
                    r.run_number, r.status AS given_status,
-                   IF(r.published > DATE '{today.horizon}', concat_ws('; ', '{AHEAD}', r.reason), r.reason) AS note,
+                   IF(r.published > DATE '{today.horizon}', '{AHEAD}' || coalesce('; ' || r.reason, ''), r.reason)
+                       AS note,
                    t._language AS language, t._content AS content,
                    t._page AS page,
                    IF(r.status IS NULL, NULL, r.file) AS file, IF(r.status IS NULL, NULL, r.position) AS position,
