@@ -11,22 +11,26 @@ VERSIONS = $(if $(PYSPARK),'$(PYSPARK)',--constraint constraints.txt)
 # Test processes. The tests that need Spark all go to one of them, and share its JVM.
 JOBS ?= 2
 
-.PHONY: demo test test-lowest test-torch test-cluster lint lock
+.PHONY: demo test test-quality test-lowest test-torch test-cluster lint lock
 
 demo: $(VENV)/.installed
 	$(BIN)/mtls demo
 
 test: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-		$(BIN)/pytest -m 'not torch' -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+		$(BIN)/pytest -m 'not torch and not quality' -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 # The quick tests, and Spark's engine, with the oldest release of each dependency that pyproject.toml allows.
 test-lowest: $(VENV)/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml >$(VENV)-lowest/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(VENV)-lowest --compile-bytecode -c $(VENV)-lowest/lowest.txt --editable '.[test]'
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest -m 'not torch and (not spark or oldest_spark)' \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest -m 'not torch and not quality and (not spark or oldest_spark)' \
 		-n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+
+# Scores slices of real crawls. It skips where the data is absent: docs/quality.md says where that lies.
+test-quality: $(VENV)/.installed-dev
+	$(BIN)/pytest -m quality -rs $(TESTS)
 
 test-torch: $(VENV)/.installed-torch
 	$(BIN)/python -c 'import sentence_transformers'

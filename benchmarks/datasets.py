@@ -49,7 +49,11 @@ def crawl_files(shared: Path) -> list[Path]:
 
 def article_files(shared: Path, name: str) -> list[Path]:
     """List the articles of `daily`, `crawl`, `incidents`, `wire` or `events`."""
-    return sorted(file for file in (shared / "data" / name).rglob("*.jsonl.gz") if file.name != "labels.jsonl.gz")
+    return sorted(
+        file
+        for file in (shared / "data" / name).rglob("*.jsonl.gz")
+        if file.name not in ("labels.jsonl.gz", "key_events.jsonl.gz")
+    )
 
 
 def read_articles(files: Iterable[Path]) -> list[dict[str, Any]]:

@@ -77,12 +77,13 @@ def main() -> None:
 
     texts = _lead_sentences(args.data, args.sentences)
     torch = "sentence-transformers on torch, batches of 32"
+    whole = EncoderConfig.model.removesuffix(":static")
     encoders: dict[str, Encode] = {
         torch: partial(SentenceTransformer(TORCH_MODEL, device="cpu").encode, show_progress_bar=False),
         "stock int8, batches of 32": stock_encoder(32),
         "stock int8, one at a time": stock_encoder(1),
-        "ours": load_encoder(EncoderConfig()).encode,
-        "ours, `max_tokens = 48`": load_encoder(EncoderConfig(max_tokens=48)).encode,
+        "ours": load_encoder(EncoderConfig(model=whole)).encode,
+        "ours, `:static`": load_encoder(EncoderConfig()).encode,
     }
     results = race(encoders, texts)
     rows = [

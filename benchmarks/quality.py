@@ -8,11 +8,10 @@ also runs `mtls run` on those mixtures and checks that the entries are the same.
 
 import argparse
 import json
-import random
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -20,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.caches import MemoryCache, OnEngine, VectorCache, shared_engine
@@ -73,37 +73,15 @@ def _mixtures(shared: Path, corpus: str, config: Config, cache: MemoryCache) -> 
     scores = {}
     for mixture in mixtures(shared, corpus):
         tables = run_product(as_records(read_articles(mixture.files)), config, cache)
-        scores[mixture.name] = score = score_mixture(shared, mixture, tables["entries"])
+        selected = tables["timelines"].filter(pc.field("selected"))["timeline_id"].combine_chunks()
+        entries = tables["entries"].filter(pc.field("timeline_id").isin(selected))
+        scores[mixture.name] = score = score_mixture(shared, mixture, entries)
         print(mixture.name, f"{score['timelines']}/{score['references']}", _row(score["matched"]), flush=True)
     views = ("matched", "paper")
     mean = {view: {key: np.mean([one[view][key] for one in scores.values()]) for key in score[view]} for view in views}
     miscount = np.mean([abs(one["timelines"] - one["references"]) for one in scores.values()])
     print(f"{corpus}: timelines off by {miscount:.2f}", *(f"{view}: {_row(mean[view])}" for view in views), sep="\n")
     return {"mixtures": scores, "mean": mean, "miscount": miscount}
-
-
-def _neighbours(shared: Path, config: Config, cache: MemoryCache) -> list[str]:
-    files = [shared / f"data/timeline17/articles/{topic}.jsonl.gz" for topic in ("egypt", "libya", "syria")]
-    labels = run_product(as_records(read_articles(files)), config, cache)["timelines"]["label"].to_pylist()
-    print("egypt + libya + syria:", labels)
-    return labels
-
-
-def _small_beside_large(shared: Path, config: Config, cache: MemoryCache) -> dict[str, bool]:
-    """Put 30 articles of each topic beside all of the largest one. Is there a timeline that is mostly theirs?"""
-    files = sorted((shared / "data/timeline17/articles").glob("*.jsonl.gz"))
-    topics = {file.name.split(".")[0]: read_articles([file]) for file in files}
-    large = topics.pop(max(topics, key=lambda topic: len(topics[topic])))
-    kept = {}
-    for topic, articles in topics.items():
-        small = random.Random(0).sample(articles, 30)
-        ids = {article["id"] for article in small}
-        rows = run_product(as_records(large + small), config, cache)["articles"].to_pylist()
-        sizes = Counter(row["timeline_id"] for row in rows)
-        own = Counter(row["timeline_id"] for row in rows if row["input_id"] in ids and row["timeline_id"])
-        kept[topic] = any(2 * n > max(sizes[timeline], len(small)) for timeline, n in own.items())
-    print("30 articles beside the largest topic keep a timeline:", kept)
-    return kept
 
 
 def _crawl(shared: Path, config: Config, cache: MemoryCache) -> dict[str, Any]:
@@ -153,9 +131,6 @@ def main() -> None:
             results[part] = _mixtures(args.data, part, config, cache)
         else:
             results[part] = (_crawl if part == "crawl" else _events)(args.data, config, cache)
-        if part == "timeline17":
-            results["neighbours"] = _neighbours(args.data, config, cache)
-            results["small_beside_large"] = _small_beside_large(args.data, config, cache)
     options = [f"--set={text}" for text in args.settings] + ([f"--config={args.config}"] if args.config else [])
     by_name = {mixture.name: mixture for corpus in parts[:2] for mixture in mixtures(args.data, corpus)}
     results["equals_the_job"] = {name: _equals_the_job(by_name[name], config, cache, options) for name in args.compare}

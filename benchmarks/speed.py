@@ -25,7 +25,7 @@ Timelines = Sequence[Mapping[date, str]]
 
 def ours(engine: str, mixture: Mixture, folder: Path) -> tuple[Measured, Timelines]:
     measured = mtls_run(mixture.files, folder / engine, engine)
-    timelines = timelines_from_entries(open_run(str(folder / engine)).read("entries"))
+    timelines = timelines_from_entries(*map(open_run(str(folder / engine)).read, ("entries", "timelines")))
     return measured, [{day: " ".join(lines) for day, lines in one.items()} for one in timelines.values()]
 
 

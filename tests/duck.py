@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mtls_spark.engine.dialect import connect, translate, with_spark_types
-from mtls_spark.engine.seam import Rows, ScanStep, Step, conform, parquet_files, scan_groups, split_groups
+from mtls_spark.engine.seam import Rows, Step, conform, parquet_files, split_groups
 
 _BATCH = 1000  # rows
 
@@ -58,11 +58,6 @@ class DuckEngine:
         self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> pa.Table:
         return _joined(map(step, split_groups([_sorted(frame, [*keys, *order])], keys)), schema).combine_chunks()
-
-    def scan(
-        self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
-    ) -> pa.Table:
-        return _joined([scan_groups(step, [_sorted(frame, [*keys, *order])], keys)], schema).combine_chunks()
 
     def collect(self, frame: pa.Table) -> pa.Table:
         return frame

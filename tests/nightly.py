@@ -2,15 +2,17 @@
 
 import json
 import os
+import re
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.caches import MemoryCache, OnEngine
-from benchmarks.synthetic import WordEncoder
+from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark import sample
 from mtls_spark.config import load_config
 from mtls_spark.pipeline.forget.request import forget, last_settings, request
@@ -130,3 +132,23 @@ def killed_at(step, action, *arguments, **options):
 
     sys.addaudithook(count)
     action(*arguments, **options)
+
+
+def two_levels():
+    """A crawl of three stories. The first two lie months apart, share a name and half their words, and make a topic."""
+    crawl = list(planted_crawl(150, 3, 24))
+    first, second, _ = ([one for one in crawl if one["story"] == story] for story in "012")
+    counts = (Counter(re.findall(r"[a-z]{7}", " ".join(one["text"] for one in own).lower())) for own in (first, second))
+    ours, theirs = ([word for word, _ in own.most_common(40)] for own in counts)
+    for one in crawl:
+        if one["story"] == "1":
+            for old, new in list(zip(theirs, ours, strict=True))[::2]:
+                one["text"] = one["text"].replace(old, new).replace(old.title(), new.title())
+            one["text"] = (
+                one["text"]
+                .replace("January", "May")
+                .replace("December 2023", "April 2024")
+                .replace("31 April", "30 April")
+            )
+            one["published"] = one["published"].replace("-01-", "-05-")
+    return sorted(crawl, key=lambda one: one["published"])

@@ -44,9 +44,3 @@ def test_a_wrong_file_is_refused(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
         load_config(tmp_path / "mine.toml")
-
-
-def test_a_retired_setting_is_accepted_with_one_line_of_notice(tmp_path, caplog):
-    (tmp_path / "old.toml").write_text("[stories]\nmerge_light = 0.3\nmerge_heavy = 0.5\n")
-    assert load_config(tmp_path / "old.toml").stories.merge_light == 0.3
-    assert caplog.messages == ["mtls: No longer used, and ignored: stories.merge_light, stories.merge_heavy."]

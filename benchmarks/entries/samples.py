@@ -1,8 +1,10 @@
 """Print random entries, timelines or developments of an output folder, with what a reader needs to judge them.
 
-    python -m benchmarks.entries.samples OUTPUT {entries,timelines,developments} [--count N] [--since DATE]
+    python -m benchmarks.entries.samples OUTPUT {entries,chronology,timelines,first,developments}
+        [--count N] [--since DATE]
 
-Entries are the first by md5(sentence_id), and timelines by md5(timeline_id). docs/entries.md has the questions.
+They are drawn by a digest of their ids. `timelines` draws stories, and `first` takes them by rank. docs/quality.md has
+ the questions.
 """
 
 import argparse
@@ -15,7 +17,7 @@ import duckdb
 
 from mtls_spark.store.reader import open_run
 
-_TABLES = ("timelines", "entries", "developments", "articles", "texts")
+_TABLES = ("timelines", "entries", "chronology", "developments", "articles", "texts")
 _OPENING_CHARS = 700
 _TITLES = 10
 
@@ -30,12 +32,17 @@ class Sampler:
             self._db.read_parquet([f"{folder}/*.parquet" for folder in folders[table]]).create_view(table)
         self._count, self._since = count, since
 
-    def entries(self) -> Iterator[str]:
-        for entry in self._draw("entries e JOIN timelines t USING (timeline_id)", "date", "md5(sentence_id)"):
+    def chronology(self) -> Iterator[str]:
+        return self.entries("chronology")
+
+    def entries(self, table: str = "entries") -> Iterator[str]:
+        for entry in self._draw(
+            f"{table} JOIN timelines USING (timeline_id)", "date", "md5(sentence_id || timeline_id)"
+        ):
             near = self._rows(
-                """SELECT * FROM (SELECT * FROM entries WHERE timeline_id = ? AND date <= ? AND sentence_id <> ?
+                f"""SELECT * FROM (SELECT * FROM {table} WHERE timeline_id = ? AND (date, position) < (?, ?)
                                   ORDER BY date DESC, position DESC LIMIT 5) ORDER BY date, position""",
-                *(entry[name] for name in ("timeline_id", "date", "sentence_id")),
+                *(entry[name] for name in ("timeline_id", "date", "position")),
             )
             others = [f"  also {one['date']}: {textwrap.shorten(one['text'], 200)}" for one in near]
             yield "\n".join([*self._in_context(entry), *others])
@@ -45,8 +52,11 @@ class Sampler:
         for row in self._draw("developments JOIN timelines USING (timeline_id)", "date", "date DESC, position, rank"):
             yield "\n".join(self._in_context(row))
 
-    def timelines(self) -> Iterator[str]:
-        for story in self._draw("timelines", "last_published", "md5(timeline_id)"):
+    def first(self) -> Iterator[str]:
+        return self.timelines("rank")
+
+    def timelines(self, order: str = "md5(timeline_id)") -> Iterator[str]:
+        for story in self._draw("(FROM timelines WHERE kind = 'story')", "last_published", order):
             titles = self._rows(
                 f"""SELECT * FROM (
                         SELECT published, coalesce(title, text[:120]) AS title
@@ -77,7 +87,7 @@ class Sampler:
 
 
 def main() -> None:
-    counts = {"entries": 100, "timelines": 40, "developments": 10}
+    counts = {"entries": 100, "chronology": 100, "timelines": 40, "first": 40, "developments": 10}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("output")
     parser.add_argument("what", choices=counts)

@@ -24,7 +24,7 @@ WITHOUT: dict[str, dict[str, object]] = {
 }
 STORY_PREFERENCES = (-0.3, -0.5, -1.0, -3.0)
 # Steps of the default that have no counterpart in the paper, and so no value in conf/paper.toml to go back to.
-SWITCHED_OFF = {"events.join": 2.0, "stories.stray_bar": 0.0, "stories.beat_bar": 0.0}
+SWITCHED_OFF = {"events.join": 2.0, "stories.beat_bar": 0.0}
 DENSE = {"clustering.block_size": 20_000, "events.window_days": ALL_TIME, "stories.window_days": 0}
 SMALL_MIXTURE = "D3"  # the paper clusters every sentence, and this is the one mixture with under 10,000
 
@@ -114,4 +114,5 @@ def _cache(vectors: Path, mixture: str) -> VectorCache:
 
 def _timelines(study: Study, mixture: str, system: System, cache: VectorCache) -> Timelines:
     records = as_records(study.crawl(mixture, system.reference_pages))
-    return timelines_from_entries(run_product(records, system.config, cache)["entries"])
+    tables = run_product(records, system.config, cache)
+    return timelines_from_entries(tables["entries"], tables["timelines"])

@@ -1,6 +1,7 @@
 """Nightly runs on a real crawl: does settled history stay put, and does the last night equal one run?
 
-    python -m benchmarks.nightly.nights DATA {daily,crawl} [--nights 30] [--since DATE] [--keep FOLDER]
+    python -m benchmarks.nightly.nights DATA {daily,crawl,feeds} [--nights 30] [--since DATE] [--until DATE]
+        [--keep FOLDER]
 
 The nights are the crawl's last days. Each also brings a correction and a copy of a recent article. It uses the real
 output folder, but starts no JVM.
@@ -11,7 +12,7 @@ import json
 import random
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -55,8 +56,10 @@ def save(path: Path, articles: list[Article]) -> str:
 def content(published: PublishedRun) -> list[str]:
     """Spell the timelines with their entries and articles, the stories' ids aside."""
     stories = defaultdict(list)
-    for table in ("timelines", "entries", "chapters"):
+    names = {row["timeline_id"]: row["name"] for row in published.read("timelines").to_pylist()}
+    for table in ("timelines", "entries", "chronology", "chapters"):
         for row in published.read(table).to_pylist():
+            row["parent_id"] = names.get(row.get("parent_id"))
             stories[row.pop("timeline_id")].append(repr(row))
     for row in published.read("articles", ["timeline_id", "article_id"]).to_pylist():
         stories[row["timeline_id"]].append(row["article_id"])
@@ -64,7 +67,7 @@ def content(published: PublishedRun) -> list[str]:
 
 
 def compare(before: PublishedRun, after: PublishedRun, today: date) -> dict[str, Any]:
-    """Measure what one night did to what was older than 45 days."""
+    """Measure what one night did to what was older than 45 days. An entry that a new date displaces has not changed."""
     columns = ["article_id", "timeline_id", "published"]
     was, now = (
         {row["article_id"]: row for row in one.read("articles", columns).to_pylist()} for one in (before, after)
@@ -73,19 +76,25 @@ def compare(before: PublishedRun, after: PublishedRun, today: date) -> dict[str,
     moved = sum(now[row["article_id"]]["timeline_id"] != row["timeline_id"] for row in placed)
     entries = sum(day < today - _OLD for day in before.read("entries")["date"].to_pylist())
     changes = after.read("changes").to_pylist()
-    changed = sum(row["date"] is not None and row["date"] < today - _OLD for row in changes)
+    old = [row for row in changes if row["date"] is not None and row["date"] < today - _OLD]
+    gained = Counter(row["timeline_id"] for row in changes if row["change"] == "added" and row["position"] == 1)
+    removed = Counter(row["timeline_id"] for row in old if row["change"] == "removed")
+    displaced = sum(min(n, Config().timelines.sentences_per_date * gained[story]) for story, n in removed.items())
+    changed = sum(row["change"] != "added" for row in old) - displaced
     newest = {row["timeline_id"]: row["last_published"] for row in after.read("timelines").to_pylist()}
     top = before.read("timelines")["timeline_id"].to_pylist()[:_TOP]
     announced = [row for row in changes if row["change"] == "new"]
     return {
         "old articles moved, %": round(100 * moved / max(len(placed), 1), 2),
         "old entries changed, %": round(100 * changed / max(entries, 1), 2),
+        "old entries added, %": round(100 * sum(row["change"] == "added" for row in old) / max(entries, 1), 2),
+        "gone": sum(row["change"] == "gone" for row in changes),
         "top ids lost": sum(story not in newest for story in top),
         "new stories": len(announced),
         "new, but all old": sum(newest[row["timeline_id"]] < today - _OLD for row in announced),
         "news": sum(row["cause"] == "news" for row in changes),
         "revisions": sum(row["cause"] == "revision" for row in changes),
-        "blocks linked": dict(after.read("run")["counts"][0].as_py()).get("blocks_linked", 0),
+        "periods linked": dict(after.read("run")["counts"][0].as_py()).get("story_periods_linked", 0),
     }
 
 
@@ -114,13 +123,15 @@ def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds data/")
-    parser.add_argument("name", choices=("daily", "crawl"))
+    parser.add_argument("name", choices=("daily", "crawl", "feeds"))
     parser.add_argument("--since", default="", help="leave out earlier articles")
+    parser.add_argument("--until", default="9999", help="leave out this day and later ones")
     parser.add_argument("--nights", type=int, default=30)
     parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
     parser.add_argument("--keep", type=Path, help="a new folder, in which to leave the inputs and the outputs")
     args = parser.parse_args()
-    articles = [one for one in read_articles(article_files(args.data, args.name)) if one["published"] >= args.since]
+    articles = read_articles(article_files(args.data, args.name))
+    articles = [one for one in articles if args.since <= one["published"] < args.until]
     with tempfile.TemporaryDirectory() as scratch:
         replay(articles, args.keep or Path(scratch), args.vectors, args.nights)
 

@@ -22,6 +22,10 @@ def add_command(
     return parser
 
 
+def add_chronology_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--chronology", action="store_true", help="give every event, and not only the main dates")
+
+
 def chosen_format(args: argparse.Namespace, suffixes: Mapping[str, str], default: str) -> str:
     """Take --format, or else what the suffix of --output says."""
     if args.format or not args.output:

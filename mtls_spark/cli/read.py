@@ -8,7 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, stdout, write_file, write_output
+from mtls_spark.cli.output import (
+    EXPORT_SUFFIXES,
+    add_chronology_argument,
+    add_command,
+    chosen_format,
+    stdout,
+    write_file,
+    write_output,
+)
 from mtls_spark.errors import MtlsError, UsageError
 
 if TYPE_CHECKING:
@@ -25,6 +33,7 @@ def register(commands: Any) -> None:
     choice.add_argument("--timeline", metavar="ID", action="append", help=_TIMELINE)
     choice.add_argument("--query", metavar="TEXT", help="find stories by their words and by their meaning")
     show.add_argument("--all", action="store_true", help="print every story whole, however many there are")
+    add_chronology_argument(show)
 
     sql = add_command(commands, "sql", "query the tables with DuckDB", _sql)
     sql.add_argument("query", metavar="QUERY", help="the SQL, or - to read it from standard input")
@@ -42,6 +51,7 @@ def register(commands: Any) -> None:
     )
     export.add_argument("--output", metavar="PATH", help="a file, or for tilse a folder (default: standard output)")
     export.add_argument("--timeline", metavar="ID", action="append", help=_TIMELINE)
+    add_chronology_argument(export)
 
 
 def _show(args: argparse.Namespace) -> None:
@@ -57,17 +67,21 @@ def _show(args: argparse.Namespace) -> None:
             raise UsageError(
                 f"No story matches {query.text!r}. Try other words, or search every article with `mtls timeline`."
             )
+    stories = [story.in_full() for story in stories] if args.chronology else stories
     show(run, stories, everything=args.all or bool(args.timeline), file=stdout())
 
 
 def _encoder(run: "PublishedRun") -> "Encoder | None":
-    """Load the run's own model, which knows its languages."""
+    """Load the whole of the run's own model, which knows its languages."""
     from mtls_spark.config import EncoderConfig
     from mtls_spark.present.safe import plain
     from mtls_spark.text.encoder import load_encoder
+    from mtls_spark.text.encoder.files import STATIC
 
     try:
-        encoder = load_encoder(EncoderConfig(model=json.loads(run.commit.settings)["encoder"]["model"]))
+        encoder = load_encoder(
+            EncoderConfig(model=json.loads(run.commit.settings)["encoder"]["model"].removesuffix(STATIC))
+        )
         encoder.encode([])  # a damaged model shows only when it is first used
     except MtlsError as error:
         print(f"mtls: Searching by words only, for want of a model. {plain(error)}", file=sys.stderr)
@@ -107,6 +121,7 @@ def _export(args: argparse.Namespace) -> None:
 
     kind = chosen_format(args, EXPORT_SUFFIXES, "markdown")
     _, stories = _stories(args.folder, args.run, args.timeline)
+    stories = [story.in_full() for story in stories] if args.chronology else stories
     if kind == "tilse" and args.output and Path(args.output).suffix.lower() != ".txt":
         for story in stories:
             write_output(str(Path(args.output) / f"{story.timeline_id}.txt"), kind, partial(EXPORTS[kind], [story]))

@@ -136,7 +136,7 @@ def _scorer(reference_paths: list[str], stopword_path: str | None) -> "Callable[
     stopwords = read_stopwords(stopword_path) if stopword_path else None
 
     def score(run: "PublishedRun") -> "list[Score]":
-        scores = evaluate(timelines_from_entries(run.read("entries")), references, stopwords)
+        scores = evaluate(timelines_from_entries(run.read("entries"), run.read("timelines")), references, stopwords)
         write_scores(run, scores)
         return scores
 

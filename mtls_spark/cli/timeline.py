@@ -6,7 +6,14 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from mtls_spark.cli.output import EXPORT_SUFFIXES, add_command, chosen_format, stdout, write_output
+from mtls_spark.cli.output import (
+    EXPORT_SUFFIXES,
+    add_chronology_argument,
+    add_command,
+    chosen_format,
+    stdout,
+    write_output,
+)
 from mtls_spark.errors import UsageError
 
 
@@ -30,6 +37,7 @@ def register(commands: Any) -> None:
         "--format", choices=("text", *EXPORT_SUFFIXES.values()), help="default: by --output's suffix, or text"
     )
     parser.add_argument("--output", metavar="FILE", help="default: standard output")
+    add_chronology_argument(parser)
 
 
 def _day(text: str) -> date:
@@ -65,6 +73,7 @@ def _timeline(args: argparse.Namespace) -> None:
             elif subject.namesakes:
                 others = plain(", ".join(subject.namesakes))
                 print(f"mtls: This is about {plain(subject.title)}. The run also knows {others}.", file=sys.stderr)
+    story = story.in_full() if args.chronology else story
     if kind != "text":
         write_output(args.output, kind, partial(EXPORTS[kind], [story]))
     elif args.output:

@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import logging
 import textwrap
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -24,8 +23,6 @@ from mtls_spark.config.method import (
 from mtls_spark.config.run import RunConfig
 from mtls_spark.config.sources import SourcesConfig
 from mtls_spark.errors import UsageError
-
-RETIRED = ("stories.merge_light", "stories.merge_heavy")  # still accepted and checked, for files that have them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +58,6 @@ def load_config(file: str | Path | None = None, settings: Mapping[str, Any] | It
     from_file = {} if file is None else _read_file(file)
     single = settings if isinstance(settings, Mapping) else dict(_parse(text, _specs(Config())) for text in settings)
     config = with_settings(with_settings(Config(), from_file), single)
-    if unused := [name for name in RETIRED if name in from_file or name in single]:
-        logging.getLogger("mtls_spark").warning("mtls: No longer used, and ignored: %s.", ", ".join(unused))
     return config
 
 
@@ -91,8 +86,6 @@ def as_toml(config: Config) -> str:
         values = getattr(config, section.name)
         lines += ["", "", f"[{section.name}]  # {values.__doc__}"]
         for spec in fields(values):
-            if f"{section.name}.{spec.name}" in RETIRED:
-                continue
             bounded = spec.metadata["choices"] or spec.metadata["low"] is not None or spec.metadata["high"] is not None
             comment = spec.metadata["why"] + (f" Takes {allowed(spec)}." if bounded else "")
             lines += ["", *textwrap.wrap(comment, 110, initial_indent="# ", subsequent_indent="# ")]

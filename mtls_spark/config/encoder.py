@@ -10,8 +10,9 @@ class EncoderConfig:
     """How sentences become vectors."""
 
     model: str = setting(
-        "Xenova/all-MiniLM-L6-v2",
+        "Xenova/all-MiniLM-L6-v2:static",
         "A model's name on huggingface.co, or a folder. The default is int8 ONNX, and needs no torch."
+        " Without :static it runs the model's layers too, which is far slower."
         " Any sentence-transformers model works too, with mtls-spark[transformers] installed."
         " A BERT among them needs no torch either if you add :int8 to its name.",
     )

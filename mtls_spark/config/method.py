@@ -55,41 +55,28 @@ class EventsConfig:
 
 @dataclass(frozen=True)
 class StoriesConfig:
-    """Stage two: events into stories."""
+    """Stage two: stories and topics."""
 
     window_days: int = setting(
-        7, "Events are clustered within calendar windows of this many days, into threads. 0 is one window.", low=0
-    )
-    alpha: float = setting(
-        0.3, "α2 of Eq. 7: the weight of shared articles in a pair of events' affinity.", low=0, high=1
-    )
-    names: float = setting(
-        0.85,
-        "The weight of the articles' names and terms, against Eq. 7. They keep neighbouring stories apart.",
-        low=0,
-        high=1,
+        7, "The second clustering works within calendar windows of this many days. 0 is one window.", low=0
     )
     preference: float = setting(
-        0.25, "How readily an event becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
+        0.5, "How readily a point becomes an exemplar. Higher gives more and tighter threads.", low=-100, high=1
     )
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     merge: bool = setting(
-        True, "Link threads into chapters, and chapters into stories. Without it, each cluster of events is a story."
+        True,
+        "Link threads into stories, and stories into topics. Without it, events are clustered as in the paper, and each"
+        " cluster is a story.",
     )
-    merge_light: float = setting(0.2, "No longer used.", low=0.01, high=1)
-    merge_heavy: float = setting(0.55, "No longer used.", low=0.01, high=1)
+    alpha: float = setting(
+        0.3, "α2 of Eq. 7, without merge: the weight of shared articles in a pair of events' affinity.", low=0, high=1
+    )
     min_articles: int = setting(3, "A story has at least this many independent articles.", low=1)
-    stray_bar: float = setting(
-        1.0,
-        "In a crawl about a few subjects, a cluster that never takes much of the coverage is no story. This scales"
-        " that bar, and 0 keeps every cluster of min_articles.",
-        low=0,
-        high=10,
-    )
     beat_bar: float = setting(
-        0.55,
-        "In a broad crawl, a story needs names of its own and articles that report the same events. Higher asks for"
-        " more, and gives fewer stories. 0 keeps the beats and the routine items.",
+        0.5,
+        "A group is a story if its fitted chance of being one is at least this. Higher gives fewer and surer stories,"
+        " and 0 takes beats and routine items for stories too.",
         low=0,
         high=1,
     )

@@ -24,12 +24,10 @@ import pyarrow as pa
 from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types
 from mtls_spark.engine.seam import (
     Gatherer,
-    ScanStep,
     Step,
     conform,
     group_starts,
     parquet_files,
-    scan_groups,
     split_groups,
 )
 from mtls_spark.engine.workers import Work, Workers
@@ -148,13 +146,6 @@ class DuckDBEngine(contextlib.ExitStack):
             self._workers.run(work, _whole_groups(batches, keys), deliver)
 
         return self._gather(frame, (*keys, *order), _GROUPS_BATCH, schema, run)
-
-    def scan(self, frame: Query, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema) -> Query:
-        def run(batches: Iterator[pa.Table], deliver: Callable[[pa.Table], None]) -> None:
-            for rows in conform(scan_groups(step, batches, keys), schema):
-                deliver(rows)
-
-        return self._gather(frame, (*keys, *order), _BATCH, schema, run)
 
     def collect(self, frame: Query) -> pa.Table:
         if frame.rows is not None:

@@ -6,7 +6,6 @@ place (`spark.py`), and lets DuckDB run the very same steps without a JVM (`duck
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -17,7 +16,6 @@ import pyarrow.compute as pc
 Frame = Any  # a lazy table of the engine's own, such as a Spark DataFrame
 Rows: TypeAlias = pa.Table | Iterable[pa.Table]
 Step = Callable[[pa.Table], Rows]
-ScanStep = Callable[[Iterator[pa.Table]], Rows]
 
 ENGINES = ("spark", "duckdb")
 _AT_ONCE = 4  # queries
@@ -59,12 +57,6 @@ class Engine(Protocol):
         self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
     ) -> Frame:
         """Run a step on each group of rows with equal, non-null `keys`, sorted by `order`, one group at a time."""
-
-    def scan(self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema) -> Frame:
-        """Run a step once, in one task, on a stream of all the groups, in ascending order of their non-null `keys`.
-
-        The step can carry state from one group to the next. A frame without rows does not call it.
-        """
 
     def collect(self, frame: Frame) -> pa.Table:
         """Bring a small frame to the driver."""
@@ -117,13 +109,6 @@ def split_groups(tables: Iterable[pa.Table], keys: Sequence[str]) -> Iterator[pa
             pending.append(table.slice(start, end - start))
     if pending:
         yield pa.concat_tables(pending).combine_chunks()
-
-
-def scan_groups(step: ScanStep, tables: Iterable[pa.Table], keys: Sequence[str]) -> Rows:
-    """Hand a step the groups of a sorted stream, unless there are none."""
-    groups = split_groups(tables, keys)
-    first = next(groups, None)
-    return [] if first is None else step(chain([first], groups))
 
 
 def parquet_files(folders: Iterable[str]) -> list[Path]:

@@ -17,11 +17,9 @@ from mtls_spark.engine.seam import (
     Frame,
     Gatherer,
     Rows,
-    ScanStep,
     Step,
     conform,
     parquet_files,
-    scan_groups,
     split_groups,
 )
 from mtls_spark.errors import MtlsError
@@ -131,12 +129,6 @@ class SparkEngine:
         grouped = _spark(frame).repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
         return grouped.mapInArrow(partial(_run, step, schema, tuple(keys)), from_arrow_schema(schema))
 
-    def scan(
-        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: ScanStep, schema: pa.Schema
-    ) -> DataFrame:
-        ordered = _spark(frame).repartition(1).sortWithinPartitions(*keys, *order)
-        return ordered.mapInArrow(partial(_scan, step, schema, tuple(keys)), from_arrow_schema(schema))
-
     def collect(self, frame: Frame) -> pa.Table:
         return frame.rows if isinstance(frame, _Small) else to_arrow(frame)
 
@@ -153,12 +145,6 @@ def _run(
     tables = _tables(batches)
     results = (step(table) for table in (split_groups(tables, keys) if keys else tables))
     return _batches(results, schema)
-
-
-def _scan(
-    step: ScanStep, schema: pa.Schema, keys: Sequence[str], batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    return _batches([scan_groups(step, _tables(batches), keys)], schema)
 
 
 def _tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

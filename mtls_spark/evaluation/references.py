@@ -41,12 +41,15 @@ def read_references(paths: Iterable[str | PathLike[str]]) -> dict[str, Timeline]
     return references
 
 
-def timelines_from_entries(entries: "pa.Table") -> dict[str, Timeline]:
-    """Gather the rows of an `entries` table into timelines."""
+def timelines_from_entries(entries: "pa.Table", listed: "pa.Table | None" = None) -> dict[str, Timeline]:
+    """Gather the rows of `entries` into timelines, but for those that the table `listed` shows not to be `selected`."""
     timelines: dict[str, Timeline] = {}
     order = ["timeline_id", "date", "position"]
     for row in entries.select([*order, "text"]).sort_by([(column, "ascending") for column in order]).to_pylist():
         timelines.setdefault(row["timeline_id"], {}).setdefault(row["date"], []).append(row["text"])
+    for row in listed.select(["timeline_id", "selected"]).to_pylist() if listed else ():
+        if row["selected"] is False:
+            timelines.pop(row["timeline_id"], None)
     return timelines
 
 

@@ -87,11 +87,19 @@ class Sentence:
 class EditedStories:
     """Applies edits, oldest first, to the stories that they touch.
 
-    `members` are all the articles of these stories. `articles` gives the used article that stands for an identity.
+    `members` are all the articles of these stories and of their topics. `articles` gives the used article that stands
+    for an identity, and `topics` the topic of each story that has one. A topic is its own, and is edited as a story is.
     """
 
-    def __init__(self, members: Iterable[Member], sentences: Iterable[Sentence], articles: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        members: Iterable[Member],
+        sentences: Iterable[Sentence],
+        articles: Mapping[str, str],
+        topics: Mapping[str, str],
+    ) -> None:
         self.members = {member.article_id: member for member in members}
+        self.topics = dict(topics)
         self.names: dict[str, str] = {}
         self.hidden: set[str] = set()
         self.dropped: set[str] = set()
@@ -132,6 +140,7 @@ class EditedStories:
 
     def _hide(self, edit: Edit, effect: Effect) -> str | None:
         effect.stories = self._heirs(edit.anchors[0])
+        effect.stories += [story for topic in effect.stories for story in self._parts(topic)[1:]]
         self.hidden.update(effect.stories)
         return None if effect.stories else self._why_no_heir(edit.anchors[0])
 
@@ -142,9 +151,17 @@ class EditedStories:
                 return self._why_no_heir(anchor)
             if self.hidden.intersection(stories):
                 return "one of its stories is hidden"
-        effect.stories = kept, *others = list(dict.fromkeys(sides[0] + sides[1]))
+        effect.stories = kept, *others = sorted(dict.fromkeys(sides[0] + sides[1]), key=self._is_topic, reverse=True)
         for other in others:
+            if self._is_topic(kept) and not self._is_topic(other):  # a story joins a topic, and stays a story
+                self.topics[other] = kept
+                continue
+            if self._is_topic(other):
+                self.topics |= dict.fromkeys(self._parts(other), kept)
+            elif other in self.topics:
+                self.topics.setdefault(kept, self.topics[other])
             self._move(self._stories[other], kept)
+            self._moved[other] = kept
             if other in self.names:
                 self.names.setdefault(kept, self.names.pop(other))
         return None
@@ -162,12 +179,14 @@ class EditedStories:
         for chapter, members in chapters.items():
             own = [member for member in members if member.article_id in leaving]
             others = [member for member in members if member.article_id not in staying]
-            follow = _carries_on(len(own), members, edit.anchors[0]) and len(own) > len(members) - len(others)
+            follow = 3 * len(own) >= _size_then(members, edit.anchors[0]) and len(own) > len(members) - len(others)
             going = others if follow else own
             for member in going if len(going) < len(members) else ():
                 member.chapter = digest(chapter, edit.new_story)
             moving += going
-        self.parents[edit.new_story] = _commonest(member.story for member in moving)[0]
+        self.parents[edit.new_story] = parent = _commonest(member.story for member in moving)[0]
+        if parent in self.topics:
+            self.topics[edit.new_story] = self.topics[parent]
         self._move(moving, edit.new_story)
         effect.stories = [edit.new_story, *parents]
         return None
@@ -192,20 +211,37 @@ class EditedStories:
         self._stories[story] += members
         for source in sources:
             self._stories[source] = [member for member in self._stories[source] if member.story == source]
-            if not self._stories[source]:
+            if not self._stories[source] and not self._is_topic(source):
                 self._moved[source] = story
 
     def _placed(self, anchor: Anchor) -> list[Member]:
         names = {self._articles.get(identity) for identity in anchor.identities}
         return [self.members[name] for name in names if name in self.members]
 
+    def _is_topic(self, timeline: str) -> bool:
+        return self.topics.get(timeline) == timeline
+
+    def _parts(self, timeline: str) -> list[str]:
+        """List a timeline and, if it is a topic, its stories."""
+        return [timeline, *sorted(story for story, topic in self.topics.items() if topic == timeline != story)]
+
     def _heirs(self, anchor: Anchor) -> list[str]:
-        """List the stories that carry an anchored one on, those with most of its articles first."""
+        """List the timelines that carry an anchored one on, the most like it first. A topic that is more like it than
+        any of its stories stands for them all."""
         if anchor.split_off:
             return [self.shown_as(anchor.timeline_id)] if anchor.timeline_id in self.parents else []
-        shares = Counter(member.story for member in self._placed(anchor))
-        heirs = (story for story, n in shares.items() if _carries_on(n, self._stories[story], anchor))
-        return sorted(heirs, key=lambda story: (-shares[story], story))
+        placed = self._placed(anchor)
+        shares = Counter(name for one in placed for name in {one.story, self.topics.get(one.story, one.story)})
+        sizes = {
+            name: _size_then([m for part in self._parts(name) for m in self._stories[part]], anchor) for name in shares
+        }
+        heirs: list[str] = []
+        for name in sorted(
+            shares, key=lambda name: (-shares[name] / (len(placed) + sizes[name]), self._is_topic(name), name)
+        ):
+            if 3 * shares[name] >= sizes[name] and not {*self._parts(name), self.topics.get(name)}.intersection(heirs):
+                heirs.append(name)
+        return heirs
 
     def _absorbers(self, anchor: Anchor) -> list[str]:
         """Find the story, if any, that has most of an anchored one's articles among many others."""
@@ -218,10 +254,11 @@ class EditedStories:
         return "its story is now a small part of another" if self._placed(anchor) else "its story is gone"
 
 
-def _carries_on(shared: int, members: Sequence[Member], anchor: Anchor) -> bool:
-    """Whether an anchor's articles make up a third of a group, leaving aside what the group has gained since."""
+def _size_then(members: Sequence[Member], anchor: Anchor) -> int:
+    """Count a group's articles, leaving aside what it has gained since the edit. It carries an anchored story on if
+    that makes up a third of them."""
     until = date.fromisoformat(anchor.until)
-    return shared > 0 and 3 * shared >= sum(member.published <= until for member in members)
+    return sum(member.published <= until for member in members)
 
 
 def _commonest(stories: Iterable[str]) -> list[str]:

@@ -60,11 +60,6 @@ def term_at(packed: bytes, place: int) -> int:
     return int(terms[min(place, len(terms) - 1)]) if len(terms) else 0
 
 
-def term_weights(packed: bytes) -> list[tuple[int, float]]:
-    """List the terms with their weights, heaviest first."""
-    return np.frombuffer(packed, _TERM).tolist()
-
-
 def unpack_terms(packed: Sequence[bytes]) -> sparse.csr_matrix:
     """Make a matrix with a row for each term vector."""
     flat = np.frombuffer(b"".join(packed), _TERM)
@@ -121,9 +116,3 @@ def _only(matrix: sparse.csr_matrix, kept: np.ndarray) -> sparse.csr_matrix:
     only = sparse.csr_matrix((matrix.data[places], matrix.indices[places], ends), matrix.shape)
     only.sort_indices()  # or adding two of them would take a pass over every column
     return only
-
-
-def sum_rows(matrix: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
-    """Add up the rows that share a label. Labels run from 0 without gaps."""
-    rows = np.repeat(labels, np.diff(matrix.indptr))
-    return sparse.csr_matrix((matrix.data, (rows, matrix.indices)), (labels.max() + 1, matrix.shape[1]))

@@ -34,6 +34,7 @@ class Result:
 
     timelines: DataFrame
     entries: DataFrame
+    chronology: DataFrame
     developments: DataFrame
     events: DataFrame
     sentences: DataFrame

@@ -18,6 +18,7 @@ from mtls_spark.evaluation.baselines.divide import divide
 from mtls_spark.evaluation.baselines.segment import Segment, Summary, segments
 from mtls_spark.evaluation.baselines.summarize import summarize
 from mtls_spark.method.edits import Edit
+from mtls_spark.method.stories.kinds import STORY
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
@@ -84,6 +85,7 @@ class Baseline:
             elif article["status"] == "used" and "timeline_id" not in article:
                 article["unplaced"] = "the baseline wrote no timeline for it"
         rows["articles"] = list(articles.values())
+        rows["chronology"] = rows["entries"]
         rows["sentences"] = list({entry["sentence_id"]: entry for entry in rows["entries"]}.values())
         return {table: engine.table(pa.Table.from_pylist(rows[table], BUILT[table])) for table in BUILT}
 
@@ -126,6 +128,8 @@ def _add_timeline(
             "latest_headline": summary[max(summary)][0].text,
             "label": label,
             "name": label,
+            "kind": STORY,
+            "selected": True,
             "first_date": date.fromordinal(min(summary)),
             "last_date": date.fromordinal(max(summary)),
             "n_articles": len(members),

@@ -11,8 +11,8 @@ from mtls_spark.store.folder import Commit
 
 # A commit of format 1 or 2 has only the value of each setting. These were its defaults, where today's are others.
 _FORMER_DEFAULTS: dict[int, dict[str, Any]] = {
-    1: {"stories.names": 0.7, "stories.preference": 0.45, "stories.window_days": 16},
-    2: {},
+    1: {"stories.preference": 0.45, "stories.window_days": 16},
+    2: {"stories.preference": 0.25, "stories.beat_bar": 0.55, "encoder.model": "Xenova/all-MiniLM-L6-v2"},
 }
 
 

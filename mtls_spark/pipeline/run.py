@@ -171,7 +171,8 @@ def _make_run(context: RunContext, transaction: Transaction, plan: InputPlan, le
             transaction.abandon()
             return Outcome(before, before.read("run").to_pylist()[0], resumed=True)
         repeat_tables(transaction, before)
-        lineage = Lineage(before.commit.story_ids, before.commit.edits, before.commit.unedited_ids)
+        last = before.commit
+        lineage = Lineage(last.story_ids, last.edits, last.unedited_ids, last.unedited_topics)
         unchanged, totals = True, repeat_totals(before)
     else:
         segments = segments or _start_engine(context, transaction)

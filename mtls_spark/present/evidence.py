@@ -11,15 +11,15 @@ from mtls_spark.present.stories import Row
 
 _OF_EVENTS = """
     SELECT s.sentence_id, s.event_id, s.article_id, s.text, s.date, s.date_stated, s.similarity,
-           a.timeline_id, a.source, a.url, a.title, a.published, a.language
-    FROM sentences s JOIN articles a USING (article_id)
+           a.timeline_id, t.parent_id, a.source, a.url, a.title, a.published, a.language
+    FROM sentences s JOIN articles a USING (article_id) LEFT JOIN timelines t USING (timeline_id)
     WHERE s.event_id IN (SELECT unnest($events)::TEXT) ORDER BY s.sentence_id"""
 
 
-def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[str, list[Row]]:
-    """List the reports that `n_reports` counts, earliest first, by the entry's `sentence_id`. Its own is marked `own`.
+def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
+    """List the reports that `n_reports` counts, earliest first, by the entry's `timeline_id` and `sentence_id`.
 
-    The database needs `sentences` and `articles`.
+    Its own is marked `own`. The database needs `sentences`, `articles` and `timelines`.
     """
     told = defaultdict(list)
     for row in select(database, _OF_EVENTS, events=list({entry["event_id"] for entry in entries})):
@@ -28,9 +28,10 @@ def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[s
     for entry in entries:
         rows = told[entry["event_id"]]
         title = next((row["title"] for row in rows if row["article_id"] == entry["article_id"]), None)
-        in_story = [row | {"own": False} for row in rows if row["timeline_id"] == entry["timeline_id"]]
+        story = entry["timeline_id"]
+        in_story = [row | {"own": False} for row in rows if story in (row["timeline_id"], row["parent_id"] or "")]
         reports = reports_of(entry | {"title": title, "own": True}, in_story)
-        found[entry["sentence_id"]] = sorted(reports, key=lambda row: (row["published"], not row["own"]))
+        found[story, entry["sentence_id"]] = sorted(reports, key=lambda row: (row["published"], not row["own"]))
     return found
 
 

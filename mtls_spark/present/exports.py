@@ -13,7 +13,7 @@ from mtls_spark.present.stories import Row, Story, span_and_size, trust_notes
 
 _CSV_COLUMNS = (
     *("timeline_id", "rank", "headline", "date", "position", "text", "source", "url", "published"),
-    *("n_reports", "date_stated", "scheduled", "n_sources", "name", "latest_headline"),
+    *("n_reports", "date_stated", "scheduled", "n_sources", "name", "latest_headline", "kind", "parent_id"),
 )
 # TimelineJS decodes a group's name and then parses it as HTML, so escaped markup would come alive there.
 _LOOKALIKES = str.maketrans("<>&\"'", "‹›＆”’")
@@ -33,7 +33,8 @@ def export_csv(stories: Sequence[Story], file: TextIO) -> None:
 def export_markdown(stories: Sequence[Story], file: TextIO) -> None:
     """Write a section for each story, and a list item for each entry."""
     for story in stories:
-        facts = f"{span_and_size(story)}." + (f" Timeline {markdown(story.timeline_id)}." if story.rank else "")
+        known_by = [f"Timeline {story.timeline_id}", story.standing] if story.rank else []
+        facts = " ".join(f"{fact}." for fact in (span_and_size(story), *map(markdown, known_by)) if fact)
         paragraphs = [f"## {markdown(story.title)}", *map(markdown, story.subheadings), facts]
         file.writelines(f"{paragraph}\n\n" for paragraph in paragraphs)
         file.writelines(f"{markdown_item(entry)}\n" for entry in story.entries)

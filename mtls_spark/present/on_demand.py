@@ -2,6 +2,7 @@
 
 import difflib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,7 +13,8 @@ from mtls_spark.config.entries import TimelinesConfig
 from mtls_spark.config.sources import SourcesConfig
 from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import dropped_and_pinned
-from mtls_spark.method.entries.timeline import choose_entries
+from mtls_spark.method.entries.material import Material
+from mtls_spark.method.entries.timeline import write_timeline
 from mtls_spark.present.safe import plain
 from mtls_spark.present.sql import connect, select
 from mtls_spark.present.stories import Row, Story, counted
@@ -21,14 +23,19 @@ from mtls_spark.present.words import Query
 from mtls_spark.store.reader import PublishedRun
 
 _LISTED_SOURCES = 8
-_TABLES = ("sentences", "articles", "mentions", "entities")
+_TABLES = ("sentences", "articles", "mentions", "entities", "timelines")
 _OF_STORY = """
-    SELECT s.* FROM sentences s JOIN articles a USING (article_id)
-    WHERE a.timeline_id = $story AND a.status = 'used' ORDER BY s.sentence_id"""
+    SELECT s.* FROM sentences s JOIN articles a USING (article_id) JOIN timelines t USING (timeline_id)
+    WHERE $story IN (timeline_id, t.parent_id) AND a.status = 'used' ORDER BY s.sentence_id"""
+# The tables do not say how likely an article is to be news, or which days its other sentences name.
 _ARTICLES = """
-    SELECT article_id, published, source, url, title, language, chapter_id, story_similarity FROM articles
-    WHERE article_id IN (SELECT unnest($ids)::TEXT) ORDER BY article_id"""
-_MENTIONS = "SELECT * FROM mentions WHERE sentence_id IN (SELECT unnest($ids)::TEXT) ORDER BY ALL"
+    SELECT article_id, published, source, url, title, language, chapter_id, story_similarity, named_days,
+           1 AS weight, 0.9::DOUBLE AS news_score
+    FROM articles LEFT JOIN (
+        SELECT article_id, list(DISTINCT value) AS named_days FROM mentions JOIN sentences USING (sentence_id)
+        WHERE precision = 'day' GROUP BY ALL
+    ) USING (article_id) WHERE article_id IN (SELECT unnest($ids)::TEXT) ORDER BY article_id"""
+_UNSCORED = {"report_score": 0.8, "place": 0, "event_score": None}  # format 1 has neither, and held no flawed sentence
 _SOURCES = "SELECT source FROM articles WHERE status = 'used' AND source <> '' GROUP BY 1 ORDER BY count(*) DESC, 1"
 
 
@@ -84,10 +91,15 @@ def _rewritten(
         language=settings["timelines"].get("language", ""),  # a run of format 1 has no such setting
     )
     if story.rank is None:  # how well an article fits its own story says nothing of another subject
-        articles = [row | {"story_similarity": None} for row in articles]
-    mentions = select(database, _MENTIONS, ids=[row["sentence_id"] for row in kept])
+        articles = [row | {"story_similarity": None, "chapter_id": None} for row in articles]
+    own = defaultdict(list)
+    for row in kept:
+        own[row["article_id"]].append(_UNSCORED | {name: value for name, value in row.items() if value is not None})
     dropped, pinned = dropped_and_pinned(run.commit.edits)
-    entries = choose_entries(kept, articles, mentions, config, pinned=pinned, dropped=dropped) if kept else []
+    written = write_timeline(
+        Material((row | {"sentences": own[row["article_id"]]} for row in articles), pinned, dropped), config
+    )
+    entries = written.entries
     if not entries:
         days = sorted(row["date"] for row in sentences)
         advice = f" Its sentences tell of {days[0]} to {days[-1]}." if days and (limits.first or limits.last) else ""
@@ -99,7 +111,9 @@ def _rewritten(
         last_date=entries[-1]["date"],
         n_articles=len(articles),
         n_sources=len({row["source"] for row in articles} - {None}),
+        summary=written.summary,
         entries=entries,
+        chronology=written.chronology,
         developments=[],
     )
 

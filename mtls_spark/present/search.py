@@ -56,12 +56,12 @@ def _heading(story: Story) -> str:
 
 
 def _all_text(story: Story) -> str:
-    return " ".join([_heading(story), *(row["text"] for row in story.entries + story.developments)])
+    return " ".join([_heading(story), *(row["text"] for row in story.chronology + story.developments)])
 
 
 def _word_score(story: Story, query: Query) -> float:
     """Score how much of a story is about the words. They must meet in one sentence, or there and in its heading."""
-    rows = story.entries + story.further_developments
+    rows = story.chronology + story.further_developments
     unnamed = query.missing_from(_heading(story))
     hits = sum(holds(row["text"], unnamed or query.patterns) for row in rows)
     return hits / max(1, len(rows)) + (0 if unnamed else _NAME_WEIGHT)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
 from mtls_spark.errors import UsageError
+from mtls_spark.method.stories.kinds import STORY, TOPIC
 from mtls_spark.present.safe import plain
 from mtls_spark.store.reader import PublishedRun
 
@@ -17,9 +18,10 @@ _SHORTEST_PREFIX = 4
 
 @dataclass(frozen=True)
 class Story:
-    """A row of `timelines`, with its rows of `entries` and `developments` in date order.
+    """A row of `timelines`, with its rows of `entries`, `chronology` and `developments` in date order.
 
-    A run of format 1 gives no `name` and no `latest_headline`. A timeline made on demand for a name has no `rank`.
+    A run of format 1 gives no `name` and no `latest_headline`, and one of format 2 no `summary` and no topics.
+    A timeline made on demand for a name has no `rank`.
     """
 
     timeline_id: str
@@ -33,7 +35,13 @@ class Story:
     n_articles: int = 0
     n_sources: int = 0
     activity: int = 0
+    kind: str = STORY
+    parent_id: str | None = None
+    parent_name: str = ""
+    parts: list[tuple[str, str]] = field(default_factory=list)  # the id and the name of each of a topic's stories
+    summary: str = ""
     entries: list[Row] = field(default_factory=list)
+    chronology: list[Row] = field(default_factory=list)
     developments: list[Row] = field(default_factory=list)
 
     @property
@@ -56,6 +64,17 @@ class Story:
         return [line for line in (self.subtitle, self.latest and f"Latest: {self.latest}") if line]
 
     @property
+    def standing(self) -> str:
+        """Its place among the other timelines."""
+        if self.kind == TOPIC:
+            return f"A topic of {counted(len(self.parts), 'story', 'stories')}" if self.parts else "A topic"
+        return self.parent_name and f"Part of {self.parent_name}"
+
+    def in_full(self) -> "Story":
+        """Put the chronology in the place of the entries."""
+        return replace(self, entries=self.chronology)
+
+    @property
     def further_developments(self) -> list[Row]:
         """The developments whose event is not on the timeline, newest first."""
         shown = {entry["event_id"] for entry in self.entries}
@@ -65,7 +84,11 @@ class Story:
 
 def read_stories(run: PublishedRun) -> list[Story]:
     """Read every story, by rank."""
-    entries, developments = _by_story(run, "entries"), _by_story(run, "developments")
+    entries, chronology, developments = (_by_story(run, table) for table in ("entries", "chronology", "developments"))
+    rows, parts = run.read("timelines").sort_by("rank").to_pylist(), defaultdict(list)
+    names = {row["timeline_id"]: row["name"] for row in rows}
+    for row in rows:
+        parts[row["parent_id"]].append((row["timeline_id"], row["name"]))
     return [
         Story(
             timeline_id=row["timeline_id"],
@@ -79,10 +102,16 @@ def read_stories(run: PublishedRun) -> list[Story]:
             n_articles=row["n_articles"] or 0,
             n_sources=row["n_sources"] or 0,
             activity=row["activity"] or 0,
+            kind=row["kind"] or STORY,
+            parent_id=row["parent_id"],
+            parent_name=names.get(row["parent_id"], ""),
+            parts=parts[row["timeline_id"]],
+            summary=row["summary"] or "",
             entries=entries[row["timeline_id"]],
+            chronology=chronology[row["timeline_id"]] or entries[row["timeline_id"]],
             developments=developments[row["timeline_id"]],
         )
-        for row in run.read("timelines").sort_by("rank").to_pylist()
+        for row in rows
     ]
 
 

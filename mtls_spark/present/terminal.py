@@ -33,7 +33,7 @@ def show(
         console.print(Text("\n").join([*_heading(story, width), *body, Text()]))
     if not whole:
         note = (
-            f"{min(_LISTED, len(stories))} of {counted(len(stories), 'story', 'stories')}, each with its latest entry. "
+            f"{min(_LISTED, len(stories))} of {counted(len(stories), 'timeline')}, each with its latest entry. "
             "--timeline ID prints one whole, --query TEXT searches, and --all prints everything."
         )
         console.print(Text(textwrap.fill(note, width), "dim"))
@@ -46,7 +46,7 @@ def _heading(story: Story, width: int) -> Iterator[Text]:
     for line in story.subheadings:
         yield Text(_fill(plain(line), width, indent))
     known_by = [story.timeline_id, "" if story.name else story.label] if story.rank else []
-    facts = " | ".join(filter(None, [*map(plain, known_by), span_and_size(story)]))
+    facts = " | ".join(filter(None, [*map(plain, known_by), span_and_size(story), plain(story.standing)]))
     yield Text(_fill(facts, width, indent), "dim")
 
 
@@ -56,6 +56,13 @@ def _timeline(story: Story, width: int) -> Iterator[Text]:
     if developments := story.further_developments:
         yield Text("\n  Latest developments", "italic")
         yield from _entries(developments, width)
+    if story.parts:
+        yield Text("\n  Stories", "italic")
+        yield from (Text(_fill(f"{name} {plain(title)}", width, "  ")) for name, title in story.parts[:_LISTED])
+        if more := len(story.parts[_LISTED:]):
+            yield Text(f"  and {more:,} more", "dim")
+    if more := len(story.chronology) - len(story.entries):
+        yield Text(f"\n  --chronology adds {counted(more, 'line')}.", "dim")
 
 
 def _latest(story: Story) -> list[Row]:

@@ -18,7 +18,7 @@ from mtls_spark.store.files import TEMPORARY, Entry, Files
 from mtls_spark.store.locate import locate
 from mtls_spark.text.digest import digest
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARKER = "mtls-spark.json"
 IRREPLACEABLE = ("records", "retired")  # the kinds of segment that nothing can rebuild
 MANIFEST_KIND = "files"
@@ -84,6 +84,7 @@ class Commit:
     incremental: bool = True  # false where each run stands alone, as with `build_timelines`
     edits: list[Effect] = field(default_factory=list)  # what each edit in force did, by the stories' lasting ids
     unedited_ids: list[tuple[str, str | None]] = field(default_factory=list)  # rows of `timeline_ids` but for edits
+    unedited_topics: list[tuple[str, str | None]] = field(default_factory=list)  # of the timelines near an edit
     only_edits: bool = False  # it has the records and the takedowns of the run before
 
 
@@ -237,7 +238,7 @@ class Folder:
             record["nights"] = [Night(**night) for night in record.get("nights", ())]
             record.setdefault("corrections", [f"edits/{effect.number:06d}.json" for effect in record["edits"]])
             record.setdefault("folder_id", digest(self.root))
-            for pairs in ("story_ids", "unedited_ids"):
+            for pairs in ("story_ids", "unedited_ids", "unedited_topics"):
                 record[pairs] = [tuple(pair) for pair in record.get(pairs, ())]
             return Commit(**{spec.name: record[spec.name] for spec in fields(Commit) if spec.name in record})
         except (KeyError, TypeError):

@@ -31,13 +31,14 @@ RECORDS = schema(
 TIMELINES = schema(
     "timeline_id rank:int headline label first_date:date last_date:date n_articles:int n_sources:int"
     " salience:float coherence:float activity:int n_events:int n_dates:int last_published:date"
-    " name latest_headline"
+    " name latest_headline kind parent_id selected:bool summary"
 )
 ENTRIES = schema(
     "timeline_id date:date position:int text event_id sentence_id article_id url source"
     " published:date date_stated:bool scheduled:bool n_reports:int date_articles:int date_score:float score:float"
     " n_sources:int"
 )
+CHRONOLOGY = pa.schema([*ENTRIES, *schema("chapter_id")])
 EVENTS = schema(
     "event_id timeline_id date:date exemplar_id size:int salience:float consistency:float selected:bool"
     " n_articles:int n_sources:int first_published:date story_similarity:float"
@@ -59,6 +60,7 @@ ENTITIES = schema("article_id entity mentions:int")
 BUILT = {
     "timelines": TIMELINES,
     "entries": ENTRIES,
+    "chronology": CHRONOLOGY,
     "developments": ENTRIES,
     "events": EVENTS,
     "sentences": SENTENCES,

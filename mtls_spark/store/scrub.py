@@ -18,7 +18,7 @@ from mtls_spark.store.tables import OF_RUN, OUTLET_COLLAPSED
 
 REASON = "taken down"
 NO_HEADLINE = "(forgotten)"
-_NAMELESS = {"headline": NO_HEADLINE, "latest_headline": NO_HEADLINE, "name": NO_HEADLINE, "label": ""}
+_NAMELESS = {"headline": NO_HEADLINE, "latest_headline": NO_HEADLINE, "name": NO_HEADLINE, "label": "", "summary": ""}
 
 Edit = Callable[[pa.Table], pa.Table]
 
@@ -66,6 +66,9 @@ def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[s
         *_look_up(folder, place("events"), "event_id", events, "timeline_id").to_pylist(),
         *_look_up(folder, place("articles"), "article_id", gone, "timeline_id").to_pylist(),
     }
+    stories |= {
+        *_look_up(folder, place("timelines"), "timeline_id", pa.array(stories, pa.string()), "parent_id").to_pylist()
+    }
     # Any name of a story or of its chapters may quote any of its articles, so the story takes its names of today.
     renamed = {story: mended.get(story, _NAMELESS) for story in stories}
     touched = ("timeline_id", pa.array(stories, pa.string()))
@@ -74,7 +77,7 @@ def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[s
     headlines = run.read("timelines", ["headline"])["headline"].combine_chunks()
     _rewrite(folder, place("changes"), lambda rows: _without_quotes(rows, gone, headlines))
     _drop(folder, place("mentions"), "sentence_id", sentences)
-    for table in ("entries", "developments", "entities"):
+    for table in ("entries", "chronology", "developments", "entities"):
         _drop(folder, place(table), "article_id", gone)
     # These two go last: after a crash, they are what finds the rest.
     _drop(folder, place("sentences"), "article_id", gone)
@@ -120,6 +123,7 @@ def _put(rows: pa.Table, name: str, where: pa.ChunkedArray | pa.Array, value: pa
 def _look_up(folder: Folder, table: str, key: str, values: pa.Array, column: str) -> pa.Array:
     """Return the distinct values of `column` in the rows whose `key` is one of `values`."""
     batches = (rows for part in folder.parts(table) for rows in folder.batches(part.path, [key, column]))
+    batches = (rows for rows in batches if column in rows.column_names)  # an earlier format may lack it
     chunks = [chunk for rows in batches for chunk in rows[column].filter(pc.is_in(rows[key], values)).chunks]
     return pa.chunked_array(chunks, pa.string()).unique().drop_null()
 

@@ -48,7 +48,7 @@ OF_RUN = {
     "inputs": INPUTS,
 }
 # In a run of an earlier format, these are empty.
-SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2, "inputs": 2}
+SINCE_FORMAT = {"chapters": 2, "related": 2, "entities": 2, "inputs": 2, "chronology": 3}
 PUBLIC = {**OF_RUN, "texts": TEXTS, "evaluation": EVALUATION}
 
 # A stored record. `origin` is a digest of its file's path and first bytes and, from format 3, then one of the file's

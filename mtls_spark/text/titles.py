@@ -1,12 +1,17 @@
-"""An article's title without the name of its site."""
+"""An article's title without the name of its site, and what its form shows."""
 
 import re
+
+from mtls_spark.text.terms import count_words
 
 _SEPARATOR = re.compile(r" [|–—-] ")
 _OUTLET = re.compile(
     r"\b(?:News|Times|Post|Herald|Gazette|Journal|Tribune|Daily|Online|Magazine|Reuters)\Z|\w\.[a-z]{2,4}\Z"
 )
 _NOT_A_LETTER = re.compile(r"\W+")
+# A question, an explainer, a quotation or a label before a colon tells less than a plain statement.
+_NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] |^(?:What|Why|How|Here|Who)\b""")
+_STATEMENT_WORDS = range(4, 31)
 _SITE_WORDS = 4
 _MAX_CHARS = 500
 
@@ -20,6 +25,11 @@ def bare_title(title: str, source: str | None = None) -> str:
             break
         title = head
     return title
+
+
+def is_plain_title(title: str) -> bool:
+    """Whether a bare title reads as one statement."""
+    return count_words(title) in _STATEMENT_WORDS and not _NOT_PLAIN.search(title)
 
 
 def is_title_case(title: str) -> bool:

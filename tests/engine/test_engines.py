@@ -56,7 +56,7 @@ def test_an_empty_frame_keeps_its_columns_and_calls_no_step(engine, tmp_path):
     engine.write(empty, str(tmp_path / "empty"))
     assert pq.read_table(tmp_path / "empty").column_names == engine.collect(empty).column_names == TYPES.names
     assert engine.count(engine.map(empty, lambda _: 1 / 0, TYPES)) == 0
-    assert engine.count(engine.scan(empty, ["n"], [], lambda _: 1 / 0, TYPES)) == 0
+    assert engine.count(engine.map_groups(empty, ["n"], [], lambda _: 1 / 0, TYPES)) == 0
 
 
 def test_each_part_is_a_folder_of_its_rows_without_the_column(engine, tmp_path):
@@ -87,17 +87,6 @@ def test_groups_are_whole_and_sorted_with_nulls_first(engine):
     found = rows(engine, engine.map_groups(engine.table(NUMBERS), ["k"], ["v"], listed, schema("k:int values:int[]")))
     expected = [[row["v"] for row in NUMBERS.to_pylist() if row["k"] == k] for k in range(7)]
     assert [row["values"] for row in found] == [sorted(values, key=lambda v: v or 0) for values in expected]
-
-
-def test_a_scan_carries_its_state_through_all_groups_in_order(engine):
-    def running(groups):
-        seen = 0
-        for group in groups:
-            seen += group.num_rows
-            yield pa.table({"k": group["k"][:1], "seen": [seen]})
-
-    found = rows(engine, engine.scan(engine.table(NUMBERS), ["k"], ["v"], running, schema("k:int seen:int")))
-    assert found == [{"k": k, "seen": sum(n % 7 <= k for n in range(3000))} for k in range(7)]
 
 
 def test_each_task_is_run_once(engine):

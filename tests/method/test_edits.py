@@ -5,7 +5,7 @@ from datetime import date
 from mtls_spark.method.edits import Anchor, Edit, EditedStories, Member, Sentence
 
 
-def applied(stories, *edits, sentences=()):
+def applied(stories, *edits, sentences=(), topics=None):
     """`stories` gives each story's chapters, as "ab cd". An article is a letter, and a capital one came later."""
     members = [
         Member(name, date(2024, 3, 1 + name.isupper()), story, story, chapter)
@@ -13,7 +13,9 @@ def applied(stories, *edits, sentences=()):
         for chapter in chapters.split()
         for name in chapter
     ]
-    edited = EditedStories(members, sentences, {member.article_id: member.article_id for member in members})
+    edited = EditedStories(
+        members, sentences, {member.article_id: member.article_id for member in members}, topics or {}
+    )
     numbered = [Edit(number=n, arguments=[], who="", when="", **fields) for n, fields in enumerate(edits, 1)]
     return edited, edited.apply(numbered)
 
@@ -60,6 +62,29 @@ def test_an_edit_of_a_story_that_was_split_off_lapses_with_the_split():
     orphan = {"kind": "hide", "anchors": [Anchor("made", list("cd"), "2024-03-01", split_off=True)]}
     edited, (effect,) = applied({"one": "ab cd"}, orphan)
     assert not edited.hidden and "split" in effect.lapsed
+
+
+TWO_LEVELS = {"one": "abc", "two": "def", "war": "g", "three": "xyz", "club": "w", "alone": "mn"}
+TOPICS = {"one": "war", "two": "war", "war": "war", "three": "club", "club": "club"}
+
+
+def test_an_edit_goes_to_the_level_that_is_most_like_what_was_edited():
+    edited, _ = applied(
+        TWO_LEVELS, of("rename", "abc", text="Story"), of("rename", "abcdef", text="Topic"), topics=TOPICS
+    )
+    assert edited.names == {"one": "Story", "war": "Topic"}
+
+
+def test_a_hidden_topic_takes_its_stories_along_and_a_hidden_story_only_itself():
+    assert applied(TWO_LEVELS, of("hide", "abcdefg"), topics=TOPICS)[0].hidden == {"war", "one", "two"}
+    assert applied(TWO_LEVELS, of("hide", "abc"), topics=TOPICS)[0].hidden == {"one"}
+
+
+def test_a_story_that_is_merged_with_a_topic_joins_it_and_two_topics_become_one():
+    edited, _ = applied(TWO_LEVELS, of("merge", "mn", "abcdefg"), topics=TOPICS)
+    assert edited.topics["alone"] == "war" and "mn" in together(edited)
+    edited, _ = applied(TWO_LEVELS, of("merge", "abcdefg", "xyzw"), topics=TOPICS)
+    assert edited.topics["three"] == edited.shown_as("club") == "war" and "gw" in together(edited)
 
 
 def test_a_drop_covers_the_same_words_everywhere_and_a_later_pin_its_own_sentence():

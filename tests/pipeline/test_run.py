@@ -121,8 +121,9 @@ def test_a_folder_of_format_version_1_takes_another_night(tmp_path):
     assert all(current[row["timeline_id"]] for row in rows(out, "timelines", 1))
 
 
-def test_a_folder_of_format_version_2_opens_whole_and_takes_another_night(tmp_path):
-    out = shutil.copytree(Path(__file__).parents[1] / "store/format-2", tmp_path / "out")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_folder_of_a_later_format_opens_whole_and_takes_another_night(tmp_path, version):
+    out = shutil.copytree(Path(__file__).parents[1] / f"store/format-{version}", tmp_path / "out")
     old = tables(out)
     assert len(old["articles"]) == len(MARCH) and old["entries"] and old["chapters"] and old["entities"]
     night(save(tmp_path / "all.jsonl", SAMPLE), out)

@@ -26,6 +26,8 @@ def news(tmp_path_factory):
     tables = tables_of([FLOOD, VOTE, STRIKE])
     add_event(tables, FLOOD[0], "bill", date(2024, 3, 22), ["Insurers began to count the cost."], "developments")
     add_chapters(tables, ["The river rises", "The town dries out", "Varga wins", "Dockers stop work"])
+    chapters = {row["article_id"]: row["chapter_id"] for row in tables["articles"]}
+    tables["chronology"] = [row | {"chapter_id": chapters[row["article_id"]]} for row in tables["entries"]]
     tables["related"] = [
         {"timeline_id": FLOOD[0], "other_timeline_id": STRIKE[0], "relation": "led_to", "score": 0.5},
         {"timeline_id": FLOOD[0], "other_timeline_id": VOTE[0], "relation": "related", "score": 0.3},

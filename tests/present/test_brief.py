@@ -7,7 +7,7 @@ import feedparser
 import pytest
 
 from mtls_spark.cli.main import main
-from mtls_spark.method.stories.verdicts import ROUTINE
+from mtls_spark.method.stories.kinds import ROUTINE
 from mtls_spark.present.safe import plain
 from tests.nightly import SAMPLE, night, rows, save, take_down
 from tests.present.folders import FLOOD, STRIKE, VOTE, add_event, publish, tables_of

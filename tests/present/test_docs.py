@@ -67,6 +67,7 @@ def test_every_query_in_the_docs_runs(mtls, news, query):
         ),
         ("What changed", "change", ["reworded", "added", "removed", "new", "merged", "gone"]),
         ("Why this sentence, on this date, in this story", "expression", ["Monday", None, "Wednesday"]),
+        ("Each topic with its stories", "story", ["Marlow flood", "Varga election", "Dock strike"]),
         ("A story's chapters", "headline", ["The river rises", "The town dries out"]),
         ("Which outlets covered each chapter", "outlet_rank", [1, 1, 3, 4, 1, 2]),
         ("What a story led to, and what lies near it", "name", ["Dock strike", "Varga election"]),
@@ -105,6 +106,7 @@ def test_every_table_and_column_is_described_with_its_type():
         rows = re.findall(r"^\| (`.+?`) \| (\w+) \| \S", section, re.MULTILINE)
         columns = {name: kind for names, kind in rows for name in re.findall(r"`(\w+)`", names)}
         described |= dict.fromkeys(re.findall(r"`(\w+)`", section.partition("\n")[0]), columns)
+    described["chronology"] |= described["entries"]
     kinds = {table: {c.name: re.split(r"\W", str(c.type))[0] for c in schema} for table, schema in PUBLIC.items()}
     assert described == {table: {name: TYPES.get(k, k) for name, k in kind.items()} for table, kind in kinds.items()}
 

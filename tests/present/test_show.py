@@ -121,7 +121,7 @@ def test_initials_possessives_and_joining_words_do_not_hide_a_match(query, text,
 
 def test_the_real_model_finds_a_story_by_other_words(news):
     try:
-        model = encoder.load_encoder(EncoderConfig())
+        model = encoder.load_encoder(EncoderConfig(model=EncoderConfig.model.removesuffix(":static")))
     except UsageError as error:
         pytest.skip(str(error))
     assert found(news, "presidential race", model) == [2]

@@ -23,7 +23,7 @@ def add(tmp_path, number, *settings):
     [
         ("thesis.tex", "mine", "not an output folder"),
         ("mtls-spark.json", "[]", "not an output folder"),
-        ("mtls-spark.json", '{"format_version": 3}', "format version 3"),
+        ("mtls-spark.json", '{"format_version": 99}', "format version 99"),
     ],
 )
 def test_a_foreign_or_newer_folder_is_refused_untouched(tmp_path, name, content, message):
@@ -36,7 +36,7 @@ def test_a_foreign_or_newer_folder_is_refused_untouched(tmp_path, name, content,
 
 def test_a_newer_commit_is_refused(tmp_path):
     add(tmp_path, 1)
-    save(tmp_path / "out/commits/000002.json", [{"format_version": 3}])
+    save(tmp_path / "out/commits/000002.json", [{"format_version": 99}])
     with pytest.raises(UsageError, match="Upgrade"):
         add(tmp_path, 2)
 
@@ -92,6 +92,6 @@ def test_the_documented_recipe_reads_the_newest_run_without_the_package(tmp_path
     database = duckdb.connect()
     database.execute(recipe.replace("/data/timelines", str(tmp_path / "out")))
     assert database.sql("SELECT count(*) FROM entries JOIN texts USING (article_id)").fetchall() == [(2,)]
-    assert json.loads((tmp_path / "out/commits/000002.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "out/commits/000002.json").read_text())["format_version"] == 3
     health = re.search(r"```sql\n(-- Health.*?)```", page, re.DOTALL)[1]
     assert len(database.execute(health.replace("/data/timelines", str(tmp_path / "out"))).fetchall()) == 2

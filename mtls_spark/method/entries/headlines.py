@@ -1,6 +1,6 @@
 """The headline of a story or a chapter, and a story's latest.
 
-An article is a row with `title`, `lead_text`, `source`, `published`, `language`, `news_score` and `story_similarity`.
+An article is a row with `title`, `lead_text`, `source`, `published`, `language`, and `news_score`.
 """
 
 import math
@@ -9,17 +9,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from mtls_spark.method.entries.rows import Row, opening_of, terms_of
+from mtls_spark.method.entries.rows import IS_NEWS, Row, opening_of, terms_of
 from mtls_spark.text.terms import count_words
-from mtls_spark.text.titles import bare_title
+from mtls_spark.text.titles import bare_title, is_plain_title
 
 _MAX_CHARS = 120
 _FORMULA_CHARS = 40
 _LATEST_DAYS = 2
-_IS_NEWS = 0.5
-# A question, an explainer, a quotation or a label before a colon tells less than a plain statement.
-_NOT_PLAIN = re.compile(r"""[?!:|]|^['‘“"]|[a-z]{3}\. [A-Z]| [–—-] |^(?:What|Why|How|Here)\b""")
-# So does what someone says, or what may yet happen.
+# What someone says, or what may yet happen, tells less than what was done.
 _NO_DEED = re.compile(
     r"\b(?:says?|said|claims|warns|urge[sd]|defends|hits out|shows|could|might|must|expected|ahead of|set to)\b",
     re.IGNORECASE,
@@ -42,7 +39,7 @@ def headline(articles: Sequence[Row]) -> str:
 
 def latest_headline(articles: Sequence[Row]) -> str:
     """The same among the story's last news reports."""
-    news = [article for article in articles if article["news_score"] >= _IS_NEWS] or articles
+    news = [article for article in articles if article["news_score"] >= IS_NEWS] or articles
     last = max(article["published"] for article in news)
     return _best([article for article in news if (last - article["published"]).days < _LATEST_DAYS], articles)
 
@@ -56,7 +53,7 @@ def _best(among: Sequence[Row], articles: Sequence[Row]) -> str:
         terms = terms_of(text, article["language"])
         # The root keeps the story's one name from outweighing what happened. Its own article does not count.
         said = math.fsum(math.sqrt(max(counts[term] - 0.9, 0)) for term in terms) / math.sqrt(max(len(terms), 6))
-        plain = (0.75 if _NOT_PLAIN.search(text) else 1) * (0.85 if _NO_DEED.search(text) else 1)
+        plain = (1 if is_plain_title(text) else 0.75) * (0.85 if _NO_DEED.search(text) else 1)
         return said * plain * (0.2 + article["news_score"]) * busy[article["published"]] ** 0.15, text
 
     titles = [(bare_title(one["title"] or "", one["source"]), one) for one in among]

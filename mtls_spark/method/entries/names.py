@@ -1,143 +1,227 @@
-"""A story's name, as a desk would file it, and its three-word label: from the phrases of its titles and leads.
+"""A timeline's name: the phrase by which its own articles refer to it, chosen by a fitted model."""
 
-An article is a row as `headlines` takes it. The oldest come first.
-"""
-
+import calendar
+import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import pairwise, permutations
+from collections.abc import Sequence
+from datetime import date
+from statistics import fmean
 
-from mtls_spark.method.entries.headlines import headline
-from mtls_spark.method.entries.phrases import LONGEST, Phrase, Phrases, count_phrases, phrases_in, stem_of
+import numpy as np
+
+from mtls_spark.method.entries.phrases import Phrase, Phrases, Text
 from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.entries.wording import shipped_lexicon
+from mtls_spark.method.network import Features, Model, fitted
+from mtls_spark.text.digest import digest
 
 _GROWTH = 1.5  # a story is named again when it has grown by this factor, and keeps its name in between
-_SMALL = 8  # articles
-_WHOLE = 0.55  # a longer phrase replaces a shorter one if it has this share of its uses
-_SECOND_PART = 0.3  # a name's second part has this share of the first one's weight
-MANY_STORIES, MANY_STORIES_SHARE = 5, 0.07  # at least so many of those in the news at the time
+_READ = 150  # articles
+_CANDIDATES, _CHOICES = 60, 3
+_USED_BY = 0.04  # the share of the articles that use a candidate, at least
+_SELDOM_NOUN, _SURELY_NOUN = 0.04, 0.4  # the share of a word's uses that look like a noun's
+_CRIME = re.compile(
+    r"murder|rap(?:e|ist)|espionage|sp(?:y|ies|ying)|fraud\w*|abus\w+|assault|corrupt\w*|brib\w+|terror\w*|attack|arson"
+    r"|kill\w*|shoot\w+|stabbing|bomb\w+|breach|theft|scam|harassment|doping|traffick\w+|misconduct|genocide|massacre"
+    r"|hack\w*|plot|crime|criminal|manslaughter|kidnap\w*|smuggl\w+|racis[mt]|cheat\w*|homicide|treason|perjury|robbery"
+    r"|laundering|embezzl\w+|extortion|evasion|torture|poisoning|assassination|pa?edophil\w+|grooming|bullying|cover-up"
+)
+_HEDGE = re.compile(
+    r"alleged|allegation|trial|case|charge|claim|inquiry|investigation|probe|lawsuit|accusation|verdict|conviction"
+)
+_BEFORE_NOUN = frozenset(("of", "in", "on", "for", "over", "with", "at", "after", "from", "about", "during", "'s"))
+_BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who", "has", "have"))
 
 
-def name_and_label(articles: Sequence[Row], everywhere: Collection[str] = ()) -> tuple[str, str]:
-    """The name is the heaviest proper name and the heaviest noun phrase, as far as each is shared: "Norbury dam".
+def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted) -> tuple[list[str], str]:
+    """Return some names, the best first, and a label of three words. The oldest articles come first.
 
-    `everywhere` lists the names that many of the crawl's stories have, and that so tell little of this one.
+    A story's main name alone says too little, so it gets the month.
     """
-    articles = articles[: _named_at(len(articles))]
-    phrases = count_phrases(articles, everywhere)
-    single = sorted((phrase for phrase in phrases.weight if len(phrase) == 1), key=lambda p: (-phrases.weight[p], p))
-    single = [one for one in single[:60] if phrases.stands_alone(one)]
-    usable = [one for one in single if not phrases.is_office(one) and (phrases.is_name(one) or phrases.is_noun(one))]
-    usable = usable or single
-    usable.sort(key=lambda phrase: -phrases.telling(phrase) - 0.1 * phrases.in_titles[phrase])
-    if not usable:
-        text = " ".join((articles[0]["title"] or articles[0]["lead_text"] or "").split()[:3])
-        return text, text
-    name = _name(usable, phrases)
-    person = _whole(usable[0], phrases)
-    if len(person) > 1 and phrases.is_name(person) and _is_obituary(articles, phrases.spelled(person)):
-        name = f"Death of {phrases.spelled(person)}"
-    elif " " not in name and len(articles) <= _SMALL:
-        name = _with_a_word_of(headline(articles), name, phrases)
-    return name[0].upper() + name[1:] if name.split()[0].islower() else name, _label(usable[:3], phrases)
+    read = articles_to_name(articles)
+    phrases = Phrases(read)
+    candidates, features = describe_phrases(phrases)
+    if not candidates:
+        text = " ".join((read[0]["title"] or read[0]["lead_text"]).split()[:3])
+        return [text], text
+    ranked = [candidates[at] for at in np.argsort(-model("name").odds(features), kind="stable")]
+    other = [phrase for phrase in ranked if set(phrase).isdisjoint(ranked[0])]
+    best = [*ranked[:_CHOICES], *other[:1]]
+    busiest = Counter(article["published"] for article in read).most_common(1)[0][0]
+    names = [name[0].upper() + name[1:] if name.split()[0].islower() else name for name in map(phrases.spelled, best)]
+    dated = [f"{name}, {_month(busiest, phrases.language)}" for name in names]
+    plain = [
+        name if is_topic or len(phrase) > 1 else month for phrase, name, month in zip(best, names, dated, strict=True)
+    ]
+    weights = _weights(phrases)
+    label = sorted(sorted(weights, key=lambda word: -weights[word])[:3], key=list(weights).index)
+    choices = [*plain, *dated] if is_topic else [plain[0], dated[0], *plain, *dated]
+    return list(dict.fromkeys([*choices, f"{names[0]}, {busiest}"])), " ".join(map(phrases.word, label))
 
 
-def _named_at(n_articles: int) -> int:
+def articles_to_name(articles: Sequence[Row]) -> list[Row]:
     size = 3
-    while int(size * _GROWTH + 0.5) <= n_articles:
-        size = int(size * _GROWTH + 0.5)
-    return size
+    while (grown := int(size * _GROWTH + 0.5)) <= len(articles):
+        size = grown
+    sample = sorted(range(len(articles))[:size], key=lambda at: digest(articles[at]["lead_text"]))[:_READ]
+    return [articles[at] for at in sorted(sample)]
 
 
-def _name(single: Sequence[Phrase], phrases: Phrases) -> str:
-    first, weight = _whole(single[0], phrases), phrases.telling(single[0])
-    proper = phrases.is_name(first)
-    if phrases.is_name(first[:1]) != proper:  # it has both parts already
-        return phrases.spelled(first)
-    taken = {word[:4] for word in (*first, *_grown(first, phrases.weight, phrases))}
-    counts = phrases.in_titles or phrases.weight
-    shared = [one for one in single[1:12] if counts[one] >= max(2, _SECOND_PART * counts[single[0]] / 2)]
-    wholes = [(phrases.telling(one) / weight, _whole(one, phrases)) for one in shared]
-    others = [
-        (share, whole)
-        for share, whole in wholes
-        if not phrases.is_office(whole) and taken.isdisjoint(word[:4] for word in whole)
+def describe_phrases(phrases: Phrases) -> tuple[list[Phrase], Features]:
+    """List the likeliest names that accuse nobody, with their features."""
+    weights = _weights(phrases)
+    heaviest = sorted(weights, key=lambda word: -weights[word])
+    top = math.fsum(weights[word] for word in heaviest[:3])
+
+    def promise(phrase: Phrase) -> float:
+        return sum(weights.get(word, 0) for word in set(phrase)) / (len(phrase) + 2) * phrases.articles[phrase] ** 0.4
+
+    verbs = {word for word in weights if _is_verb(word, phrases)}
+    used = (phrase for phrase, n in phrases.articles.items() if n >= _USED_BY * phrases.n_articles)
+    likeliest = sorted(filter(verbs.isdisjoint, used), key=promise, reverse=True)[:_CANDIDATES]
+    candidates = [phrase for phrase in likeliest if _is_whole(phrase, phrases) and not accuses(phrase, phrases)]
+    main_name = next(filter(phrases.is_name, heaviest), None)
+    main_word = next((word for word in heaviest if not phrases.is_name(word)), None)
+    rows = []
+    for phrase in candidates:
+        own = [weights[word] for word in phrase if word in weights]
+        of_story = {
+            "weight": math.fsum(own) / top,
+            "mean_weight": fmean(own) / weights[heaviest[0]],
+            "least_weight": min(own) / weights[heaviest[0]],
+            "has_main_name": main_name in phrase,
+            "has_main_word": main_word in phrase,
+            "story_size": math.log(phrases.n_articles),
+        }
+        rows.append(of_story | _of_uses(phrase, phrases) | _of_words(phrase, phrases))
+    return candidates, {name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())}
+
+
+def accuses(phrase: Phrase, phrases: Phrases) -> bool:
+    """Whether a crime stands beside a name that is no place's, with no word to say that it is only a case."""
+    forms = [form for word in phrase for form in (word, word.removesuffix("s"))]
+    if not any(map(_CRIME.fullmatch, forms)) or any(map(_HEDGE.fullmatch, forms)):
+        return False
+    names = [
+        word
+        for word, after in zip(phrase, [*phrase[1:], ""], strict=True)
+        if phrases.is_name(word) > phrases.is_name(after)
     ]
-    english = phrases.language == "en"
-    bar = _SECOND_PART if proper or len(first) > 1 else 0  # one common noun names nothing
-    for share, other in others:
-        if phrases.is_name(other) != proper and share >= bar and len(first + other) <= LONGEST + 1:
-            if phrases.is_name(other[:1]) == proper:
-                continue
-            parts = [first, other] if proper else [other, first]
-            events = [one for part, one in others if part >= _SECOND_PART and phrases.is_event(one) and not one[1:]]
-            if not phrases.is_event(parts[1]) and len(first + other) < LONGEST:
-                events = _events_after(parts[1], phrases) or events
-                parts += [one for one in events[:1] if one[0] not in other]  # "Norbury train" and "crash"
-            return (" " if english else ": ").join(map(phrases.spelled, parts))
-    if others and others[0][0] >= _SECOND_PART and len(first) == 1:
-        joint = ", " if not english else " and " if proper else " "
-        if phrases.is_name(others[0][1]) == proper:
-            return joint.join(map(phrases.spelled, (first, others[0][1])))
-    return phrases.spelled(first if len(first) > 1 else _grown(first, phrases.weight, phrases, 2))
+    return "'s" in phrase or not all(map(phrases.is_place, names))
 
 
-def _events_after(noun: Phrase, phrases: Phrases) -> list[Phrase]:
-    """List the nouns of events that often follow this one, commonest first: "attack" after "dog"."""
-    bar = _SECOND_PART * phrases.weight[noun]
-    found = [(-n, one[-1:]) for one, n in phrases.weight.items() if n >= bar and one[:-1] == noun]
-    return [word for _, word in sorted(found) if phrases.is_event(word) and not phrases.is_name(word)]
+def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
+    """It is not if, wherever capitals show it, it begins or ends inside a name, or if it ends on a gerund's start."""
+    shown = [(text, at) for text, at in phrases.uses[phrase] if text.shows_names]
+    for word, step in ((phrase[0], -1), (phrase[-1], len(phrase))):
+        beside = [text.lower[at + step] if text.telling[at + step] else "" for text, at in shown]
+        if shown and phrases.is_name(word) and len(set(beside)) == 1 and beside[0] and phrases.is_name(beside[0]):
+            return False
+    return not (phrase[-1].endswith("ing") and phrase[-2:-1] in (("for",), ("of",), ("in",), ("on",)))
 
 
-def _is_obituary(articles: Sequence[Row], person: str) -> bool:
-    """Reports of a death tell it with a verb, so they share no noun for it."""
-    died = re.compile(rf"(?<!\bin )(?<!\bat ){re.escape(person)}(?:, .+)? (?:dies|has died)\b", re.IGNORECASE)
-    told = sum(any(died.search(article[part] or "") for part in ("title", "lead_text")) for article in articles)
-    return told >= _SECOND_PART * len(articles)
+def _is_verb(word: str, phrases: Phrases) -> bool:
+    """A name holds no verb. That of a title is in the present tense, which the leads do not use."""
+    if phrases.language != "en" or phrases.is_name(word):
+        return False
+    known, uses = shipped_lexicon().noun_share, phrases.uses[word,]
+    if word.endswith("ed"):
+        after, n = Counter(text.lower[at + 1] for text, at in uses).most_common(1)[0]
+        if n >= max(3, 0.8 * len(uses)) and (after,) in phrases.uses and not phrases.is_name(after):
+            return False  # "assisted dying"
+        return known.get(word, 0) < _SURELY_NOUN and not word.endswith("eed") and word != "alleged"
+    if word.endswith("s") and word in known:
+        return known[word] < _SELDOM_NOUN
+    if word.endswith("s") and not word.endswith(("ss", "is", "us")):
+        past = {f"{word[:-1]}{ending}" for ending in ("d", "ed", f"{word[-2]}ed")} | {f"{word[:-2]}ed"}
+        is_verb_too = (
+            any(one in known or (one,) in phrases.uses for one in past) or known.get(word[:-1], 1) < _SELDOM_NOUN
+        )
+        return is_verb_too and all(text.is_title for text, _ in uses)
+    return all(text.lower[at - 1] in _BEFORE_VERB for text, at in uses)
 
 
-def _with_a_word_of(title: str, name: str, phrases: Phrases) -> str:
-    """A few articles may share one word alone. Their headline then gives the missing noun or proper name."""
-    stem = stem_of(name, phrases.language)
-    proper = not name.islower()
-    found = [one for one, *_ in phrases_in(title, phrases.language, False) if len(one) == 1 and one in phrases.weight]
-    wanted = [
-        one
-        for one in found
-        if one[0][:4] != stem[:4]
-        and phrases.is_name(one) != proper
-        and (phrases.is_noun(one) if proper else not phrases.is_office(one))
-    ]
-    if not wanted or phrases.language != "en":
-        return name
-    best = max(wanted, key=lambda one: phrases.telling(one) * (1 + phrases.is_event(one)))
-    return f"{name} {phrases.spelled(best)}" if proper else f"{phrases.spelled(best)} {name}"
+def _weights(phrases: Phrases) -> dict[str, float]:
+    """Weigh each word by its articles, and by its titles again. One that all news uses counts for less."""
+    use = shipped_lexicon().use if phrases.language == "en" else {}
+    return {
+        phrase[0]: (n + sum(text.is_title for text, _ in phrases.uses[phrase]) - 0.5)
+        / (1 + 30 * use.get(phrase[0], 0) * (not phrases.is_name(phrase[0])))
+        for phrase, n in phrases.articles.items()
+        if len(phrase) == 1
+    }
 
 
-def _whole(word: Phrase, phrases: Phrases) -> Phrase:
-    """Give a word the phrase that it has in the titles. The first half of a proper name always gets the second."""
-    phrase = _grown(word, phrases.in_titles or phrases.weight, phrases)
-    longer = _grown(phrase, phrases.weight, phrases, len(phrase) + 1)
-    return longer if longer[: len(phrase)] == phrase and phrases.is_name(longer) else phrase
+def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
+    """A name is used whole, as a noun: after "the", and with no further word of its own on either side."""
+    uses, n = phrases.uses[phrase], len(phrases.uses[phrase])
+    before = Counter(text.lower[at - 1] for text, at in uses)
+    left = Counter(text.lower[at - 1] for text, at in uses if text.telling[at - 1])
+    right = Counter(text.lower[at + len(phrase)] for text, at in uses if text.telling[at + len(phrase)])
+    titles = sum(text.is_title for text, _ in uses)
+    return {
+        "share": math.sqrt(phrases.articles[phrase] / phrases.n_articles),
+        "uses": math.log(phrases.articles[phrase]),
+        "used_as_a_noun": any(_is_noun_phrase(text, at, len(phrase)) for text, at in uses),
+        "share_as_a_noun": sum(_is_noun_phrase(text, at, len(phrase)) for text, at in uses) / (n + 1),
+        "once": phrases.articles[phrase] == 1,
+        "share_of_its_rarest_word": phrases.articles[phrase]
+        / min(phrases.articles.get((word,), 1000) for word in phrase),
+        "share_of_its_start": phrases.articles[phrase] / phrases.articles.get(phrase[:-1], phrases.articles[phrase]),
+        "share_of_its_end": phrases.articles[phrase] / phrases.articles.get(phrase[1:], phrases.articles[phrase]),
+        "in_titles": titles / n,
+        "only_in_titles": titles == n,
+        "after_the": before["the"] / (n + 1),
+        "after_preposition": sum(before[word] for word in _BEFORE_NOUN) / (n + 1),
+        "starts_free": 1 - left.total() / n,
+        "ends_free": 1 - right.total() / n,
+        "same_word_before": max(left.values(), default=0) / (n + 1),
+        "same_word_after": max(right.values(), default=0) / (n + 1),
+        "cuts_name_before": phrases.is_name(phrase[0])
+        * sum(k for word, k in left.items() if phrases.is_name(word))
+        / n,
+        "name_follows": sum(k for word, k in right.items() if phrases.is_name(word)) / n,
+    }
 
 
-def _grown(phrase: Phrase, counts: Counter[Phrase], phrases: Phrases, most: int = LONGEST) -> Phrase:
-    """Grow a phrase by the words that mostly stand beside it."""
-    bar = max(_WHOLE * counts[phrase], 1.1)
-    frequent = [(n, one) for one, n in counts.items() if n >= bar and len(phrase) < len(one) <= most]
-    around = [
-        (len(one), n, one)
-        for n, one in frequent
-        if any(one[at : at + len(phrase)] == phrase for at in range(len(one)))
-        and (phrases.is_name(one) or phrases.is_noun(one))
-        and (phrases.is_name(one[:1]) or not phrases.is_name(one))
-        and (phrases.is_name(one[:1]) or phrases.as_noun[one[0]] >= 0)
-    ]
-    return max(around)[2] if around else phrase
+def _is_noun_phrase(text: Text, at: int, length: int) -> bool:
+    """Whether it stands alone here: after a stop word, and before another, a mark or a verb."""
+    return not text.telling[at - 1] and (not text.telling[at + length] or text.lower[at + length].endswith("ed"))
 
 
-def _label(single: Sequence[Phrase], phrases: Phrases) -> str:
-    """The halves of a name keep their order."""
-    ordered = max(permutations(single), key=lambda order: sum(phrases.weight[a + b] for a, b in pairwise(order)))
-    return " ".join(map(phrases.spelled, ordered))
+def _of_words(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
+    telling = [word for word in phrase if (word,) in phrases.uses]
+    common = [word for word in telling if not phrases.is_name(word)]
+    nouns = [_noun_share(word, phrases) for word in common]
+    ends_common = not phrases.is_name(phrase[-1])
+    events = shipped_lexicon().event_share if phrases.language == "en" else {}
+    return {
+        "one_word": len(phrase) == 1,
+        "two_words": len(phrase) == 2,
+        "length": len(phrase),
+        "links": len(phrase) - len(telling),
+        "only_names": not common,
+        "no_name": len(common) == len(telling),
+        "name_then_word": phrases.is_name(phrase[0]) and ends_common,
+        "word_then_name": not phrases.is_name(phrase[0]) and not ends_common,
+        "common_words": len(common),
+        "least_noun": min(nouns, default=0.7),
+        "last_noun": nouns[-1] if ends_common else 0.7,
+        "last_event": math.sqrt(events.get(phrase[-1], 0)) * ends_common,
+        "whole_name": len(phrase) > 1 and not common and len(telling) == len(phrase),
+        "names_meet": sum(phrases.is_name(word) for word in telling) if len(common) else 0,
+        "possessive": "'s" in phrase,
+        "joined": "and" in phrase,
+        "starts_with_word": not phrases.is_name(phrase[0]),
+        "ends_in_s": ends_common and phrase[-1].endswith("s"),
+        "unused_in_leads": any(all(text.is_title for text, _ in phrases.uses[word,]) for word in common),
+    }
+
+
+def _noun_share(word: str, phrases: Phrases) -> float:
+    return math.sqrt(shipped_lexicon().noun_share.get(word, 0.25) if phrases.language == "en" else 0.25)
+
+
+def _month(day: date, language: str) -> str:
+    return f"{calendar.month_name[day.month]} {day.year}" if language == "en" else f"{day.year}-{day.month:02d}"

@@ -1,155 +1,124 @@
-"""The phrases of a story's titles and leads: how often each is used, and whether it is a name, a noun or an event."""
+"""The phrases of a timeline's titles and leads, and how its articles use each."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
-from mtls_spark.method.entries.rows import Row, opening_of
+from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.wording import shipped_lexicon
-from mtls_spark.text.foreign.names import plain_wording
-from mtls_spark.text.foreign.wording import wording_of
 from mtls_spark.text.terms import is_stop_word, words
 from mtls_spark.text.titles import bare_title, is_title_case
 
-Phrase = tuple[str, ...]  # in lower case, and without plural endings
+Phrase = tuple[str, ...]  # in lower case
 
-LONGEST = 4  # words in a phrase
-_IN_LEAD_ONLY = 0.6  # what a phrase counts for in an article whose title lacks it
-_EVERYWHERE = 0.35  # what a proper name counts for if many stories have it
-_OFFICE = 0.4  # the share of its uses that introduce a name
-_EVENT = 0.025  # a noun names an event if so many of its uses plainly do
-_NOUN = 0.12  # a common word is a noun if so many of its uses plainly are
-_WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+(?:[-&][^\W_]+|['’](?!s\b)[^\W_]+)*|['’]s\b|\S")
-_SECTION = re.compile(r"^[A-Z]{5,}: ")  # "OPINION: "
-_BEFORE_NOUN = frozenset(
-    ("the", "a", "an", "of", "in", "on", "for", "over", "with", "at", "after", "its", "his", "her")
-)
-_BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who"))
-_NO_NOUN = ("ed", "ly", "ous", "ive", "ful", "ical", "est")
+LONGEST = 5  # tokens
+_TOKEN = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+(?:[-&][^\W_]+|['’](?!s\b)[^\W_]+)*|['’]s\b|\S")
+_LINKS = frozenset(("of", "and", "in", "on", "at", "for", "the", "'s"))  # the English stop words that a name may hold
+_OPENERS = frozenset(".:?!|‘“\"'–—-")
+_OF_PLACE = frozenset(("in", "near", "across"))
 
 
 @dataclass(frozen=True)
+class Text:
+    """A title or a lead, with an empty token at each end."""
+
+    article: int
+    is_title: bool
+    shows_names: bool  # it does not give every word a capital
+    tokens: list[str]
+    lower: list[str]
+    telling: list[bool]  # it may begin or end a name
+
+
+Use = tuple[Text, int]  # and where in it the phrase starts
+
+
 class Phrases:
-    weight: Counter[Phrase]  # the articles that use it
-    in_titles: Counter[Phrase]
-    in_leads: Counter[Phrase]
-    before_name: Counter[Phrase]  # in leads
-    as_noun: Counter[str]  # the uses of a word that look like a noun's, less those that look like a verb's
-    spellings: dict[Phrase, list[str]]  # each use, where capitals show names
-    anywhere: dict[Phrase, str]
-    language: str
-    everywhere: frozenset[str]  # the words of names that many stories have
+    """`uses` has each phrase of the articles in their commonest language, and `articles` counts those that use it."""
+
+    def __init__(self, articles: Sequence[Row]) -> None:
+        languages = Counter("en" if one["language"] in ("und", None) else one["language"] for one in articles)
+        self.language = min(languages, key=lambda code: (-languages[code], code))
+        own = [one for one in articles if one["language"] in (self.language, "und", None)]
+        self.n_articles = len(own)
+        self.texts = [text for number, one in enumerate(own) for text in self._read(number, one)]
+        self.uses: dict[Phrase, list[Use]] = defaultdict(list)
+        for text in self.texts:
+            for start, end in self._spans(text):
+                self.uses[tuple(text.lower[start:end])].append((text, start))
+        self.articles = {phrase: len({text.article for text, _ in uses}) for phrase, uses in self.uses.items()}
+        self._spellings: dict[str, str] = {}
 
     def spelled(self, phrase: Phrase) -> str:
-        seen = self.spellings.get(phrase)
-        if seen:
-            return max(sorted(set(seen)), key=seen.count)
-        if len(phrase) > 1:
-            return " ".join(self.spelled((word,)) for word in phrase)
-        return self.anywhere.get(phrase, phrase[0])  # "of" is no phrase by itself
+        """Spell a phrase as most of its uses do, where capitals show names."""
+        text, start = self.uses[phrase][0]
+        given = zip(phrase, text.tokens[start:], text.telling[start:], strict=False)
+        spelled = (self.word(word) if telling else token if word == "'s" else word for word, token, telling in given)
+        return re.sub(r" (?=['’]s\b)", "", " ".join(spelled))
 
-    def is_name(self, phrase: Phrase) -> bool:
-        if phrase[-1:] not in self.spellings and (
-            phrase[-1] in shipped_lexicon().noun_share or (self.in_leads and phrase[-1:] not in self.in_leads)
+    def word(self, word: str) -> str:
+        if word not in self._spellings:
+            uses = self.uses.get((word,), [])
+            shown = [text.tokens[at] for text, at in uses if text.shows_names and not _opens(text, at)]
+            if not shown and uses:
+                first = uses[0][0].tokens[uses[0][1]]
+                shown = [word if word in shipped_lexicon().use and first.istitle() else first]
+            self._spellings[word] = max(shown or [word], key=Counter(shown).__getitem__)
+        return self._spellings[word]
+
+    def is_name(self, word: str) -> bool:
+        return self.word(word) != word
+
+    def is_place(self, word: str) -> bool:
+        """Whether the articles say that something happened in it."""
+        return any(
+            text.lower[at - 1] in _OF_PLACE or (text.lower[at - 2] in _OF_PLACE and text.tokens[at - 1].istitle())
+            for text, at in self.uses.get((word,), ())
+            if text.lower[at + 1] != "'s" and not text.telling[at + 1]
+        )
+
+    def _read(self, number: int, article: Row) -> Iterator[Text]:
+        for is_title, text in (
+            (True, bare_title(article["title"] or "", article["source"])),
+            (False, article["lead_text"]),
         ):
-            return False  # it has only opened sentences, or stood in titles that give every word a capital
-        return not self.spelled(phrase[-1:]).islower()
+            if text:
+                tokens = ["", *(_TOKEN.findall(text) if " " in text else words(text)), ""]
+                shows_names = not is_title_case(text)
+                # A capital makes a name even of a stop word: "Six Nations", "New Orleans".
+                telling = [
+                    _is_telling(token, self.language) or (shows_names and _is_part_of_name(before, token, after))
+                    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
+                ]
+                lower = [token.lower().replace("’", "'") for token in tokens]
+                yield Text(number, is_title, shows_names, tokens, lower, telling)
 
-    def is_noun(self, phrase: Phrase) -> bool:
-        word = self.spelled(phrase).rpartition(" ")[2].lower()
-        if self.language != "en":
-            return len(word) > 4 and not wording_of(self.language).capitalizes_nouns
-        if self.as_noun[phrase[-1]] < 0:
-            return False
-        shares = shipped_lexicon().noun_share
-        if word in shares:
-            return shares[word] >= _NOUN
-        # A title's verb is in the present tense, which the leads do not use.
-        return not word.endswith(_NO_NOUN) and (phrase[-1:] in self.in_leads or not self.in_leads)
-
-    def stands_alone(self, word: Phrase) -> bool:
-        """A stop word may be part of a name, as in "Six Nations", but is none by itself."""
-        return bool(stem_of(self.spelled(word), self.language)) and word != ("new",)
-
-    def is_event(self, phrase: Phrase) -> bool:
-        return self.language == "en" and shipped_lexicon().event_share.get(phrase[-1], 0) >= _EVENT
-
-    def is_office(self, phrase: Phrase) -> bool:
-        """Whether it mostly introduces a name, as "President" and "the chancellor" do."""
-        return self.language != "de" and self.before_name[phrase] > _OFFICE * self.in_leads[phrase]
-
-    def telling(self, phrase: Phrase) -> float:
-        """Its weight, less for a word that all news uses: down to a quarter for one in every twentieth opening."""
-        if self.is_name(phrase):
-            return self.weight[phrase] * (_EVERYWHERE if phrase[-1] in self.everywhere else 1)
-        use = shipped_lexicon().use.get(phrase[-1], 0) if self.language == "en" and not self.is_event(phrase) else 0
-        return self.weight[phrase] / (1 + 60 * use)
-
-
-def count_phrases(articles: Sequence[Row], everywhere: Collection[str]) -> Phrases:
-    languages = Counter("en" if article["language"] == "und" else article["language"] for article in articles)
-    language = min(languages, key=lambda code: (-languages[code], code))
-    common = frozenset(stem_of(word, language) for name in everywhere for word in name.split())
-    found = Phrases(Counter(), Counter(), Counter(), Counter(), Counter(), defaultdict(list), {}, language, common)
-    articles = [article for article in articles if article["language"] in (language, "und")]
-    reword = str if language == "en" else plain_wording(list(map(opening_of, articles)), language)
-    for article in articles:
-        title = reword(_SECTION.sub("", bare_title(article["title"] or "", article["source"])))
-        own: dict[Phrase, float] = {}
-        for text, weight in ((reword(article["lead_text"] or ""), _IN_LEAD_ONLY if title else 1), (title, 1)):
-            shows_names = not is_title_case(text)
-            for before, word in pairwise(text.lower().split()):
-                if before in _BEFORE_NOUN or before in _BEFORE_VERB:
-                    found.as_noun[stem_of(word, language)] += 1 if before in _BEFORE_NOUN else -1
-            uses = list(phrases_in(text, language, shows_names))
-            if text is not title:
-                found.in_leads.update([phrase for phrase, _, _, _ in uses])
-                found.before_name.update([phrase for phrase, _, _, before_name in uses if before_name])
-            for phrase, spelling, opens, _ in uses:
-                own[phrase] = weight
-                found.anywhere.setdefault(phrase, spelling)
-                if shows_names and not opens:
-                    found.spellings[phrase].append(spelling)
-        found.weight.update(own)
-        found.in_titles.update(phrase for phrase, weight in own.items() if title and weight == 1)
-    return found
-
-
-def phrases_in(text: str, language: str, shows_names: bool) -> Iterator[tuple[Phrase, str, bool, bool]]:
-    """Yield each run of words without a stop word or a mark, its spelling, whether it opens a sentence, and whether a
-    name follows it."""
-    spaced = " " in text
-    tokens = _WORD.findall(text) if spaced else words(text)
-    stems = [stem_of(token, language) for token in tokens]
-    for at, token in enumerate(tokens):
-        if at and shows_names and token.istitle() and len(token) > 2 and not token.endswith("day"):
-            stems[at] = stems[at] or token.lower()
-    padded = [*tokens, "", ""]
-    # A comma may stand between an office and its holder, but after a name it starts a list or an address.
-    # So may the stop of a short form: "Sen. Lunn".
-    joins = [
-        (mark == "," and word.islower()) or (mark == "." and len(word) < 5) for word, mark in pairwise(["", *padded])
-    ]
-    name_at = [padded[at + joins[at]][:1].isupper() for at in range(len(tokens) + 1)]
-    for start, stem in enumerate(stems):
-        if stem and stem != "of":
-            opens = start == 0 or tokens[start - 1] in ".:?!‘“\"'"
-            for end in range(start + 1, min(start + (LONGEST if spaced else 1), len(tokens)) + 1):
-                if not stems[end - 1]:
+    def _spans(self, text: Text) -> Iterator[tuple[int, int]]:
+        for start in (at for at, telling in enumerate(text.telling) if telling):
+            for at in range(start, start + LONGEST):
+                if text.telling[at]:
+                    yield start, at + 1
+                elif not (text.lower[at] in _LINKS if self.language == "en" else text.lower[at].isalpha()):
                     break
-                if stems[end - 1] != "of":
-                    yield tuple(stems[start:end]), " ".join(tokens[start:end]), opens, name_at[end]
+
+
+def _opens(text: Text, at: int) -> bool:
+    return at == 1 or text.tokens[at - 1] in _OPENERS
+
+
+def _is_part_of_name(before: str, token: str, after: str) -> bool:
+    capital = bool(before) and before not in _OPENERS and token.istitle() and len(token) > 2
+    return capital and (not _is_time(token) or (after.istitle() and not _is_time(after)))
+
+
+def _is_time(token: str) -> bool:
+    return token.endswith(("day", "uary", "ember")) or token in ("March", "April", "June", "July", "August", "October")
 
 
 @lru_cache(maxsize=1 << 16)
-def stem_of(word: str, language: str) -> str:
-    """Return "" for what cannot be in a name."""
-    lower = word.lower().replace(".", "")
-    if lower in ("of", "new") or (word.isupper() and len(lower) > 1):
-        return lower
-    if len(lower) < 2 or not lower[0].isalpha() or is_stop_word(lower, language):
-        return ""
-    return lower[:-1] if len(lower) > 4 and lower.endswith("s") and not lower.endswith("ss") else lower
+def _is_telling(token: str, language: str) -> bool:
+    if len(token) < 2 or not token[0].isalpha():
+        return False
+    return token.isupper() or not is_stop_word(token.lower(), language)

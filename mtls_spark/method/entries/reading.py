@@ -11,6 +11,7 @@ from mtls_spark.text.dates import Mention, find_dates
 from mtls_spark.text.standalone import flaws, trim
 from mtls_spark.text.terms import count_words
 
+TITLE = -1  # the `place` of a sentence that is its article's title
 NOT_PROSE = frozenset({"boilerplate", "byline", "caption", "markup"})
 # What sets a day apart from the sentence's own event: "since Monday", "Monday's vote", "who was arrested on Monday".
 _BOUNDS = re.compile(r"\b(?:[Ss]ince|[Uu]ntil|[Bb]efore|[Aa]fter|ahead of|from|following|[Bb]y) (?:last |the )?\Z")
@@ -18,6 +19,8 @@ _SUBORDINATE = re.compile(
     r"\b(?:[Aa]fter|who|whose|which|where|[Ww]hen|[Bb]efore|[Ss]ince|[Ff]ollowing|ahead of|[Dd]espite|amid|because)\b"
     r"[^,;:—–]*\Z"
 )
+# "Survivors of the March 12 flood": the day only names an earlier event.
+_NAMES_AN_EVENT = re.compile(r" (?:the|a|an|his|her|its|their) \Z"), re.compile(r" [a-z]")
 _POSSESSIVE = re.compile(r"(?: night| morning| evening| afternoon)?['’]s\b")
 
 
@@ -87,7 +90,8 @@ def candidates(article: Article, config: SentencesConfig) -> Iterator[Sentence]:
             # The paper dates a sentence by its first day.
             main = _of_main_clause(article, start, days) if config.standalone else days
             # A lead reports what is new, so a day that it names in passing is not the day of its event.
-            day = next((mention.value for mention in main or (days if place else [])), None)
+            aside = [day for day in days if place and not _names_an_event(text, start, day)]
+            day = next((mention.value for mention in main or aside), None)
             yield Sentence(start, end, place, day or article.published, bool(day), bool(days and not main), found, own)
         place += not found & NOT_PROSE
 
@@ -101,4 +105,10 @@ def _of_main_clause(article: Article, start: int, days: list[Mention]) -> list[M
 
 def _is_aside(text: str, start: int, day: Mention) -> bool:
     before = text[start : day.start]
-    return bool(_POSSESSIVE.match(text, day.end) or _BOUNDS.search(before[-20:]) or _SUBORDINATE.search(before))
+    bounded = _POSSESSIVE.match(text, day.end) or _BOUNDS.search(before[-20:]) or _SUBORDINATE.search(before)
+    return bool(bounded) or _names_an_event(text, start, day)
+
+
+def _names_an_event(text: str, start: int, day: Mention) -> bool:
+    article, noun = _NAMES_AN_EVENT
+    return bool(article.search(text, max(start, day.start - 8), day.start) and noun.match(text, day.end))

@@ -1,16 +1,15 @@
 """The rows that the choice of entries works on: dicts, with the columns of the tables."""
 
 import math
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from mtls_spark.method.vectors import term_weights
-from mtls_spark.text.terms import BUCKETS, sentence_terms
+from mtls_spark.text.terms import sentence_terms
 
 Row = dict[str, Any]
-# What is published this many days after a date no longer counts for it, so that an old date's entries stay put.
-SETTLES_AFTER = 30
+IS_NEWS = 0.5  # an article's `news_score`
+SETTLES_AFTER = 30  # days; what is written so long after a date's first telling no longer changes its sentences
+LOOKS_BACK = 3  # days; a report that names no day may be retelling the news of so long ago
 
 
 @lru_cache(maxsize=1 << 10)
@@ -19,13 +18,7 @@ def terms_of(text: str, language: str | None = None) -> frozenset[int]:
 
 
 def opening_of(article: Row) -> str:
-    return f"{article['title'] or ''} {article['lead_text'] or ''}"
-
-
-@lru_cache(maxsize=256)
-def unpacked(packed: bytes) -> Mapping[int, float]:
-    """Read the weights of the words that `vectors.pack_counts` has packed, heaviest first."""
-    return {term: weight for term, weight in term_weights(packed) if term < BUCKETS}
+    return f"{article['title'] or ''} {article['lead_text']}"
 
 
 def likeness(one: frozenset[int], other: frozenset[int]) -> float:

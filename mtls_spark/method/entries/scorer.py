@@ -18,10 +18,12 @@ from mtls_spark.method.entries.reading import Article, Sentence
 from mtls_spark.method.entries.rows import likeness, terms_of
 from mtls_spark.method.entries.wording import Lexicon, features, log_odds, shipped_lexicon, title_features
 from mtls_spark.text.terms import count_words, sentence_terms
+from mtls_spark.text.titles import bare_title, is_plain_title
 
 Features = dict[str, float]
 QUESTIONS = ("event", "alone", "day")
 _WORTH_EMBEDDING = 0.1
+_TITLE_SCORE = 0.4  # a title tells an event, but in few words and with no day
 _OPENING = 5  # sentences
 _QUOTED = re.compile(r"""["“«„][^"“”«»]*["”»“]""")
 _CAPITALIZED = re.compile(r" [A-ZÀ-ÞА-Я]")
@@ -69,10 +71,17 @@ def worth_clustering(sentences: Sequence[Sentence], scores: Sequence[float]) -> 
     return [row in openers or score >= _WORTH_EMBEDDING for row, score in enumerate(scores)]
 
 
-def best_opening(article: Article, sentences: Sequence[Sentence], scores: Sequence[float]) -> str | None:
-    """Return the article's lead, or a sentence just after it that is the better report."""
-    best = max(range(min(len(sentences), 3)), key=scores.__getitem__, default=None)
-    return None if best is None else article.text[sentences[best].start : sentences[best].end]
+def title_in_reserve(
+    article: Article, source: str | None, news_score: float, scores: Sequence[float]
+) -> tuple[str, float]:
+    """For a news report with no good sentence, return its title, less the site's name, and a `report_score` for that.
+
+    The title is empty if it is not needed, or is no plain statement.
+    """
+    title = bare_title(article.title, source)
+    score = round(_TITLE_SCORE * news_score, 4)
+    fit = is_plain_title(title) and article.title.startswith(title) and score > max([*scores, _TITLE_SCORE / 2])
+    return (title if fit else ""), score
 
 
 def chance(weights: Mapping[str, float], values: Features) -> float:

@@ -1,149 +1,176 @@
-"""A timeline from plain rows: what a run does for each story, for any set of articles."""
+"""Writing one timeline: its chronology, and the entries that sum it up. docs/entries.md tells how."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-from datetime import date
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from mtls_spark.config.entries import TimelinesConfig
-from mtls_spark.method.entries.dates import LOOKS_BACK, OPENINGS_A_DAY, RECALLED_AFTER, VOTES, rank_dates
+from mtls_spark.method.entries.dates import Days, describe_days
 from mtls_spark.method.entries.evidence import reports_of
-from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled, opening_of
-from mtls_spark.method.entries.summary import best_of_the_rest, by_exemplars, by_reports
-from mtls_spark.text.digest import digest
+from mtls_spark.method.entries.lines import describe_sentences, judge_sentences
+from mtls_spark.method.entries.material import Material, ordinals
+from mtls_spark.method.entries.rows import LOOKS_BACK, SETTLES_AFTER, Row, is_scheduled
+from mtls_spark.method.network import Model, fitted
 
-_COLUMNS = (
-    "date position text event_id sentence_id article_id url source published date_stated date_articles date_score score"
-)
-_UNSCORED = 0.8  # what a sentence counts for in tables from before `report_score`, which held no flawed ones
-_PER_DATE = 50  # sentences
+_COLUMNS = "date text event_id sentence_id article_id url source published date_stated chapter_id".split()  # noqa: SIM905
+_BAR = 0.5  # a line's chance of being fit to print, on a day of one article. It falls with the root of their number.
+_FURTHER_BAR = 0.4  # that of a day's further lines
+_RETOLD_THAT_DAY, _RETOLD = 0.3, 0.5  # the likeness at which a sentence adds nothing to a line
+_MINOR = 0.4  # the entries pass over a date with under this share of the score of the one halfway down their list
+_BIG_DAY, _IN_FULL_FLOW = (
+    12,
+    40,
+)  # the articles of a date, or else of the two months around it, that earn it a second entry
+_ENDS = 0.15  # the share of the articles that tell how a story began, and of those that tell where it stands
 
 
-def choose_entries(
-    sentences: Iterable[Row],
-    articles: Iterable[Row],
-    mentions: Iterable[Row],
-    config: TimelinesConfig,
-    *,
-    pinned: Collection[str] = frozenset(),
-    dropped: Collection[str] = frozenset(),
-) -> list[Row]:
-    """Write one timeline from rows of the public tables. Return rows of `entries`, less `timeline_id`, by date.
+@dataclass(frozen=True)
+class Timeline:
+    """Rows of `entries` and of `chronology`, less `timeline_id`, by date."""
 
-    Only the sentences of `articles` count. `pinned` and `dropped` hold the ids of sentences to print and to pass over.
-    The choice is always the default's: the paper's needs the scores of events.
-    """
-    by_id = {article["article_id"]: article for article in articles}
-    rows = [_with_article(one, by_id[one["article_id"]]) for one in sentences if one["article_id"] in by_id]
-    if not rows:
-        return []
-    owners = {row["sentence_id"]: by_id[row["article_id"]] for row in rows}
-    named = {
-        (owners[mention["sentence_id"]]["article_id"], mention["value"])
-        for mention in mentions
-        if mention["precision"] == "day" and mention["sentence_id"] in owners
-    }
-    began = min(article["published"] for article in by_id.values())
-    on_day: dict[date, list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (-row["report_score"], row["text"], row["published"], row["sentence_id"])):
-        wanted = row["sentence_id"] not in dropped and _counts_for(row["date"], row["published"], began)
-        if row["sentence_id"] in pinned or (wanted and len(on_day[row["date"]]) < _PER_DATE):
-            on_day[row["date"]].append(row)
-    leads = {row["article_id"]: row["text"] for row in sorted(rows, key=lambda row: -(row.get("char_start") or 0))}
-    by_id = {name: {"title": None} | one | {"lead_text": leads.get(name)} for name, one in by_id.items()}
-    days = _count_days(by_id, named, on_day, began)
-    ranked = rank_dates(days, replace(config, dates="mentions", max_dates=len(days) if pinned else config.max_dates))
-    shared = ("votes", "key_terms", "focus", "date_score", "date_articles")
-    candidates = [row | {name: day[name] for name in shared} for day in ranked for row in on_day[day["date"]]]
+    entries: list[Row]
+    chronology: list[Row]
+    summary: str
+
+
+def write_timeline(material: Material, config: TimelinesConfig, model: Model = fitted) -> Timeline:
+    if not material.rows:
+        return Timeline([], [], "")
+    lines = _Lines(material, config, model)
+    told = lines.by_exemplars() if config.sentences == "exemplars" else lines.by_reports()
+    days, scores = lines.days, lines.date_scores
+    ranked = sorted(told, key=lambda day: (-scores[day], day))
+    pinned = {day: sum(row["sentence_id"] in material.pinned for row in told[day]) for day in told}
+    ends = _ends(material, days, ranked) if config.dates == "mentions" and config.max_dates > 2 else []
+    least = _MINOR * scores[ranked[: (config.max_dates + 1) // 2][-1]] * (config.dates == "mentions")
+    kept = list(dict.fromkeys([*filter(pinned.get, ranked), *ends, *(day for day in ranked if scores[day] >= least)]))
+    kept = kept[: max(config.max_dates, sum(map(bool, pinned.values())))]
+    big = (days.articles >= _BIG_DAY) | (days.around >= _IN_FULL_FLOW) | (config.sentences == "exemplars")
+    shown = {day: told[day][: max(config.sentences_per_date if big[day] else 1, pinned[day])] for day in kept}
+    for day, row in lines.of_silent_chapters(told) if config.sentences == "central" else ():
+        told[day].append(row)
+
     in_event = defaultdict(list)
-    for row in rows:
+    for row in material.sentences:
         in_event[row["event_id"]].append(row)
-    chosen = choose_sentences(candidates, config, pinned)
-    entries = [_entry(row, reports_of(row, in_event[row["event_id"]])) for row in chosen]
-    return sorted(entries, key=lambda entry: (entry["date"], entry["position"]))
+    chronology = {
+        (day, position): _line(row, reports_of(row, in_event[row["event_id"]]))
+        | {"position": position, "date_articles": round(days.articles[day]), "date_score": scores[day]}
+        for day in sorted(told)
+        for position, row in enumerate(told[day], start=1)
+    }
+    entries = [line for (day, position), line in chronology.items() if position <= len(shown.get(day, ()))]
+    turns = sorted(list(dict.fromkeys([*ends, *kept]))[:3])
+    return Timeline(entries, list(chronology.values()), " ".join(_with_stop(told[day][0]["text"]) for day in turns))
 
 
-def choose_sentences(candidates: Sequence[Row], config: TimelinesConfig, pinned: Collection[str] = ()) -> list[Row]:
-    """Choose a story's entries from the candidates of its ranked dates."""
-    if pinned and not by_reports(candidates, config):  # a pin must not take the place of the best of the rest
-        pinned = {*pinned, *(row["sentence_id"] for row in best_of_the_rest(candidates, config))}
-    return by_reports(candidates, config, pinned) or best_of_the_rest(candidates, config)
+class _Lines:
+    """Chooses the sentences of each day. A day is known by its place in `days`."""
+
+    def __init__(self, material: Material, config: TimelinesConfig, model: Model) -> None:
+        self._rows, self._config = material.rows, config
+        features, self._alike = describe_sentences(material)
+        self._merit, self._printable = judge_sentences(material, features, model)
+        self._ordinals, self._retold = material.days, np.zeros(len(self._rows), bool)
+        self._pinned = [row["sentence_id"] in material.pinned for row in self._rows]
+        self._agreed = (features["in_event"] > 0) & (features["report_score"] > 0)
+        self._said: set[str] = set()
+        self.days = describe_days(material, features, self._merit, self._printable)
+        by_events = np.maximum.reduceat(np.nan_to_num(material.column("event_score")), self.days.starts[:-1])
+        self.date_scores = (
+            by_events if config.dates == "events" else model("date").chance(self.days.features)
+        ).tolist()
+
+    def by_reports(self) -> dict[int, list[Row]]:
+        """Each day gets its first line before any gets a second, and a day that matters more chooses first."""
+        order = sorted(range(len(self.date_scores)), key=lambda day: -self.date_scores[day])
+        told = {day: [self._take(row) for row in self.days.rows(day) if self._pinned[row]] for day in order}
+        for day in order:
+            if not told[day] and (best := self._best(day, _BAR / math.sqrt(max(self.days.articles[day], 1)), [])):
+                told[day].append(best)
+        for day in order:
+            while told[day] and len(told[day]) < math.log2(2 + self.days.articles[day]):
+                if not (best := self._best(day, _FURTHER_BAR, told[day])):
+                    break
+                told[day].append(best)
+        return defaultdict(
+            list, {day: own for day, own in told.items() if own} or [self._of_the_rest(range(len(self._rows)))]
+        )
+
+    def by_exemplars(self) -> dict[int, list[Row]]:
+        """The paper's choice: on each day, the exemplars of its best events."""
+        told = {}
+        for day in range(len(self.date_scores)):
+            own = [
+                row for row in self.days.rows(day) if self._pinned[row] or self._rows[row]["event_score"] is not None
+            ]
+            own.sort(key=lambda row: (not self._pinned[row], -(self._rows[row]["event_score"] or 0)))
+            most = max(self._config.sentences_per_date, sum(self._pinned[row] for row in own))
+            told[day] = [self._rows[row] | {"score": self._rows[row]["event_score"]} for row in own[:most]]
+        return {day: own for day, own in told.items() if own}
+
+    def of_silent_chapters(self, told: dict[int, list[Row]]) -> list[tuple[int, Row]]:
+        """Give a line to each chapter that has none."""
+        silent, heard = defaultdict(list), {row["chapter_id"] for own in told.values() for row in own}
+        for number, row in enumerate(self._rows):
+            if row["chapter_id"] not in heard:
+                silent[row["chapter_id"]].append(number)
+        return [(day, own[0]) for day, own in map(self._of_the_rest, silent.values())]
+
+    def _best(self, day: int, bar: float, told: Sequence[Row]) -> Row | None:
+        """A further line is of another article and event than the day's others, in the same language."""
+        fit = [
+            number
+            for number in self.days.rows(day)
+            if self._printable[number] >= bar
+            and not self._retold[number]
+            and (row := self._rows[number])["text"] not in self._said
+            and all(
+                row["article_id"] != one["article_id"]
+                and row["event_id"] != one["event_id"]
+                and row["language"] == one["language"]
+                for one in told
+            )
+        ]
+        return self._take(max(fit, key=self._preference)) if fit else None
+
+    def _of_the_rest(self, rows: Iterable[int]) -> tuple[int, list[Row]]:
+        """Where nothing is fit to print, take the best there is, even a plan: first what two articles agree on."""
+        agreed = (self._agreed & ~self._retold).astype(int) + ~self._retold
+        best = max(rows, key=lambda row: (agreed[row], self._rows[row]["report_score"], self._merit[row]))
+        return int(self.days.ordinals.searchsorted(self._ordinals[best])), [self._take(best)]
+
+    def _preference(self, row: int) -> tuple[bool, float]:
+        return self._rows[row]["language"] == self._config.language, self._merit[row]
+
+    def _take(self, row: int) -> Row:
+        others, likeness = self._alike.of(row)
+        bars = np.where(self._ordinals[others] == self._ordinals[row], _RETOLD_THAT_DAY, _RETOLD)
+        self._retold[others[likeness >= bars]] = True
+        self._said.add(self._rows[row]["text"])
+        return self._rows[row] | {"score": float(self._merit[row])}
 
 
-def choose_developments(
-    candidates: Sequence[Row], entries: Sequence[Row], config: TimelinesConfig, today: date
-) -> list[Row]:
-    """Choose the events of the last days from a story's candidates, whether or not they make its timeline."""
-    # The sentences just before them stay, as unfit to print, to show what was already known.
-    rows = [
-        row if _is_recent(row, config, today) else row | {"report_score": 0.0}
-        for row in candidates
-        if (today - row["date"]).days <= config.recent_days + LOOKS_BACK
-    ]
-    return by_reports(rows, config, told=[row for row in entries if (today - row["date"]).days > config.recent_days])
+def _ends(material: Material, days: Days, ranked: Sequence[int]) -> list[int]:
+    """Find the best day of the story's beginning, and that of its end, or else its first and its last."""
+    so_far = np.cumsum([article["weight"] for article in material.articles])
+    published = ordinals(material.articles, "published")
+    begun, ending = published[so_far.searchsorted(np.array([_ENDS / 2, 1 - _ENDS]) * so_far[-1])]
+    first = (day for day in ranked if published[0] - SETTLES_AFTER <= days.ordinals[day] <= begun)
+    last = (day for day in ranked if days.ordinals[day] >= ending - LOOKS_BACK)
+    return [next(first, min(ranked)), next(last, max(ranked))]
 
 
-def exemplars_of_last_days(
-    candidates: Sequence[Row], entries: Sequence[Row], config: TimelinesConfig, today: date
-) -> list[Row]:
-    """The same for the paper's summary, which does not ask whether `entries` have told them."""
-    return by_exemplars([row for row in candidates if _is_recent(row, config, today)], config)
-
-
-def _is_recent(row: Row, config: TimelinesConfig, today: date) -> bool:
-    """Whether an article of the last days tells of one of them, or of the day before."""
-    happened = 0 <= (today - row["date"]).days <= config.recent_days and not is_scheduled(row)
-    return happened and (today - row["published"]).days < config.recent_days
-
-
-def _with_article(sentence: Row, article: Row) -> Row:
-    score = sentence.get("report_score")
-    names = ("published", "source", "url", "language", "chapter_id", "story_similarity", "terms")
-    shared = {name: article.get(name) for name in names} | {"titled": bool(article.get("title")), "news_score": 1}
-    return (
-        sentence | shared | {"report_score": _UNSCORED if score is None else score, "place": sentence.get("place") or 0}
-    )
-
-
-def _counts_for(day: date, published: date, began: date) -> bool:
-    return (published - max(day, began)).days <= SETTLES_AFTER
-
-
-def _count_days(
-    articles: dict[str, Row], named: set[tuple[str, date]], on_day: dict[date, list[Row]], began: date
-) -> list[Row]:
-    """Count the articles behind each day, as the run's own query does."""
-    counts = Counter((article["published"], "n_published") for article in articles.values())
-    pointing = {(name, article["published"]) for name, article in articles.items()}
-    for name, day in named:
-        if _counts_for(day, articles[name]["published"], began):
-            lag = (articles[name]["published"] - day).days
-            counts[day, "n_announcing" if lag < 0 else "n_naming" if lag < RECALLED_AFTER else "n_recalling"] += 1
-            pointing.add((name, day))
-    date_articles = Counter(day for _, day in pointing)
-    openings = defaultdict(list)
-    for article in articles.values():
-        openings[article["published"]].append({"text": opening_of(article), "language": article.get("language")})
-
-    def counted(day: date) -> Row:
-        rows = on_day.get(day, [])
-        events = Counter(event for event, _ in {(row["event_id"], row["article_id"]) for row in rows})
-        return {count: counts[day, count] for count in VOTES} | {
-            **{name: rows[0][name] if rows else None for name in ("chapter_id", "report_score")},
-            "date": day,
-            "n_reporting": len({row["article_id"] for row in rows if not is_scheduled(row)}),
-            "n_agreeing": max(events.values(), default=0),
-            "date_articles": date_articles[day],
-            "background": (began - day).days > SETTLES_AFTER,
-            "openings": sorted(openings[day], key=lambda one: digest(one["text"]))[:OPENINGS_A_DAY],
-        }
-
-    return [counted(day) for day in sorted({*on_day, *openings})]
-
-
-def _entry(row: Row, reports: Sequence[Row]) -> Row:
-    return {name: row[name] for name in _COLUMNS.split()} | {
+def _line(row: Row, reports: Sequence[Row]) -> Row:
+    return {name: row[name] for name in (*_COLUMNS, "score")} | {
         "scheduled": is_scheduled(row),
         "n_reports": len(reports),
         "n_sources": len({report["source"] for report in reports} - {None}),
     }
+
+
+def _with_stop(text: str) -> str:
+    return f"{text}." if text[-1].isalnum() else text

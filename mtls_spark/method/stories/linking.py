@@ -1,84 +1,116 @@
-"""What makes a chapter, and what makes a story. Time and wording make the first; shared names make the second."""
+"""Joining groups, forward in time, wherever a fitted link says that they belong together.
 
-from dataclasses import replace
-from functools import partial
+The same code joins threads into stories and stories into topics, each with its own link.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 
-from mtls_spark.method.stories.agglomeration import Comparison, agglomerate
-from mtls_spark.method.stories.groups import Extent, Groups, in_order, silence
-from mtls_spark.method.stories.languages import bridge_words
-from mtls_spark.method.stories.parameters import Parameters, blend
-from mtls_spark.method.vectors import compact, heaviest, names_and_words, unit_rows
+from mtls_spark.method.network import Features
+from mtls_spark.method.stories.groups import add_up
+from mtls_spark.method.stories.pairs import Surroundings, describe_pairs, distinct_pairs, neighbours
+
+PERIOD = 14  # days: groups arrive, and settle, a calendar fortnight at a time
+_BARS = (2.0, 1.5, 1.0, 0.5, 0.25, *[0.0] * 10)  # the surest pairs join first, so that the doubtful meet whole groups
+_HOPELESS = -2.0  # a group whose best odds are below this stops looking for neighbours
+
+# Takes the features of some pairs, the two rows of each, and the row that each group is in so far. Gives the log-odds
+# that a pair belongs together.
+Link = Callable[[Features, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-def link_threads(groups: Groups, new: np.ndarray, settled: np.ndarray, p: Parameters) -> np.ndarray:
-    """Label chapters and new threads with their chapters.
+@dataclass
+class Linking:
+    """The groups of one task, the oldest first, and what becomes of them. Each array has a row for each."""
 
-    Two groups are as alike as their articles are on average. Unlike the cosine of their sums, that gives a large,
-    vague group no pull.
+    groups: np.ndarray  # where groups join, they are added up in the row of the oldest
+    period: np.ndarray  # in which it arrives, or from which a remembered group is wanted
+    open_until: np.ndarray  # the last period in which it may join an older group; then it is settled
+    remembered: np.ndarray  # it arrived in an earlier task
+    bound_to: np.ndarray  # an earlier row that it must join, or its own
+    homes: np.ndarray = field(init=False)  # the row that it is in now
+    chapters: np.ndarray = field(init=False)  # the row that it was in before it met the groups of earlier periods
+
+    def __post_init__(self) -> None:
+        self.homes, self.chapters = np.arange(len(self.groups)), np.arange(len(self.groups))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A moment of `link_forward`: some rows have just become `chapters`, or else are the groups that a period fed."""
+
+    period: int
+    rows: np.ndarray
+    around: Surroundings
+    chapters: bool = False
+
+
+def link_forward(state: Linking, link: Link, chapter_link: Link | None = None, least: int = 1) -> Iterator[Stage]:
+    """Link one period after another. With a `chapter_link`, a period's own groups first make chapters.
+
+    A group that settles with fewer than `least` articles is closed, and gains no more.
     """
-
-    def likeness(products: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
-        return products[0] / (a.size * b.size) * np.exp(-np.abs(a.days / a.size - b.days / b.size) / p.chapter_days)
-
-    comparison = Comparison([groups.profiles], groups.extent, likeness, cosine=False)
-    return agglomerate(comparison, new, settled, p.chapter_bar, p.most_compared)
-
-
-def outlines(chapters: Groups, p: Parameters) -> Groups:
-    """Reduce chapters to their leading names and words. Each counts in its story by the root of its size, so that
-    one flood of coverage does not stand for the whole."""
-    names, words = names_and_words(chapters.profiles)
-    outline = unit_rows(heaviest(names, p.story_names)) + unit_rows(heaviest(words, p.story_words))
-    outline.data *= np.repeat(np.sqrt(chapters.extent.size), np.diff(outline.indptr))
-    gists = chapters.gists.copy()
-    gists.data /= np.repeat(np.sqrt(chapters.extent.size), np.diff(gists.indptr))
-    return replace(chapters, profiles=outline, gists=gists)
+    groups, homes, rows = state.groups, state.homes, np.arange(len(state.groups))
+    for period in np.unique(state.period[~state.remembered]).tolist():
+        fresh = rows[(state.period == period) & ~state.remembered]
+        around, is_open = Surroundings(groups[fresh]), state.open_until >= period
+        _join(groups, homes, fresh, homes[state.bound_to[fresh]])
+        if chapter_link:
+            _agglomerate(groups, homes, fresh, is_open, chapter_link, around)
+            state.chapters[fresh] = homes[fresh]
+            yield Stage(period, np.unique(homes[fresh]), around, chapters=True)
+        present = rows[(state.period <= period) & (homes == rows) & (is_open | (groups["size"] >= least))]
+        sizes = groups["size"][present]
+        _agglomerate(groups, homes, present, is_open, link, around)
+        grown = present[groups["size"][present] > sizes]
+        yield Stage(period, np.unique(homes[np.r_[fresh, grown]]), around)
 
 
-def story_likeness(
-    p: Parameters, focus: float, floor: float, cosines: list[np.ndarray], a: Extent, b: Extent
-) -> np.ndarray:
-    """Groups that share no name are unrelated, however alike their wording. A silence between them leaves as little
-    as `floor` of their likeness."""
-    patience = blend(p.silence_days, focus) + focus * p.silence_share * np.maximum(a.last - a.first, b.last - b.first)
-    timing = floor + (1 - floor) * np.exp(-silence(a, b) / patience)
-    power = blend(p.name_power, focus)
-    return cosines[0] ** power * cosines[1] ** (1 - power) * timing
+def _agglomerate(
+    groups: np.ndarray, homes: np.ndarray, present: np.ndarray, is_open: np.ndarray, link: Link, around: Surroundings
+) -> None:
+    """Join the `present` groups in rounds. Each round scores only the pairs that the last one has changed."""
+    one = other = np.zeros(0, np.int64)
+    odds, asking, unscored = np.zeros(0), present[is_open[present]], (one, other)
+    for bar in _BARS:
+        if len(asking) or len(unscored[0]):
+            a, b = distinct_pairs(*np.concatenate([unscored, neighbours(groups, present, asking)], axis=1))
+            a, b = a[is_open[b]], b[is_open[b]]  # the later of two is open if either is
+            found = link(describe_pairs(groups, a, b, around), a, b, homes) if len(a) else np.zeros(0)
+            hopeful = found > _HOPELESS
+            one, other, odds = np.r_[one, a[hopeful]], np.r_[other, b[hopeful]], np.r_[odds, found[hopeful]]
+        if not (odds > 0).any():
+            return
+        choosing, chosen, both = np.r_[one, other], np.r_[other, one], np.tile(odds, 2)
+        sure = (both > bar) & is_open[choosing]
+        changed = _join(groups, homes, *_best_partners(choosing[sure], chosen[sure], both[sure], len(homes)))
+        stale = np.isin(homes[one], changed) | np.isin(homes[other], changed)
+        present = np.unique(homes[np.r_[one, other]])
+        unscored, asking = (homes[one[stale]], homes[other[stale]]), changed[is_open[changed]]
+        one, other, odds = one[~stale], other[~stale], odds[~stale]
 
 
-def link_chapters(groups: Groups, settled: np.ndarray, focus: float, p: Parameters) -> np.ndarray:
-    """Label settled stories, and the outlines of unsettled chapters, with their stories."""
-    likeness = partial(story_likeness, p, focus, p.after_silence)
-    comparison = Comparison(names_and_words(groups.profiles), groups.extent, likeness, cosine=True)
-    return agglomerate(bridge_words(comparison, groups), ~settled, settled, p.story_bar, p.most_compared)
+def _best_partners(one: np.ndarray, other: np.ndarray, odds: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pair each group with its best partner, if that one has no better: a chain waits for the next round."""
+    rows, order = np.arange(n), np.lexsort((-other, odds))
+    best = rows.copy()
+    best[one[order]] = other[order]
+    is_end = best[best] == rows  # it has no partner, or each of two is the other's best
+    moving = rows[(best != rows) & is_end[best]]
+    return moving, np.minimum(best, best[best])[moving]
 
 
-def prominence_bar(sizes: np.ndarray, focus: float, greatest: float, p: Parameters) -> np.ndarray:
-    """The prominence that stories of these sizes need. Among many stories, a small one is news. Beside a few large
-    ones it is not, unless it took a good share of the coverage while it ran."""
-    return focus * np.minimum(np.clip(p.prominent_rate * sizes, *p.prominent), p.prominent_share * greatest)
-
-
-def absorb_side_topics(stories: Groups, settled: np.ndarray, bar: np.ndarray | float, p: Parameters) -> np.ndarray:
-    """Label stories, so that each unsettled one with a prominence under `bar` joins the prominent one most like it.
-
-    It must dwell on that one's leading names, or a story that starts slowly would be lost in its neighbour.
-    """
-    prominent = stories.extent.prominence >= bar
-    labels = np.arange(len(stories))
-    if prominent.any():
-
-        def likeness(cosines: list[np.ndarray], a: Extent, b: Extent) -> np.ndarray:
-            return np.sqrt(cosines[0] * cosines[1]) * np.exp(-silence(a, b) / p.side_days) * prominent
-
-        names, words = names_and_words(stories.profiles)
-        comparison = Comparison([names, words], stories.extent, likeness, cosine=True)
-        both = compact(sparse.vstack([unit_rows(names), unit_rows(heaviest(names, p.leading_names))], "csr"))[0]
-        own, leading = both[: len(stories)], both[len(stories) :].T.tocsr()
-        for rows, table in bridge_words(comparison, stories).rows(np.flatnonzero(~prominent & ~settled)):
-            table *= (own[rows] @ leading).toarray() >= p.side_names
-            labels[rows] = np.where(table.max(axis=1) >= p.side_bar, table.argmax(axis=1), rows)
-    return in_order(labels)
+def _join(groups: np.ndarray, homes: np.ndarray, moving: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Join each row of `moving` to its target, which itself stays. Return the rows of the groups that have grown."""
+    moves = moving != targets
+    members, firsts = np.unique(np.r_[moving[moves], targets[moves]], return_index=True)
+    labels = np.r_[targets[moves], targets[moves]][firsts]
+    oldest = np.arange(len(homes))
+    np.minimum.at(oldest, labels, members)
+    oldest[members] = oldest[labels]
+    grown = np.unique(oldest[members])
+    groups[grown] = add_up(groups[members], oldest[members])
+    homes[:] = oldest[homes]
+    return grown

@@ -1,36 +1,35 @@
-"""Threads: the clusters that affinity propagation finds among a week's events, and the articles that tell them.
-
-Sentence vectors alone cannot tell one country's uprising from its neighbour's. The names in the articles can.
-"""
+"""Threads: the second affinity propagation. In each block it gathers the articles that tell one piece of news."""
 
 import numpy as np
-from scipy import sparse
 
-from mtls_spark.method.stories.parameters import Parameters
-from mtls_spark.method.stories.weights import weigh
-from mtls_spark.method.vectors import compact, sum_rows, unit_rows
-
-
-def local_profiles(terms: sparse.csr_matrix, is_article: np.ndarray, p: Parameters) -> sparse.csr_matrix:
-    """Weigh the terms of articles, and of the events that they tell, by how rare they are among these articles."""
-    return weigh(compact(terms)[0], is_article.sum() + p.thread_prior, p.article_terms, is_article)
+from mtls_spark.config.method import ClusteringConfig
+from mtls_spark.method.affinity import cluster
+from mtls_spark.method.network import Features, Network
+from mtls_spark.method.propagation import Clustering
+from mtls_spark.method.stories.pairs import Surroundings, describe_pairs, distinct_pairs, neighbours
 
 
-def add_names(affinity: np.ndarray, profiles: sparse.csr_matrix, weight: float) -> None:
-    """Blend into S2 how alike the events' articles are in their terms: R counts only the very same article."""
-    single = profiles.astype(np.float32)
-    affinity *= 1 - weight
-    affinity += weight * (single @ single.T).toarray()
+def thread_pairs(articles: np.ndarray, echoes: np.ndarray, link: Network) -> tuple[np.ndarray, np.ndarray, Features]:
+    """Pair each article with its neighbours, and with those whose sentences stand for its own events.
+
+    echoes: (2, k), the row of each sentence's article, and of its event's exemplar's. This is R of Eq. 5 turned around:
+    two articles refer to each other where they share an event.
+    """
+    rows = np.arange(len(articles))
+    one, other = distinct_pairs(*np.concatenate([neighbours(articles, rows, rows), echoes], axis=1))
+    shared = np.isin(one * len(rows) + other, echoes.min(axis=0) * len(rows) + echoes.max(axis=0))
+    odds = link.odds(describe_pairs(articles, one, other, Surroundings(articles))) if len(one) else np.zeros(0)
+    return one, other, {"link": odds, "share_an_event": shared}
 
 
-def attach_articles(
-    articles: sparse.csr_matrix, events: sparse.csr_matrix, exemplars: np.ndarray, bar: float
-) -> np.ndarray:
-    """Give each article the number of its nearest thread or, if none reaches `bar`, a number of its own."""
-    labels = -1 - np.arange(articles.shape[0])
-    if len(exemplars) and len(labels):
-        threads = unit_rows(sum_rows(events, np.unique(exemplars, return_inverse=True)[1]))
-        nearness = (articles @ threads.T).toarray()
-        near = nearness.max(axis=1) >= bar
-        labels[near] = nearness[near].argmax(axis=1)
-    return np.unique(labels, return_inverse=True)[1]
+def find_threads(
+    n: int,
+    pairs: tuple[np.ndarray, np.ndarray],
+    chances: np.ndarray,
+    preference: float | None,
+    config: ClusteringConfig,
+) -> Clustering:
+    """The affinity of two of the `n` articles is the fitted chance that they tell one story."""
+    affinity = np.zeros((n, n), np.float32)
+    affinity[pairs] = affinity[pairs[::-1]] = chances
+    return cluster(affinity, preference, config)

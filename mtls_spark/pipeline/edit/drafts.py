@@ -27,7 +27,7 @@ def draft(run: PublishedRun, log: EditLog, asked: Edit) -> Edit:
     stories = [story.timeline_id for story in pick(run, read_stories(run), given)]
     if len(stories) < len(given):
         raise UsageError(f"Both ids lead to timeline {stories[0]}. Give two stories to merge.")
-    groups = [_members(run, story) for story in stories]
+    groups = [_members(run, story, whole=asked.kind != "split") for story in stories]
     split_off = {edit.new_story for edit in log.edits.values() if edit.kind == "split"}
     anchors = [_anchor(run, story, own, story in split_off) for story, own in zip(stories, groups, strict=True)]
     edit = replace(asked, arguments=stories, anchors=anchors)
@@ -45,8 +45,10 @@ def _refuse_hidden(run: PublishedRun, given: Sequence[str]) -> None:
                 raise UsageError(f"Timeline {story} is hidden by edit {effect.number}. Undo that first.")
 
 
-def _members(run: PublishedRun, story: str) -> list[Row]:
-    rows = run.rows_with("articles", "timeline_id", [story]).to_pylist()
+def _members(run: PublishedRun, story: str, whole: bool) -> list[Row]:
+    """Only the `whole` of a topic takes in its stories' articles."""
+    parts = [row["timeline_id"] for row in run.read("timelines").to_pylist() if whole and row["parent_id"] == story]
+    rows = run.rows_with("articles", "timeline_id", [story, *parts]).to_pylist()
     if used := [row for row in rows if row["status"] == "used"]:
         return used
     raise UsageError(f"Timeline {story} has no article of its own, which an edit needs to find it again.")

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.identity import IDENTIFYING, article_identity
+from mtls_spark.method.stories.kinds import TOPIC
 from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import TIMELINE_IDS
 from mtls_spark.text.digest import digest
@@ -15,6 +17,7 @@ from mtls_spark.text.digest import digest
 # Last night's id, tonight's provisional id, and the articles that they share. An id is None where that night did
 # not use the articles, and empty where they were in no story.
 Overlap = tuple[str | None, str | None, int]
+Levels = Mapping[str, str | None]  # a night's timelines, each with its topic. A topic is its own
 
 
 @dataclass(frozen=True)
@@ -62,41 +65,50 @@ def _identify(counted: pa.Table) -> pa.Table:
 
 def hand_on(
     overlaps: Iterable[Overlap],
-    old_ids: Iterable[str],
-    new_ids: Iterable[str],
+    old_ids: Levels,
+    new_ids: Levels,
     published: Mapping[str, str | None],
     settled: Mapping[str, str] | None = None,
 ) -> Succession:
-    """Pair stories, the largest overlap first, wherever the overlap is at least a third of either one.
+    """Pair timelines, the most alike first, wherever their overlap is at least a third of either one. A story and a
+    topic are paired only if they are mostly the same.
 
     `published` has every id that the folder has ever used. If the ids are `settled`, only their story is told.
     """
     old, new = set(old_ids), set(new_ids)
     old_size: Counter[str | None] = Counter()
     new_size: Counter[str | None] = Counter()
-    pairs, fed = [], set()
+    common: Counter[tuple[str, str]] = Counter()
+    placed: Counter[str] = Counter()  # the articles of each old one that still have a timeline
+    fed: set[str] = set()
     for before, after, shared in overlaps:
-        old_size[before] += shared
-        new_size[after] += shared
-        if before is None and after in new:
-            fed.add(after)
-        if before in old and after in new:
-            pairs.append((shared, str(before), str(after)))
-    pairs.sort(key=lambda pair: (-pair[0], old_size[pair[1]] + new_size[pair[2]], pair))
+        olds, news = _with_topic(before, old_ids), _with_topic(after, new_ids)
+        old_size.update(dict.fromkeys(olds, shared))
+        new_size.update(dict.fromkeys(news, shared))
+        common.update(dict.fromkeys(product(olds, news), shared))
+        placed.update(dict.fromkeys(olds, shared * bool(news)))
+        fed.update(news if before is None else ())
+    alike = {(before, after): 2 * n / (old_size[before] + new_size[after]) for (before, after), n in common.items()}
 
     ids = dict(settled or {})
     taken = set(ids.values())
     parents: dict[str, str] = {}
     absorbers: dict[str, str] = {}
-    for shared, before, after in pairs:
-        went, came = 3 * shared >= old_size[before], 3 * shared >= new_size[after]
-        if (went or came) and before not in taken and after not in ids:
+    # A new topic may hold little more than an old story, so a pair on one level comes first.
+    level = {(before, after): (old_ids[before] == before) == (new_ids[after] == after) for before, after in alike}
+    for before, after in sorted(alike, key=lambda pair: (-alike[pair] * (1 + level[pair]), pair)):
+        went, came = (3 * common[before, after] >= size for size in (old_size[before], new_size[after]))
+        carries_on = (went or came) if level[before, after] else alike[before, after] > 0.5
+        if carries_on and before not in taken and after not in ids:
             ids[after] = before
             taken.add(before)
         if went:
             absorbers.setdefault(before, after)
-        if came:
+        if came and level[before, after]:
             parents.setdefault(after, before)
+    for (before, after), _ in sorted(common.items(), key=lambda item: (-item[1], new_size[item[0][1]], item)):
+        if 3 * placed[before] >= old_size[before]:  # however its articles were scattered, an id leads to the most
+            absorbers.setdefault(before, after)
 
     born = {name: parents.get(after) for after, name in sorted(ids.items()) if name not in old}
     for after in sorted(new - ids.keys()):
@@ -110,7 +122,16 @@ def hand_on(
             ids[after], born[name] = name, parents.get(after)
         taken.add(name)
     ended = {before: ids[absorbers[before]] if before in absorbers else None for before in sorted(old - taken)}
-    return Succession(ids, born, ended, {ids[str(after)] for after in fed})
+    return Succession(ids, born, ended, {ids[after] for after in fed})
+
+
+def _with_topic(timeline: str | None, levels: Levels) -> set[str]:
+    return {name for name in (timeline, levels.get(timeline or "")) if name and name in levels}
+
+
+def levels_of(timelines: pa.Table) -> dict[str, str | None]:
+    rows = timelines.select(["timeline_id", "kind", "parent_id"]).to_pylist()
+    return {row["timeline_id"]: row["timeline_id"] if row["kind"] == TOPIC else row["parent_id"] for row in rows}
 
 
 def resolve_ids(published: Mapping[str, str | None], succession: Succession) -> pa.Table:

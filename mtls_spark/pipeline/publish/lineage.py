@@ -3,14 +3,14 @@
 So the id of a hidden or a merged story lives on unseen, and is there again when the edit is undone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import Effect
-from mtls_spark.pipeline.publish.ids import Succession, count_overlaps, hand_on, resolve_ids
+from mtls_spark.pipeline.publish.ids import Succession, count_overlaps, hand_on, levels_of, resolve_ids
 from mtls_spark.pipeline.publish.predecessor import Predecessor
 from mtls_spark.store.tables import TIMELINE_IDS
 
@@ -24,27 +24,36 @@ class Lineage:
     story_ids: list[tuple[str, str]]
     edits: list[Effect]
     unedited_ids: list[tuple[str, str | None]]
+    unedited_topics: list[tuple[str, str | None]]
 
 
 def trace_lineage(
-    engine: Engine, before: Predecessor, built: Mapping[str, Frame], shown: Sequence[str]
+    engine: Engine, before: Predecessor, built: Mapping[str, Frame], timelines: pa.Table
 ) -> tuple[Lineage, Succession, pa.Table]:
-    """Settle the ids of the stories that are `shown`. Return also what readers see become of last night's, and the
+    """Settle the ids of the `timelines` that are shown. Return also what readers see become of last night's, and the
     `timeline_ids` table."""
     published = _as_mapping(before.timeline_ids)
-    old = before.timelines["timeline_id"].to_pylist()
+    old, shown = levels_of(before.timelines), levels_of(timelines)
     overlaps = [] if before.articles is None else count_overlaps(engine, before.articles, built["articles"])
     if not before.edits and "effects" not in built:
         seen = hand_on(overlaps, old, shown, published)
-        return Lineage(_differing(seen.ids), [], []), seen, resolve_ids(published, seen)
+        return Lineage(_differing(seen.ids), [], [], []), seen, resolve_ids(published, seen)
 
     effects = [Effect(**row) for row in engine.collect(built["effects"]).to_pylist()] if "effects" in built else []
     went_to, split_from = _moves(engine, built)
-    known = published | dict(before.unedited_ids)
+    rows = engine.collect(built["unedited_topics"]).to_pylist() if "unedited_topics" in built else []
+    topics = dict.fromkeys(went_to) | {row["timeline_id"]: row["topic_id"] for row in rows}
+    went_to |= {row["topic_id"]: row["shown"] if row["shown"] in shown else None for row in rows}
+    split_from = {story: found for story, found in split_from.items() if story not in topics}
+    known, old_topics = published | dict(before.unedited_ids), old | dict(before.unedited_topics)
     unedited = hand_on(
         [] if before.articles is None else count_overlaps(engine, before.articles, built["articles"], _UNEDITED),
-        {name for name, current in (dict(zip(old, old, strict=True)) | known).items() if name == current},
-        {*shown, *went_to} - split_from.keys(),
+        {
+            name: old_topics.get(name)
+            for name, current in ({name: name for name in old} | known).items()
+            if name == current
+        },
+        {name: topics.get(name, shown.get(name)) for name in {*shown, *went_to} - split_from.keys()},
         known,
     )
     ids = unedited.ids | {story: story for story in split_from}
@@ -59,6 +68,7 @@ def trace_lineage(
         _differing(ids),
         [replace(one, stories=[ids[story] for story in one.stories if story in ids]) for one in effects],
         [(name, but_for_edits[name]) for name in current if current[name] != but_for_edits[name]],
+        sorted((ids[name], ids.get(topic or "")) for name, topic in topics.items() if name in ids),
     )
     return lineage, seen, pa.table([list(current), list(current.values())], schema=TIMELINE_IDS)
 

@@ -32,6 +32,7 @@ class Predecessor:
     timeline_ids: pa.Table
     edits: list[Effect] = field(default_factory=list)
     unedited_ids: list[tuple[str, str | None]] = field(default_factory=list)  # as in `Commit`
+    unedited_topics: list[tuple[str, str | None]] = field(default_factory=list)
 
 
 def read_predecessor(engine: Engine, run: PublishedRun | None) -> Predecessor:
@@ -42,7 +43,9 @@ def read_predecessor(engine: Engine, run: PublishedRun | None) -> Predecessor:
         engine.read(run.folders["articles"], PUBLISHED_ARTICLES),
         map(run.read, HANDED_ON[1:]),
     )
-    return Predecessor(articles, timelines, entries, ids, run.commit.edits, run.commit.unedited_ids)
+    return Predecessor(
+        articles, timelines, entries, ids, run.commit.edits, run.commit.unedited_ids, run.commit.unedited_topics
+    )
 
 
 def salvage_predecessor(
@@ -66,7 +69,8 @@ def salvage_predecessor(
     known = [row if row["current_id"] in stories else row | {"current_id": None} for row in known]
     articles = select_with_ids(engine, with_unedited(engine, Built(built))["articles"], "articles", lasting)
     ids = pa.Table.from_pylist(known, TIMELINE_IDS)
-    return Predecessor(articles, timelines, entries, ids, newest.commit.edits, newest.commit.unedited_ids)
+    commit = newest.commit
+    return Predecessor(articles, timelines, entries, ids, commit.edits, commit.unedited_ids, commit.unedited_topics)
 
 
 def with_unedited(engine: Engine, built: Built) -> Built:
@@ -94,7 +98,7 @@ def with_ids(rows: pa.Table, table: str, lasting: Mapping[str, str]) -> pa.Table
     """Give a small table its published columns and types, and the `lasting` id for each provisional one."""
     rows = rows.select(BUILT[table].names).cast(BUILT[table])
     for place, name in enumerate(rows.column_names):
-        if name.endswith("timeline_id"):
+        if name.endswith(("timeline_id", "parent_id")):
             ids = pa.array([lasting.get(one, one) for one in rows[name].to_pylist()], pa.string())
             rows = rows.set_column(place, name, ids)
     return rows

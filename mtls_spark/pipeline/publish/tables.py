@@ -19,6 +19,7 @@ from mtls_spark.store.transaction import Transaction
 _SMALL = {
     "timelines": ("rank", "timeline_id"),
     "entries": ("timeline_id", "date", "position"),
+    "chronology": ("timeline_id", "date", "position"),
     "developments": ("timeline_id", "date", "position"),
     "chapters": ("timeline_id", "first_date", "chapter_id"),
     "related": ("timeline_id", "other_timeline_id", "relation"),
@@ -47,7 +48,7 @@ def write_tables(
         collected = {name: pool.submit(engine.collect, built[name]) for name in _SMALL}
         writes = [write(name, {}) for name in large if name not in of_stories]
         small = {name: job.result() for name, job in collected.items()}
-        lineage, succession, ids = trace_lineage(engine, before, built, small["timelines"]["timeline_id"].to_pylist())
+        lineage, succession, ids = trace_lineage(engine, before, built, small["timelines"])
         lasting = dict(lineage.story_ids)
         writes += [write(name, lasting) for name in of_stories]
 

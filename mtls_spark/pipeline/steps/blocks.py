@@ -1,7 +1,6 @@
 """Cutting rows into blocks under a size cap, and clustering only the blocks whose content has changed."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 import pyarrow as pa
@@ -31,10 +30,10 @@ class Blocks:
         inputs: Sequence[Dated],
         window_days: int,
     ) -> None:
-        """`inputs` tally the rows to cluster, by the day under which they are filed."""
+        """The first of `inputs` tallies the rows to cluster, by day of filing. The others shape the result too."""
         self._context, self._name = context, name
         self.shelf: Shelf = context.shelf(name, version, columns, {**axes, "blocks": _COUNTED})
-        self._sizes = sum((one.sizes for one in inputs), Counter[int]())
+        self._sizes = inputs[0].sizes
         cap = context.config.clustering.block_size
         self._spans = {
             unit_key(days[0], span, cap, *(one.digest(days) for one in inputs)): (span, days)

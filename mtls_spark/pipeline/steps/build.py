@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from mtls_spark.config import Config
 from mtls_spark.engine.cache import Cache
-from mtls_spark.engine.seam import Engine, Frame, collect_all
+from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.reuse.dated import tallied
+from mtls_spark.pipeline.reuse.sql import day_number
 from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import resolve_edits
@@ -17,7 +17,7 @@ from mtls_spark.pipeline.steps.events.clustering import SentenceBlocks
 from mtls_spark.pipeline.steps.events.found import find_events
 from mtls_spark.pipeline.steps.sentences import read_articles
 from mtls_spark.pipeline.steps.stories import forward, paper
-from mtls_spark.pipeline.steps.stories.found import BY_STORY
+from mtls_spark.pipeline.steps.stories.found import survey_placed
 from mtls_spark.pipeline.steps.tables import make_tables
 from mtls_spark.pipeline.steps.timelines.ranking import rank_timelines, score_timelines
 from mtls_spark.pipeline.steps.timelines.written import write_timelines
@@ -34,7 +34,7 @@ def build(
     edits: Sequence[Edit] = (),
 ) -> Built:
     """Return the tables of `store.schemas.BUILT`. They depend on the records, the settings and the edits alone: the
-    cache only saves time. Their `timeline_id`s are provisional. With edits, `Editing.tables` adds two more."""
+    cache only saves time. Their `timeline_id`s are provisional. With edits, `Editing.tables` adds some."""
     context = Context(engine, cache, config, progress, encoder.fingerprint)
     with progress.stage("clean", "cleaning texts and folding copies"):
         articles = settle_articles(context, records, _languages(config, encoder))
@@ -49,15 +49,13 @@ def build(
         stories = (forward if config.stories.merge else paper).find_stories(context, readings, events)
         editing = resolve_edits(context, edits, articles, events, stories)
         stories = editing.stories(stories, events)
-        placed = tallied(engine, stories.articles, BY_STORY)
-        importance, related = collect_all(engine, [stories.importance, stories.related])
+        placed = survey_placed(engine, stories.articles)
     with progress.stage("timelines", "choosing dates and sentences"):
         found = articles, readings, events, stories
-        timelines = write_timelines(context, found, placed, editing)
-        scores = score_timelines(timelines, events.sentences.sizes.total(), config.stories)
-        worth = None if config.stories.select else dict(zip(*importance.to_pydict().values(), strict=True))
-        ranked = rank_timelines(editing.shown(timelines), scores, editing.made, worth)
-        return editing.tables(make_tables(context, found, placed, ranked, related))
+        written = write_timelines(context, found, placed, editing)
+        scored = score_timelines(written.timelines, events.sentences.sizes.total(), config.stories, editing.made)
+        ranked = rank_timelines(editing.shown(scored), placed, day_number(articles.today), config)
+        return editing.tables(make_tables(context, found, placed.articles, ranked, written))
 
 
 def _languages(config: Config, encoder: Encoder) -> list[str] | None:

@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame, collect_all
 from mtls_spark.method.edits import HIDDEN, Edit, EditedStories, Effect, Member, Sentence
+from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.reuse.dated import Tally, as_number
-from mtls_spark.pipeline.reuse.memo import Row
-from mtls_spark.pipeline.reuse.sql import day_number, sql_in
+from mtls_spark.pipeline.reuse.sql import day_number
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
 from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.store.schemas import schema
 
-_MEMBERS = schema("article_id found story chapter")
+_MEMBERS = schema("article_id found story chapter topic")
 _EFFECTS = schema("number:int kind stories:text[] sentences:text[] lapsed")
 
 
@@ -32,16 +32,18 @@ class Editing:
     context: Context
     edited: EditedStories
     effects: list[Effect]
+    found_topics: Mapping[str, str]  # as `edited.topics` was before the edits
 
     def stories(self, found: Stories, events: Events) -> Stories:
-        if all(member.story == member.found for member in self.edited.members.values()):
+        if not self.edited.members:
             return found
         engine, members = self.context.engine, self._members()
         touched = sorted({member.found for member in self.edited.members.values()})
         shown = self._table("found story", ((story, self.edited.shown_as(story)) for story in touched))
         articles = engine.sql(
             """SELECT a.article_id, a.published, coalesce(m.story, a.timeline_id) AS timeline_id,
-                      coalesce(m.chapter, a.chapter_id) AS chapter_id, a.similarity, a.unplaced
+                      IF(m.story IS NULL, a.topic_id, m.topic) AS topic_id,
+                      coalesce(m.chapter, a.chapter_id) AS chapter_id, a.similarity, a.chance, a.unplaced
                FROM {articles} a LEFT JOIN {members} m ON a.article_id = m.article_id""",
             articles=found.articles,
             members=members,
@@ -58,18 +60,7 @@ class Editing:
             members=members,
             shown=shown,
         )
-        # Each article takes its share of its story's importance along.
-        importance = engine.sql(
-            """WITH shares AS (
-                   SELECT found, story, count(*) / sum(count(*)) OVER (PARTITION BY found) AS share
-                   FROM {members} GROUP BY found, story)
-               SELECT coalesce(s.story, i.timeline_id) AS timeline_id,
-                      round(sum(importance * coalesce(share, 1)), 6) AS importance
-               FROM {importance} i LEFT JOIN shares s ON i.timeline_id = s.found GROUP BY 1""",
-            importance=found.importance,
-            members=members,
-        )
-        return Stories(articles, following, importance, self._related(found.related, shown, articles))
+        return Stories(articles, following, self._related(found.related, shown, articles))
 
     def _related(self, related: Frame, shown: Frame, articles: Frame) -> Frame:
         """A merged story has the strongest links of its parts. One that was split off is related to the rest, by how
@@ -99,33 +90,23 @@ class Editing:
             splits=self._table("child parent", splits),
         )
 
-    def without_dropped(self, sentences: Frame) -> Frame:
-        """Leave out the dropped sentences, for those who choose entries."""
-        query = f"SELECT * FROM {{s}} WHERE NOT ({sql_in('sentence_id', self.edited.dropped)})"
-        return self.context.engine.sql(query, s=sentences) if self.edited.dropped else sentences
-
-    def without_dropped_leads(self, members: Frame, sentences: Frame) -> Frame:
-        """Take from articles a `lead_text` that is a dropped sentence, for those who choose headlines."""
-        columns = "article_id, timeline_id, chapter_id, published, source, title, language, content, news_score"
-        query = f"""SELECT {columns}, story_similarity, IF(d.text IS NULL, lead_text, '') AS lead_text FROM {{m}} m
-                    LEFT JOIN (SELECT DISTINCT text FROM {{s}} WHERE {sql_in("sentence_id", self.edited.dropped)}) d
-                    ON m.lead_text = d.text"""
-        return self.context.engine.sql(query, m=members, s=sentences) if self.edited.dropped else members
-
     @property
     def made(self) -> set[str]:
         """The stories that an editor has made."""
         return {effect.stories[0] for effect in self.effects if effect.kind in ("merge", "split") and effect.stories}
 
-    def shown(self, timelines: Mapping[str, Row]) -> dict[str, Row]:
-        """Rename stories, and leave out the hidden ones."""
+    def shown(self, timelines: Sequence[Row]) -> list[Row]:
+        """Rename timelines, and leave out the hidden ones."""
         renamed = {story: {"name": name, "headline": name} for story, name in self.edited.names.items()}
-        return {
-            story: row | renamed.get(story, {}) for story, row in timelines.items() if story not in self.edited.hidden
-        }
+        return [
+            row | renamed.get(row["timeline_id"], {})
+            for row in timelines
+            if row["timeline_id"] not in self.edited.hidden
+        ]
 
     def tables(self, tables: Built) -> Built:
-        """Add `effects`, and `unedited`: for each article that edits may have moved, the method's own story."""
+        """Add `effects`; `unedited`, the method's own story for each article that edits may have moved; and
+        `unedited_topics`, its own topic for each timeline near an edit, and where that topic is `shown` now."""
         if not self.effects:
             return tables
         engine, effects = self.context.engine, self.effects
@@ -140,7 +121,9 @@ class Editing:
         touched = {story for effect in effects for story in effect.stories}
         moved = [member for member in self.edited.members.values() if member.story in touched]
         unedited = [(one.article_id, one.found, HIDDEN if one.story in self.edited.hidden else None) for one in moved]
+        topics = [(name, topic, self.edited.shown_as(topic)) for name, topic in self.found_topics.items()]
         added = {
+            "unedited_topics": self._table("timeline_id topic_id shown", topics),
             "effects": engine.table(pa.Table.from_pylist(list(map(asdict, effects)), _EFFECTS)),
             "unedited": self._table("article_id timeline_id unplaced", unedited),
         }
@@ -154,7 +137,10 @@ class Editing:
         return replace(tables, frames={**tables.frames, **added}, dated={**tables.dated, "articles": articles})
 
     def _members(self) -> Frame:
-        return self.context.engine.table(pa.Table.from_pylist(list(map(vars, self.edited.members.values())), _MEMBERS))
+        """A hidden story leaves its topic, or its words would be printed there."""
+        topics = {name: topic for name, topic in self.edited.topics.items() if name not in self.edited.hidden}
+        rows = [vars(member) | {"topic": topics.get(member.story)} for member in self.edited.members.values()]
+        return self.context.engine.table(pa.Table.from_pylist(rows, _MEMBERS))
 
     def _table(self, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:
         return _table(self.context, columns, rows)
@@ -165,11 +151,11 @@ def resolve_edits(
 ) -> Editing:
     """Find what each edit refers to in this run. A copy or an earlier version stands for the article that is used."""
     if not edits:
-        return Editing(context, EditedStories([], [], {}), [])
+        return Editing(context, EditedStories([], [], {}, {}), [], {})
     engine = context.engine
     identities = {edit.article for edit in edits} | {one for e in edits for a in e.anchors for one in a.identities}
     anchored = engine.sql(
-        """SELECT DISTINCT w.identity, s.article_id, s.timeline_id
+        """SELECT DISTINCT w.identity, s.article_id, coalesce(s.topic_id, s.timeline_id) AS top
            FROM {wanted} w JOIN (SELECT key, explode(array(_identity, _page)) AS identity FROM {texts}) t
            ON w.identity = t.identity JOIN {articles} a ON t.key = a.article_id
            JOIN {stories} s ON coalesce(a.duplicate_of, a.article_id) = s.article_id
@@ -180,7 +166,8 @@ def resolve_edits(
         stories=stories.articles,
     )
     worded = engine.sql(
-        """SELECT s.sentence_id, s.text_key, s.article_id, a.timeline_id AS found
+        """SELECT s.sentence_id, s.text_key, s.article_id, a.timeline_id AS found,
+                  coalesce(a.topic_id, a.timeline_id) AS top
            FROM {sentences} s JOIN {wanted} w ON s.text_key = w.text_key
            JOIN {stories} a ON s.article_id = a.article_id""",
         sentences=events.sentences.whole(),
@@ -188,20 +175,23 @@ def resolve_edits(
         stories=stories.articles,
     )
     used, found = (table.to_pylist() for table in collect_all(engine, [anchored, worded]))
-    sentences = [Sentence(**row) for row in found]
-    touched = {row["timeline_id"] for row in used} | {sentence.found for sentence in sentences}
-    members = engine.sql(
-        """SELECT s.article_id, s.published, s.timeline_id AS found, s.timeline_id AS story, s.chapter_id AS chapter
-           FROM {stories} s JOIN {touched} t ON s.timeline_id = t.timeline_id""",
-        stories=stories.articles,
-        touched=_table(context, "timeline_id", zip(touched - {None})),
-    )
+    touched = {row.pop("top") for row in (*used, *found)}
+    query = """SELECT s.article_id, s.published, s.timeline_id AS found, s.timeline_id AS story,
+                      s.chapter_id AS chapter, s.topic_id
+               FROM {stories} s JOIN {touched} t ON coalesce(s.topic_id, s.timeline_id) = t.top"""
+    members = engine.sql(query, stories=stories.articles, touched=_table(context, "top", zip(touched - {None})))
+    rows = engine.collect(members).to_pylist()
+    topics: dict[str, str] = {}
+    for row in rows:
+        if topic := row.pop("topic_id"):
+            topics |= {row["found"]: topic, topic: topic}
     edited = EditedStories(
-        (Member(**row) for row in engine.collect(members).to_pylist()),
-        sentences,
+        (Member(**row) for row in rows),
+        (Sentence(**row) for row in found),
         {row["identity"]: row["article_id"] for row in used},
+        topics,
     )
-    return Editing(context, edited, edited.apply(edits))
+    return Editing(context, edited, edited.apply(edits), topics)
 
 
 def _table(context: Context, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:

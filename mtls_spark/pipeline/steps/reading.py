@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from mtls_spark.config import as_json
 from mtls_spark.config.entries import SentencesConfig
-from mtls_spark.method.entries.reading import Article, Sentence, pick_sentences
-from mtls_spark.method.entries.scorer import best_opening, score_article, worth_clustering
+from mtls_spark.method.entries.reading import TITLE, Article, Sentence, pick_sentences
+from mtls_spark.method.entries.scorer import score_article, title_in_reserve, worth_clustering
 from mtls_spark.method.vectors import term_at
 from mtls_spark.pipeline.steps import profiles
 from mtls_spark.pipeline.steps.articles.parsing import texts_version
@@ -30,7 +30,9 @@ OF_SENTENCE = schema(
 )
 OF_MENTION = schema("sentence_id expression value:date precision")
 SENTENCE = pa.schema([*OF_ARTICLE, *OF_SENTENCE])
-ARTICLE = pa.schema([*OF_ARTICLE, *schema("n_sentences:int n_cut:int news_score:float lead_text"), *profiles.PROFILE])
+ARTICLE = pa.schema(
+    [*OF_ARTICLE, *schema("n_sentences:int n_cut:int news_score:float named_days:date[]"), *profiles.PROFILE]
+)
 READING = pa.schema(
     [
         # `reading` is a digest of all that the row was made from. An article that came `late` is filed under that day.
@@ -74,7 +76,8 @@ def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[
     text = article.text
     news_score, scores = score_article(article, picked)
     wanted = worth_clustering(picked, scores) if config.standalone else [True] * len(picked)
-    sentences, mentions = [], []
+    sentences: list[dict[str, object]] = []
+    mentions = []
     for sentence, score, clustered in zip(picked, scores, wanted, strict=True):
         words = text[sentence.start : sentence.end]
         sentence_id = digest(row["article_id"], sentence.start, sentence.end) if clustered else None
@@ -94,7 +97,6 @@ def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[
                     "report_score": score,
                 }
             )
-        # A sentence that is not worth embedding still shows that its article points to a day.
         mentions += [
             {
                 "sentence_id": sentence_id,
@@ -103,13 +105,20 @@ def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[
                 "precision": m.precision,
             }
             for m in sentence.mentions
+            if clustered
         ]
+    title, score = title_in_reserve(article, row["source"], news_score, scores)
+    if title and config.standalone:
+        span = {"char_start": 0, "char_end": len(title), "place": TITLE, "text": title, "text_key": digest(title)}
+        undated = {"date": article.published, "date_stated": False, "flaws": "", "report_score": score}
+        sentences.append({"sentence_id": digest(row["article_id"], "title")} | span | undated)
     return row | {
         "n_sentences": len(sentences),
         # The splitter cuts an endless sentence at the last space before MAX_CHARS.
         "n_cut": int(any(end - start > 0.9 * MAX_CHARS for start, end in article.spans)),
         "news_score": news_score,
-        "lead_text": best_opening(article, picked, scores),
+        # A sentence that is not worth embedding still shows that its article points to a day.
+        "named_days": sorted({m.value for one in picked for m in one.mentions if m.precision == "day"}),
         "sentences": sentences,
         "mentions": mentions,
     }

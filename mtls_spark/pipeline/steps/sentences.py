@@ -8,8 +8,7 @@ from functools import partial
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
-from mtls_spark.method.stories import parameters
-from mtls_spark.method.stories.filing import late_arrivals
+from mtls_spark.method.stories.filing import RECALL_DAYS, late_arrivals
 from mtls_spark.pipeline.reuse.dated import Axis, Dated
 from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
 from mtls_spark.pipeline.reuse.sql import broadcast, date_of, sql_date, sql_day, sql_digest, sql_joined
@@ -30,7 +29,7 @@ class Readings:
     version: str
     articles: Dated  # by the day of publication, as are the mentions
     mentions: Dated
-    filed_articles: Dated  # only those with a sentence are tallied
+    filed_articles: Dated  # only those with a sentence are tallied, by their language
     filed_sentences: Dated  # each also has its `article_filed`
 
 
@@ -74,13 +73,13 @@ def read_articles(context: Context, articles: Articles) -> Readings:
 
 def _axes(context: Context) -> Mapping[str, Axis]:
     """A sentence is filed under its own date if that is near its publication, so that a recall changes no old block."""
-    near = f"IF(abs(datediff(published, date)) <= {parameters.PARAMETERS.recall_days}, date, published)"
+    near = f"IF(abs(datediff(published, date)) <= {RECALL_DAYS}, date, published)"
     sentences = f"""SELECT *, coalesce(late, {near if context.config.stories.merge else "date"}) AS filed,
                            coalesce(late, published) AS article_filed
                     FROM ({_each_of("sentences", OF_SENTENCE, ", ".join(["key", "late", *OF_ARTICLE.names]))})"""
     return {
         "published": Axis(sql_day("published"), "reading", _ARTICLES, label="CAST(n_cut AS STRING)"),
-        "filed": Axis(sql_day("filed"), "IF(n_sentences > 0, concat(article_id, content), NULL)", _ARTICLES),
+        "filed": Axis(sql_day("filed"), "IF(n_sentences > 0, reading, NULL)", _ARTICLES, label="language"),
         "sentences": Axis(sql_day("filed"), sql_joined("sentence_id", "content", "source", "article_filed"), sentences),
     }
 
@@ -93,7 +92,7 @@ def _each_of(column: str, own: pa.Schema, shared: str) -> str:
 def _late_days(used: Dated) -> dict[tuple[int, int], date]:
     """Give, for each run and day of publication that came late, the day to file under."""
     counts = {(int(tally.label or 0), tally.day): tally.n for tally in used.tallies}
-    return {(run, day): date_of(filed) for run, day, filed in late_arrivals(counts, parameters.PARAMETERS)}
+    return {(run, day): date_of(filed) for run, day, filed in late_arrivals(counts)}
 
 
 def _read_the_unread(context: Context, wanted: Frame, earlier: Frame, texts: Frame, days: Sequence[int]) -> Frame:

@@ -5,42 +5,46 @@ from collections.abc import Collection, Sequence
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
-from mtls_spark.method.stories.verdicts import NO_ENTRY
+from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.stories.kinds import NO_ENTRY
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.reuse.dated import Dated, as_number
-from mtls_spark.pipeline.reuse.memo import Row
 from mtls_spark.pipeline.reuse.sql import sql_day
-from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
-from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import Stories
+from mtls_spark.pipeline.steps.events.found import exemplars_of
+from mtls_spark.pipeline.steps.timelines.material import Found
+from mtls_spark.pipeline.steps.timelines.written import Written
 from mtls_spark.store.schemas import BUILT
 
 _DAY = f"{sql_day('published')} AS day"
 
 
-def make_tables(
-    context: Context,
-    found: tuple[Articles, Readings, Events, Stories],
-    placed: Dated,
-    timelines: Sequence[Row],
-    related: pa.Table,
-) -> Built:
+def make_tables(context: Context, found: Found, placed: Dated, timelines: Sequence[Row], written: Written) -> Built:
     """Return the tables of `store.schemas.BUILT`, without the stories that are not among the `timelines`."""
     engine, (articles, readings, events, stories) = context.engine, found
     ids = {row["timeline_id"] for row in timelines}
-    entries = [entry for row in timelines for entry in row["entries"]]
-    small = {
-        "timelines": timelines,
-        "entries": [entry for entry in entries if not entry["development"]],
-        "developments": [entry for entry in entries if entry["development"]],
-        "chapters": [chapter for row in timelines for chapter in row["chapters"]],
-        "related": [row for row in related.to_pylist() if {row["timeline_id"], row["other_timeline_id"]} <= ids],
+    shown = engine.table(pa.Table.from_pylist(timelines, BUILT["timelines"]))
+
+    def of_shown(table: str, rows: Frame, chosen: str = "true") -> Frame:
+        columns = ", ".join(f"r.{name}" for name in BUILT[table].names)
+        query = f"""SELECT /*+ BROADCAST(t) */ {columns} FROM {{rows}} r
+                    JOIN {{shown}} t ON r.timeline_id = t.timeline_id WHERE {chosen}"""
+        return engine.sql(query, rows=rows, shown=shown)
+
+    today, days = f"DATE '{articles.today}'", context.config.timelines.recent_days
+    # An article of the last days tells of one of them, or of the day before. A topic leaves its stories' news to them.
+    recent = f"""activity > 0 AND is_own AND NOT scheduled
+                 AND datediff({today}, date) BETWEEN 0 AND {days} AND datediff({today}, published) < {days}"""
+    related = "SELECT r.* FROM {related} r LEFT SEMI JOIN {shown} t ON r.other_timeline_id = t.timeline_id"
+    frames = {
+        "timelines": shown,
+        "entries": of_shown("entries", written.lines, "in_entries"),
+        "chronology": of_shown("chronology", written.lines),
+        "developments": of_shown("developments", written.lines, recent),
+        "chapters": of_shown("chapters", written.chapters),
+        "related": of_shown("related", engine.sql(related, related=stories.related, shown=shown)),
     }
-    frames = {name: engine.table(pa.Table.from_pylist(rows, BUILT[name])) for name, rows in small.items()}
-    shown = engine.table(pa.table({"timeline_id": pa.array(ids, pa.string())}))
     frames["events"] = engine.sql(
         f"""SELECT e.event_id, s.timeline_id, date, exemplar_id, size, salience, consistency, selected, n_articles,
                    n_sources, first_published, CAST(s.similarity AS DOUBLE) / {UNIT} AS story_similarity
@@ -63,7 +67,7 @@ def make_tables(
         ),
         "mentions": view(
             readings.mentions,
-            f"SELECT sentence_id, expression, value, `precision`, {_DAY} FROM {{rows}} WHERE sentence_id IS NOT NULL",
+            f"SELECT sentence_id, expression, value, `precision`, {_DAY} FROM {{rows}}",
         ),
         "entities": view(
             readings.articles,

@@ -11,8 +11,7 @@ from datetime import date, datetime
 
 from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import dropped_and_pinned
-from mtls_spark.method.entries.dates import LOOKS_BACK
-from mtls_spark.method.entries.rows import likeness
+from mtls_spark.method.entries.rows import LOOKS_BACK, likeness
 from mtls_spark.present.brief.news import RunNews, Telling, read_news
 from mtls_spark.present.sql import connect
 from mtls_spark.present.stories import Story, current_ids, read_stories

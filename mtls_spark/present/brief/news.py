@@ -20,16 +20,19 @@ _MANY_REPORTS, _MANY_OUTLETS = 3, 2  # either makes an event much reported
 
 _LAST_DAY_TOLD = "SELECT least($newest, (SELECT max(date) FROM developments WHERE NOT scheduled)) AS day"
 # After several days without a run, the earlier ones' news is among the entries only. A new story gives all it has.
+# A topic leaves its stories' news to them.
 _OF_STORIES = """
     SELECT * FROM (
         FROM developments
-        UNION ALL FROM entries
+        UNION ALL SELECT entries.* FROM entries SEMI JOIN articles USING (article_id, timeline_id)
         WHERE timeline_id IN (SELECT unnest($new_stories)::TEXT) OR date >= $first_news_day AND sentence_id NOT IN (
             SELECT sentence_id FROM changes WHERE cause IN ('revision', 'edit') AND change IN ('added', 'reworded'))
     )
     QUALIFY row_number() OVER (PARTITION BY sentence_id ORDER BY position) = 1
     ORDER BY n_reports DESC, date DESC, position, sentence_id"""
-_NEW_STORIES = "SELECT timeline_id, cause FROM changes WHERE change = 'new' AND coalesce(cause, 'news') = 'news'"
+_NEW_STORIES = """
+    SELECT timeline_id, cause FROM changes ANTI JOIN (FROM timelines WHERE kind = 'topic') USING (timeline_id)
+    WHERE change = 'new' AND coalesce(cause, 'news') = 'news'"""
 _EVENTS = """
     SELECT event_id, list(sentence_id) AS sentence_ids FROM sentences
     WHERE event_id IN (SELECT unnest($events)::TEXT) GROUP BY event_id"""
@@ -89,7 +92,9 @@ class RunNews:
 def read_news(run: PublishedRun, before: PublishedRun | None) -> RunNews:
     about = run.read("run", ["started", "newest_published"]).to_pylist()[0]
     newest = (before and before.read("run", ["newest_published"])[0][0].as_py()) or about["newest_published"]
-    with connect(run, ["entries", "developments", "changes", "events", "sentences", "articles"]) as database:
+    with connect(
+        run, ["entries", "developments", "changes", "events", "sentences", "articles", "timelines"]
+    ) as database:
         # The developments' own dates guard against an article that is dated in the future.
         first_news_day = (select(database, _LAST_DAY_TOLD, newest=newest)[0]["day"] or date.today()) - _LATE
         published = current_ids(before) if before else {}  # a story that was gone can come back as new
@@ -107,7 +112,7 @@ def read_news(run: PublishedRun, before: PublishedRun | None) -> RunNews:
     members = {row["event_id"]: frozenset(row["sentence_ids"]) for row in events}
     tellings = []
     for entry in entries:
-        own = reports[entry["sentence_id"]]
+        own = reports[entry["timeline_id"], entry["sentence_id"]]
         counts = count_reports(own)
         if entry["timeline_id"] or counts["n_reports"] >= _MANY_REPORTS or counts["n_sources"] >= _MANY_OUTLETS:
             recent = entry["date"] >= first_news_day and not entry["scheduled"]

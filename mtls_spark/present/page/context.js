@@ -1,4 +1,4 @@
-// Beside a story's timeline: its main names, the stories near it, and its chapters with their outlets.
+// Beside a story's timeline: its main names, the stories in it and near it, and its chapters with their outlets.
 
 const RELATIONS = { came_from: "Followed from", led_to: "Led to", related: "Related" };
 const FEW_OUTLETS = 4;
@@ -8,8 +8,10 @@ function context(story, state) {
   const name = (words, index) =>
     el("li", {}, el("a", { href: address({ q: words }), id: `name-${index}` }, marked(words, state.patterns)));
   const related = story.related.filter(([, id]) => data.byId.has(id));
+  const parts = story.parts.map((part) => ["part", part.id]);
   return [
     story.names.length > 0 && section("names", "Main names", el("ul", {}, story.names.map(name))),
+    parts.length > 0 && section("parts", "Stories of this topic", foldedList("parts", parts, 8, relative, state)),
     related.length > 0 && section("related", "Related stories", foldedList("related", related, 4, relative, state)),
     story.chapters.length > 0 &&
       section("chapters", story.chapters.length > 1 ? "Chapters" : "Coverage", chapters(story, state)),

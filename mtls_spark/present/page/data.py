@@ -6,6 +6,7 @@ from datetime import date
 from itertools import accumulate
 from typing import Any
 
+from mtls_spark.method.stories.kinds import TOPIC
 from mtls_spark.present.evidence import count_reports
 from mtls_spark.present.page.facts import Facts
 from mtls_spark.present.safe import plain, source_name, web_url
@@ -21,6 +22,22 @@ def payload(facts: Facts, evidence: int) -> dict[str, Any]:
     """Lay the facts out for the script, with so many other reports for each entry. Dates are days since 1970."""
     cited: dict[tuple[Any, ...], int] = {}
     stories = [_story(facts, story, evidence, cited) for story in facts.stories]
+    headlines = {row["chapter_id"]: plain(row["headline"]) for rows in facts.chapters.values() for row in rows}
+    chapters: dict[str, int] = {}
+    for story, laid_out in zip(facts.stories, stories, strict=True):
+        shown = {row["sentence_id"] for row in story.entries}
+        laid_out["lines"] = [
+            (
+                _day(row["date"]),
+                plain(row["text"]),
+                _cite(row | {"title": ""}, cited),
+                row["n_reports"],
+                row["n_sources"],
+                chapters.setdefault(headlines.get(row["chapter_id"], ""), len(chapters)),
+            )
+            for row in story.chronology
+            if row["sentence_id"] not in shown
+        ]
     on_page = {story.timeline_id for story in facts.stories}
     first, last = _span([count for story in stories for count in story["coverage"]])
     return {
@@ -38,6 +55,7 @@ def payload(facts: Facts, evidence: int) -> dict[str, Any]:
         ),
         "stories": stories,
         "cited": list(cited),
+        "chapters": list(chapters),
     }
 
 
@@ -60,6 +78,8 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
     return {
         "id": story.timeline_id,
         "rank": story.rank,
+        "isTopic": story.kind == TOPIC,
+        "parent": story.parent_id,
         "title": plain(story.title),
         "headline": plain(story.subtitle),
         "latest": plain(story.latest),
@@ -120,7 +140,7 @@ def _entry_changes(story: Story, changes: list[Row]) -> tuple[dict[str, Row], li
 
 
 def _entry(facts: Facts, row: Row, change: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
-    reports = facts.reports[row["sentence_id"]]
+    reports = facts.reports[row["timeline_id"], row["sentence_id"]]
     own = next(report for report in reports if report["own"])
     # Format 1 counted previews and repeated captions too.
     counts = count_reports(reports) if row["n_sources"] is None else row

@@ -21,9 +21,13 @@ _EXPRESSIONS = """
     FROM (FROM entries UNION ALL FROM developments) e
     JOIN mentions m ON m.sentence_id = e.sentence_id AND m.value = e.date AND m.precision = 'day'
     GROUP BY ALL"""
-_COVERAGE = """
-    SELECT timeline_id, published, count(*) AS n FROM articles
-    WHERE status = 'used' AND timeline_id IS NOT NULL GROUP BY ALL ORDER BY published"""
+# A topic has its stories' articles too.
+_MEMBERS = """
+    CREATE VIEW members AS FROM (
+        SELECT unnest([timeline_id, parent_id]) AS timeline_id, article_id, published, source
+        FROM articles JOIN timelines USING (timeline_id) WHERE status = 'used'
+    ) WHERE timeline_id IS NOT NULL"""
+_COVERAGE = "SELECT timeline_id, published, count(*) AS n FROM members GROUP BY ALL ORDER BY published"
 _CHAPTERS = "SELECT * FROM chapters ORDER BY first_date, last_date, chapter_id"
 # An outlet that ran a copy covered the chapter too. A run without chapters has its outlets under the story's id.
 _OUTLETS = """
@@ -35,9 +39,8 @@ _OUTLETS = """
 # An article has one vote, shared among its names by their mentions, so that a name in a sidebar gets little.
 _NAMES = f"""
     WITH votes AS (
-        SELECT timeline_id, entity, mentions / sum(mentions) OVER (PARTITION BY article_id) AS vote
-        FROM entities JOIN articles USING (article_id)
-        WHERE status = 'used' AND timeline_id IS NOT NULL AND NOT contains(coalesce(source, ''), entity)
+        SELECT timeline_id, entity, mentions / sum(mentions) OVER (PARTITION BY timeline_id, article_id) AS vote
+        FROM entities JOIN members USING (article_id) WHERE NOT contains(coalesce(source, ''), entity)
     ), names AS (
         SELECT timeline_id, entity, round(sum(vote), 6) AS votes FROM votes GROUP BY ALL HAVING count(*) > 1
     )
@@ -65,12 +68,12 @@ _FIRST_RUN = "SELECT previous_run_id IS NULL AS first_run FROM run"
 
 @dataclass(frozen=True)
 class Facts:
-    """Rows for the page. `reports` and `expressions` are by sentence_id, `outlets` by chapter_id, the rest by story."""
+    """Rows for the page. `expressions` are by sentence_id, `outlets` by chapter_id, and the rest by timeline."""
 
     run_id: str
     stories: Sequence[Story]
     totals: Row
-    reports: dict[str, list[Row]]
+    reports: dict[tuple[str, str], list[Row]]
     expressions: dict[str, str]
     coverage: dict[str, list[Row]]
     chapters: dict[str, list[Row]]
@@ -91,6 +94,7 @@ def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
                 groups[row[key]].append(row)
             return groups
 
+        database.execute(_MEMBERS)
         return Facts(
             run_id=run.run_id,
             stories=stories,

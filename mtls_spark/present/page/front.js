@@ -86,7 +86,8 @@ function lanes(data, found, state) {
     const size = state.dated
       ? `${articles.toLocaleString("en")} of ${counted(story.articles, "article")}`
       : counted(articles, "article") + outlets(story.sources);
-    const facts = [newsBadge(story), el("b", {}, size), story.label && [" · ", el("bdi", {}, story.label)]];
+    const notes = [story.label, standing(story)].filter(Boolean).map((note) => [" · ", el("bdi", {}, note)]);
+    const facts = [newsBadge(story), el("b", {}, size), notes];
     return el(
       "li.lane",
       {},
@@ -123,6 +124,11 @@ function lanes(data, found, state) {
     el(`ol.lanes.${few ? "few" : ""}`, {}, shown.map(lane)),
     left > 0 && el("button.more", { type: "button", click: showMore }, `Show ${more} ${counted(found.length, "story", "stories")}`),
   ];
+}
+
+function standing({ isTopic, parts, topic }) {
+  if (isTopic) return parts.length ? `A topic of ${counted(parts.length, "story", "stories")}` : "A topic";
+  return topic && `Part of ${topic.title}`;
 }
 
 function sorter(state) {

@@ -21,10 +21,16 @@ async function unpack() {
       entry.evidence = entry.evidence.map(([text, article]) => ({ text, article: articles[article] }));
     }
     for (const row of story.developments) row.isDevelopment = true;
-    const unlisted = story.developments.filter((row) => !story.entries.some((entry) => entry.text === row.text));
-    story.sentences = [...story.entries, ...unlisted];
+    story.lines = story.lines.map(([day, text, article, reports, sources, chapter]) => {
+      return { day, text, article: articles[article], reports, sources, chapter: run.chapters[chapter], folded: folded(text) };
+    });
+    const once = grouped([...story.entries, ...story.developments, ...story.lines], (row) => `${row.day} ${row.text}`);
+    story.sentences = [...once.values()].map(([row]) => row);
+    story.parts = [];
   }
-  return { ...run, byId: new Map(run.stories.map((story) => [story.id, story])), oldIds: new Map(run.oldIds) };
+  const byId = new Map(run.stories.map((story) => [story.id, story]));
+  for (const story of run.stories) (story.topic = byId.get(story.parent))?.parts.push(story);
+  return { ...run, byId, oldIds: new Map(run.oldIds) };
 }
 
 function draw(state) {
@@ -79,7 +85,7 @@ function navigate() {
   draw(state);
   const place = places.get(onScreen.address);
   const link = place?.link && byId(place.link);
-  const day = state.story && (byId(`on-${state.date}`) ?? byId(state.date));
+  const day = state.story && (byId(`on-${state.date}`) ?? byId(`line-${state.date}`) ?? byId(state.date));
   if (link) {
     link.focus({ preventScroll: true });
     scrollTo(0, place.scroll);

@@ -1,6 +1,6 @@
 // What the reader chose, and what matches it. It all lies in the address, so that a copied link shows the same thing.
 
-const CHOICES = ["story", "date", "q", "from", "to", "sort", "all"];
+const CHOICES = ["story", "date", "q", "from", "to", "sort", "all", "every"];
 
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));

@@ -2,7 +2,7 @@
 
 function storyPage(story, state) {
   const within = (rows) => rows.filter((row) => state.covers(row.day));
-  const [entries, developments] = [within(story.entries), within(story.developments)];
+  const [entries, developments, lines] = [story.entries, story.developments, story.lines].map(within);
   const facts = listed(
     period(story.firstDay, story.lastDay),
     counted(story.articles, "article") + outlets(story.sources),
@@ -17,11 +17,14 @@ function storyPage(story, state) {
       el(
         "p.jumps",
         {},
+        story.lines.length > 0 && lengths(state),
         developments.length > 0 && jump("on-latest", "Latest developments"),
         beside.length > 0 && el("span.stacked", {}, jump("context", "Context")),
       ),
     ),
-    entries.length ? days(entries, state, "on") : el("p.empty", {}, "No entry lies within these dates."),
+    entries.length + lines.length
+      ? days(entries, state, "on", lines)
+      : el("p.empty", {}, "No entry lies within these dates."),
     developments.length > 0 && [
       el("h2.section", { id: "on-latest", tabindex: -1 }, "Latest developments"),
       days(
@@ -41,6 +44,8 @@ function storyPage(story, state) {
       el("a.back", { href: address(state, { story: "", date: "" }) }, "← All stories"),
       el("a.permalink", { href: address({ story: story.id }), click: copyLink }, "Copy link to this story"),
     ),
+    story.isTopic && el("p.kicker", {}, standing(story)),
+    story.topic && el("p.kicker", {}, el("a", { href: address({ story: story.topic.id }) }, el("bdi", {}, standing(story)))),
     story.label && el("p.kicker", {}, marked(story.label, state.patterns)),
     el("h1", { tabindex: -1 }, marked(story.title, state.patterns)),
     story.headline && el("p.headline", {}, marked(story.headline, state.patterns)),
@@ -55,6 +60,11 @@ function storyPage(story, state) {
     state.patterns.length > 0 && matchSummary(story, state),
   );
   return { title: story.title, status, content };
+}
+
+function lengths(state) {
+  const click = () => choose({ every: state.every ? "" : "1" }, "every");
+  return el("button.link.every", { type: "button", id: "every", "aria-pressed": Boolean(state.every), click }, "Every event");
 }
 
 function matchSummary(story, state) {
@@ -97,7 +107,8 @@ function coverage(story, state) {
   );
 }
 
-function days(entries, state, prefix) {
+/** The entries by day. Between them, folded, lie the other `lines` of the chronology. */
+function days(entries, state, prefix, lines = []) {
   const item = ([day, rows]) =>
     el(
       "li.day",
@@ -109,7 +120,30 @@ function days(entries, state, prefix) {
         rows.map((row) => entryView(row, state)),
       ),
     );
-  return el("ol.days", {}, [...grouped(entries, (entry) => entry.day)].map(item));
+  const told = [...grouped(entries, (entry) => entry.day)];
+  const gaps = grouped(lines, (line) => told.findLastIndex(([day]) => day <= line.day));
+  const after = (index) => gaps.has(index) && gap(gaps.get(index), state);
+  return el("ol.days", {}, after(-1), told.map((day, index) => [item(day), after(index)]));
+}
+
+/** Some lines of the chronology, by chapter. They lie open if the reader asked for all, or for one of them. */
+function gap(lines, state) {
+  const firsts = new Set([...grouped(lines, (line) => line.day).values()].map(([line]) => line));
+  const line = (row) =>
+    el(
+      "li",
+      firsts.has(row) ? { id: `line-${isoDate(row.day)}`, tabindex: -1 } : {},
+      el("p.text", {}, el("b", {}, shortDate(row.day)), " ", marked(row.text, state.patterns)),
+      el("p.facts", {}, sourceLink(row.article), " · ", support(row)),
+    );
+  const chapter = ([headline, rows]) => [headline && el("h4", {}, el("bdi", {}, headline)), el("ol", {}, rows.map(line))];
+  const wanted = (row) => state.date === isoDate(row.day) || (state.patterns.length > 0 && holds(row.folded, state.patterns));
+  const body = el("details", {}, el("summary", {}, `${counted(lines.length, "more event")}, ${period(lines[0].day, lines.at(-1).day)}`));
+  const fill = () => body.childElementCount > 1 || body.append(...[...grouped(lines, (row) => row.chapter)].flatMap(chapter).filter(Boolean));
+  body.addEventListener("toggle", fill);
+  body.open = Boolean(state.every) || lines.some(wanted);
+  if (body.open) fill();
+  return el("li.gap", {}, body);
 }
 
 function entryView(entry, state) {

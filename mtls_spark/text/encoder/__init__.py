@@ -13,7 +13,7 @@ import numpy as np
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.digest import digest
-from mtls_spark.text.encoder.files import Model, find_again, find_model
+from mtls_spark.text.encoder.files import INT8, STATIC, Model, find_again, find_model
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it once, when it is imported
 
@@ -43,14 +43,15 @@ class ModelEncoder:
 
     model: Model
     max_tokens: int
+    static: bool = False
 
     @property
     def name(self) -> str:
-        return self.model.name
+        return self.model.name + STATIC * self.static
 
     @property
     def fingerprint(self) -> str:
-        return digest(_VERSION, self.model.digest, self.max_tokens)
+        return digest(_VERSION, self.model.digest, self.max_tokens, *[STATIC] * self.static)
 
     @property
     def multilingual(self) -> bool:
@@ -71,9 +72,11 @@ class ModelEncoder:
 
 def load_encoder(config: EncoderConfig, shipped: Path | None = None) -> ModelEncoder:
     """Find the model, or download it. `shipped` is the folder where Spark unpacked the driver's `--archives`."""
-    model = find_model(config.model, shipped)
+    model = find_model(config.model.removesuffix(STATIC), shipped)
+    if config.model.endswith(STATIC) and not model.onnx:
+        raise UsageError(f"{STATIC} needs an ONNX model. Take it off encoder.model, or put {INT8} before it.")
     _require_runtime(model)
-    return ModelEncoder(model, config.max_tokens)
+    return ModelEncoder(model, config.max_tokens, config.model.endswith(STATIC))
 
 
 def _require_runtime(model: Model) -> None:
@@ -87,7 +90,9 @@ def _require_runtime(model: Model) -> None:
 @cache
 def _load(encoder: ModelEncoder) -> Callable[[list[str]], np.ndarray]:
     folder = encoder.locate()
-    if encoder.model.onnx:
+    if encoder.static:
+        from mtls_spark.text.encoder.static import load
+    elif encoder.model.onnx:
         from mtls_spark.text.encoder.on_onnx import load
     else:
         from mtls_spark.text.encoder.on_torch import load

@@ -20,6 +20,7 @@ ARCHIVE = "model"  # the folder that `--archives model.tgz#model` unpacks into
 NAME_FILE = "mtls-model-name.txt"  # in an archive: the value of encoder.model that it was packed for
 GRAPH = "onnx/model_quantized.onnx"
 INT8 = ":int8"  # after a sentence-transformers model's name or folder: run it as an int8 ONNX graph
+STATIC = ":static"  # after an ONNX model's name or folder: use its table of word pieces alone
 
 # A download takes these commits, so that a change on the hub cannot change anyone's vectors.
 _REVISIONS = {

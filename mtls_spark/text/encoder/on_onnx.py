@@ -17,11 +17,16 @@ Embed = Callable[[list[list[int]]], np.ndarray]
 
 def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
     """Return a function from texts to vectors."""
+    tokenizer = load_tokenizer(folder, max_tokens)
+    embed = (kernel_is_faster() and _on_kernel(folder, digest)) or _on_runtime(folder)
+    return lambda texts: embed([tokenizer.encode(text).ids for text in texts])
+
+
+def load_tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(max_tokens)
-    embed = (kernel_is_faster() and _on_kernel(folder, digest)) or _on_runtime(folder)
-    return lambda texts: embed([tokenizer.encode(text).ids for text in texts])
+    return tokenizer
 
 
 def kernel_is_faster() -> bool:

@@ -6,7 +6,7 @@ so one word alone must give some sign that it is a name.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from mtls_spark.text.foreign.vocabulary import calendar_words, place_in_english, stem, stop_words, without_accents
@@ -18,7 +18,6 @@ ARABIC_PARTICLES = frozenset({"al", "el", "bin", "ben"})
 _LONGEST = 5  # words; a longer run is a heading
 _SHORT = 3  # letters
 _ROOT, _ENDING = 4, 3  # an adjective's stem shares at least so many letters with its place, and adds at most so many
-_ELIDED = re.compile(r"\b(\w{1,6})['’]")
 
 
 class _Mention(NamedTuple):
@@ -51,25 +50,6 @@ def find_foreign_names(text: str, title: str, language: str) -> Counter[str]:
         counts[place] += lower[word]
     counts.update(name for word in set(_TOKEN.findall(title)) if (name := wholes.get(word, word)) in counts)
     return counts
-
-
-def plain_wording(texts: Sequence[str], language: str) -> Callable[[str], str]:
-    """Return what rewords any of these texts so that its phrases can be counted as English ones are.
-
-    Elided words stand apart, and a place's adjective moves to the end, as the place: "el presidente sirio Ada Lunn"
-    becomes "el presidente Ada Lunn (Siria)".
-    """
-    seen = {token for text in texts for token in _TOKEN.findall(text)}
-    places = {word for word in seen if word.istitle() and place_in_english(word, language)}
-    adjectives = _adjectives_of(places, filter(str.islower, seen), language)
-
-    def reword(text: str) -> str:
-        text = _ELIDED.sub(lambda word: " " if word[1].lower() in wording_of(language).elided else word[0], text)
-        named = [adjectives[word] for word in _TOKEN.findall(text) if word in adjectives]
-        text = _TOKEN.sub(lambda word: "" if word[0] in adjectives else word[0], text)
-        return text + "".join(f" ({place})" for place in dict.fromkeys(named))
-
-    return reword
 
 
 def _adjectives_of(places: Collection[str], words: Iterable[str], language: str) -> dict[str, str]:

@@ -15,7 +15,6 @@ class Wording:
 
     determiners: frozenset[str]
     particles: frozenset[str]
-    elided: frozenset[str]
     noun_endings: tuple[str, ...]
     offices: tuple[str, ...]
     personal: frozenset[str]
@@ -40,7 +39,6 @@ def wording_of(language: str) -> Wording:
     return Wording(
         frozenset(words("determiners")),
         frozenset(words("particles")),
-        frozenset(words("elided")),
         words("noun_endings"),
         words("offices"),
         frozenset(words("personal")),

@@ -5,15 +5,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mtls_spark.method.entries.headlines import headline, latest_headline
-from mtls_spark.method.entries.names import name_and_label
+from mtls_spark.method.entries.names import name_timeline
+from mtls_spark.pipeline.steps.timelines.ranking import distinct_names
 
 
 def articles(*titles, language="en"):
     return [
-        {"title": title, "lead_text": None, "source": None, "language": language, "story_similarity": None}
+        {"title": title, "lead_text": "", "source": None, "language": language, "story_similarity": None}
         | {"news_score": 0.9, "published": date(2024, 3, 1) + timedelta(3 * n)}
         for n, title in enumerate(titles)
     ]
+
+
+def name_of(story, is_topic=False):
+    return name_timeline(story, is_topic)[0][0]
 
 
 STORM = articles(
@@ -29,50 +34,69 @@ STORM = articles(
         ([article["title"] for article in STORM], "Hurricane Berta"),
         (["Court blocks travel ban", "Airlines confused by travel ban", "Protests over travel ban grow"], "Travel ban"),
         (
-            ["Strike shuts Norbury port", "Talks fail to end strike in Norbury", "Strike at Norbury is over"],
-            "Norbury strike",
-        ),
-        (
-            ["Singer Ada Lunn dies", "Actor Ada Lunn, star of Blue Hill, has died", "Fans mourn Ada Lunn"],
-            "Death of Ada Lunn",
-        ),
-        (["Walker in Lode Valley dies", "Boy in Lode Valley has died", "Grief fills Lode Valley"], "Lode Valley"),
-        (
             ["Talks to end Norbury strike", "Union will end Norbury strike", "Bid to end Norbury strike"],
             "Norbury strike",
         ),
+        (["Singer Ada Lunn dies", "Actor Ada Lunn, star of Blue Hill, has died", "Fans mourn Ada Lunn"], "Ada Lunn"),
     ],
 )
 def test_a_story_is_named_as_a_desk_would_file_it(titles, name):
-    assert name_and_label(articles(*titles))[0] == name
+    assert name_of(articles(*titles)) == name
 
 
-def test_a_name_that_every_story_has_gives_way():
-    story = articles(
-        "Now Lunn backs Tarnia summit", "At summit, Lunn meets leader of Tarnia", "Why Lunn left the summit"
+def test_a_bare_name_gets_the_month_unless_it_is_a_topics():
+    story = articles("What next for Tarnia?", "This is Tarnia", "Back to Tarnia")
+    assert (name_of(story), name_of(story, is_topic=True)) == ("Tarnia, March 2024", "Tarnia")
+
+
+@pytest.mark.parametrize(
+    ("titles", "accusing"),
+    [
+        (
+            ["Fury at Lunn fraud", "How the Lunn fraud worked", "Cost of the Lunn fraud", "Trial of Lunn opens"],
+            "Lunn fraud",
+        ),
+        (
+            ["Anger at Courier espionage row", "The Courier espionage row", "More on Courier espionage"],
+            "Courier espionage",
+        ),
+    ],
+)
+def test_no_name_sets_a_person_or_a_body_beside_a_crime(titles, accusing):
+    assert not any(accusing in name for name in name_timeline(articles(*titles), False)[0])
+
+
+def test_a_crime_may_stand_beside_a_place_or_in_a_case():
+    assert (
+        name_of(articles("Grief after Norbury attack", "Vigil in Norbury", "More on the Norbury attack"))
+        == "Norbury attack"
     )
-    assert name_and_label(story)[0] == "Lunn summit"
-    assert name_and_label(story, ["Ada Lunn"])[0] == "Tarnia summit"
-
-
-def test_one_shared_word_is_completed_from_the_headline():
-    story = articles("Six dead in flooding in Tarnia", "Rain returns to Tarnia", "What next for Tarnia?")
-    story[0]["news_score"] = 1
-    assert name_and_label(story)[0] == "Tarnia flooding"
+    assert (
+        name_of(articles("Jury out in Lunn fraud trial", "The Lunn fraud trial", "End of Lunn fraud trial"))
+        == "Lunn fraud trial"
+    )
 
 
 def test_a_few_more_articles_do_not_rename_a_story():
     story = STORM * 6
-    assert name_and_label(story + articles(*["Insurers count cost of the floods"] * 7)) == name_and_label(story)
+    assert name_timeline(story + articles(*["Insurers count cost of the floods"] * 7), False) == name_timeline(
+        story, False
+    )
+
+
+def test_two_timelines_never_share_a_name_and_an_editors_name_stands():
+    rows = [{"timeline_id": name, "kind": "story", "names": ["Tarnia", "Tarnia, 2024"]} for name in "abcd"]
+    rows[0]["name"] = "TARNIA"
+    assert list(distinct_names(rows).values()) == ["TARNIA", "Tarnia, 2024", "Tarnia (2)", "Tarnia (3)"]
 
 
 def test_the_label_is_three_words_with_a_name_in_its_order():
-    label = name_and_label(STORM)[1]
+    label = name_timeline(STORM, False)[1]
     assert len(label.split()) == 3 and "Hurricane Berta" in label
 
 
 def test_titles_without_a_telling_word_still_give_a_name():
-    assert name_and_label(articles("It is so", "1 2 3"))[0] == "It is so"
+    assert name_of(articles("It is so", "1 2 3")) == "It is so"
 
 
 def test_the_headline_is_news_of_the_whole_story_and_the_latest_is_its_last_news():
@@ -105,6 +129,6 @@ _TITLES = st.text(max_size=20) | st.lists(_WORDS, max_size=7).map(" ".join)
 @given(st.lists(_TITLES, min_size=1, max_size=3), st.sampled_from(["en", "und", "es", "zh"]))
 def test_any_titles_give_a_short_name_and_a_headline(titles, language):
     story = articles(*titles * 2, language=language)
-    name, label = name_and_label(story)
+    (name, *_), label = name_timeline(story, False)
     assert len(name.split()) <= 9 and len(label.split()) <= 3
     assert max(len(headline(story)), len(latest_headline(story))) <= 120

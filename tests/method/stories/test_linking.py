@@ -1,125 +1,125 @@
-"""Each rule of stage two, on a few term vectors. A capitalized word is a name."""
+"""Stage two on a few invented articles, with the shipped models. A capitalized word is a name."""
 
-from dataclasses import replace
+from collections import Counter
 
 import numpy as np
 import pytest
-from scipy import sparse
 
+from mtls_spark.config import Config
+from mtls_spark.method.network import fitted
 from mtls_spark.method.stories.filing import late_arrivals
-from mtls_spark.method.stories.groups import Extent, Groups, no_gists
-from mtls_spark.method.stories.linking import absorb_side_topics, link_chapters, link_threads, outlines
-from mtls_spark.method.stories.parameters import PARAMETERS as P
-from mtls_spark.method.stories.particularity import particularity
+from mtls_spark.method.stories.groups import NAMES, WIDTH, add_up, pack_groups, unpack_groups
+from mtls_spark.method.stories.kinds import STORY, TOPIC
+from mtls_spark.method.stories.languages import add_gists, each_language, is_mixed
+from mtls_spark.method.stories.levels import link_level
+from mtls_spark.method.stories.linking import PERIOD, Linking
+from mtls_spark.method.stories.pairs import Surroundings
+from mtls_spark.method.stories.profiles import count_terms, profile_block
 from mtls_spark.method.stories.related import relate
-from mtls_spark.method.stories.threads import attach_articles
-from mtls_spark.method.stories.weights import breadth, count_terms, weigh_against_past
-from mtls_spark.method.vectors import TERMS, sum_rows, unit_rows
+from mtls_spark.method.stories.threads import find_threads, thread_pairs
+from mtls_spark.method.stories.verdicts import judge
+from mtls_spark.method.vectors import TERMS, pack_counts, pack_vectors, unpack_terms
 from mtls_spark.text.terms import name_term, term_of
+
+STORM = "storm wind flood coast roof surge shelter gale"
+VOTE = "vote ballot poll seat turnout coalition mandate rival"
 
 
 def term(word):
     return name_term(word) if word[0].isupper() else term_of(word)
 
 
-def matrix(*texts):
-    pairs = [(row, term(word)) for row, text in enumerate(texts) for word in text.split()]
-    return sparse.csr_matrix((np.ones(len(pairs)), tuple(zip(*pairs, strict=True))), (len(texts), TERMS))
+def articles(*rows, languages=None, news=0.9):
+    """A row is a text and its day. Each article also has some words of its own."""
+    counts = [Counter(map(term, text.split())) | {9 * n + k: 1 for k in range(6)} for n, (text, _) in enumerate(rows)]
+    terms, days = unpack_terms([pack_counts(own, 150) for own in counts]), np.array([day for _, day in rows])
+    return profile_block(terms, days, np.full(len(rows), news), languages or ["en"] * len(rows))
 
 
-def groups(*rows):
-    """Each row is a text, a day and, optionally, a size, a last day and a prominence."""
-    full = [(*row, *(1, row[1], 0)[len(row) - 2 :]) for row in rows]
-    texts, first, size, last, prominence = (np.array(column) for column in zip(*full, strict=True))
-    profiles = unit_rows(matrix(*texts)).multiply(size[:, None]).tocsr()
-    extent = Extent(*np.array([size, size * (first + last) / 2, first, last, prominence], float))
-    return Groups(np.arange(len(rows)).astype(str), profiles, extent, no_gists(len(rows)))
+def linked(groups, level=STORY):
+    period, rows = groups["first"].astype(np.int64) // PERIOD, np.arange(len(groups))
+    state = Linking(groups, period, period + 1, np.zeros(len(groups), bool), rows)
+    return state, link_level(state, level, 3)
 
 
-def settled(n, *chosen):
-    return np.isin(np.arange(n), chosen)
+def test_two_storms_are_two_stories_though_their_words_are_the_same():
+    one, other = f"Orla Orla Velby Lode {STORM}", f"Piet Piet Tarn Rook {STORM}"
+    assert linked(articles(*[(one, 0)] * 3, *[(other, 60)] * 3, (VOTE, 61)))[0].homes.tolist() == [0, 0, 0, 3, 3, 3, 6]
 
 
-def chapters(*rows, fixed=(), p=P):
-    return link_threads(groups(*rows), ~settled(len(rows), *fixed), settled(len(rows), *fixed), p).tolist()
+def test_a_story_takes_in_its_aftermath_as_another_chapter():
+    storm = f"Orla Orla Velby Lode {STORM}"
+    state, _ = linked(articles(*[(storm, 0)] * 3, *[(f"{storm} inquiry", 45)] * 3))
+    assert (state.homes.tolist(), state.chapters.tolist()) == ([0] * 6, [0, 0, 0, 3, 3, 3])
 
 
-def stories(*rows, fixed=(), focus=0.0):
-    return link_chapters(outlines(groups(*rows), P), settled(len(rows), *fixed), focus, P).tolist()
+def test_two_settled_stories_never_merge_even_through_a_third():
+    groups = add_up(
+        articles(*[(f"Orla Velby Lode {STORM}", day) for day in [0] * 6 + [50] * 3]), np.repeat([0, 1, 2], 3)
+    )
+    state = Linking(groups, np.full(3, 3), np.array([1, 1, 4]), np.array([True, True, False]), np.arange(3))
+    link_level(state, STORY, 3)
+    assert state.homes.tolist() in ([0, 1, 0], [0, 1, 1])
 
 
-STORM = "storm wind flood coast roof"
+def test_a_topic_gathers_the_stories_of_one_country_and_no_others():
+    war = "Tarnia Tarnia Lunn Velby army front"
+    rows = (
+        [(f"{war} siege shell bridge", 0)] * 4
+        + [(f"{war} truce talks envoy", 90)] * 4
+        + [(f"Piet Rook {VOTE}", 91)] * 4
+    )
+    assert linked(add_up(articles(*rows), np.repeat([0, 1, 2], 4)), TOPIC)[0].homes.tolist() == [0, 0, 2]
 
 
-def test_a_chapter_is_alike_in_wording_and_near_in_time():
-    assert chapters((STORM, 0), (STORM, 3), (STORM, 60), ("vote ballot poll", 1)) == [0, 0, 1, 2]
+def test_affinity_propagation_makes_a_thread_of_each_piece_of_news():
+    block = articles(*[(f"Orla Velby {STORM}", 0)] * 4, *[(f"Piet Rook {VOTE}", 1)] * 3, ("soup leek stock", 1))
+    one, other, features = thread_pairs(block, np.zeros((2, 0), np.int64), fitted("chapter"))
+    found = find_threads(8, (one, other), fitted("thread").chance(features), 0.5, Config().clustering)
+    assert np.unique(found.exemplars, return_inverse=True)[1].tolist() == [0, 0, 0, 0, 1, 1, 1, 2]
 
 
-def test_a_large_vague_group_has_no_pull():
-    subjects = [f"subject{letter}x" for letter in "abcdefghijklmnopqrst"]
-    vague = groups(*((word, 0) for word in subjects)).joined(np.zeros(20, int))
-    both = vague + groups(("subjectax subjectbx", 0))
-    assert unit_rows(both.profiles)[0].multiply(both.profiles[1]).sum() > P.chapter_bar
-    assert link_threads(both, settled(2, 1), settled(2, 0), P).tolist() == [0, 1]
+def test_an_incident_is_a_story_and_reviews_and_notices_are_routine():
+    def verdict(groups):
+        return (judge(add_up(groups, np.zeros(len(groups), int)), Surroundings(groups))[0] > 0).tolist()
+
+    notices = [(f"Firm{'x' * n} net share profit revenue quarter sales loss", n // 3) for n in range(40)]
+    assert verdict(articles(*[(f"Orla Orla Velby Lode {STORM}", 0)] * 4)) == [True, True]
+    assert not verdict(articles(*notices, news=0.3))[1]
 
 
-def test_settled_groups_never_merge_even_through_a_third():
-    assert chapters((STORM, 0), (STORM, 1), (STORM, 2), fixed=(0, 1)) == [0, 1, 1]
-    assert stories(*[(f"Orla {STORM}", 0)] * 3, fixed=(0, 1))[:2] == [0, 1]
+def test_a_story_led_to_the_later_one_that_dwells_on_it():
+    crash, inquiry = "Orla Velby Lode Norbury Tarn crash jet wreck runway", "Orla Orla jet wreck judge hearing witness"
+    groups = add_up(
+        articles(*[(crash, 10)] * 9, *[(inquiry, 17)] * 3, *[(VOTE, 17)] * 3), np.repeat([0, 1, 2], [9, 3, 3])
+    )
+    assert [(a, b, relation) for a, b, relation, _ in relate(groups, np.arange(3), np.arange(3))] == [(0, 1, "led_to")]
 
 
-def test_a_web_too_large_for_one_matrix_is_merged_in_parts():
-    assert chapters(*[(STORM, 0)] * 6, p=replace(P, most_compared=3)) == [0, 0, 0, 1, 1, 1]
+def test_a_group_keeps_a_fixed_number_of_terms_however_it_grows():
+    many = articles(
+        *[(" ".join(f"Name{'x' * k}{'y' * n} word{'x' * k}{'y' * n}" for k in range(20)), 0) for n in range(30)]
+    )
+    (whole,) = add_up(many, np.zeros(30, int))
+    assert whole["size"] == 30 and (whole["terms"] < TERMS).sum() == WIDTH > NAMES
+    assert (unpack_groups(pack_groups(many)) == many).all()
 
 
-def test_two_hurricanes_are_two_stories_and_a_war_over_years_is_one():
-    assert stories((f"Orla Velby {STORM}", 0), (f"Piet Tarn {STORM}", 5)) == [0, 1]
-    war = "Tarnia Velby Lunn army front shell"
-    assert stories((war, 0), (f"{war} truce", 400), (f"{war} siege", 900)) == [0, 0, 0]
+@pytest.mark.parametrize(
+    ("vector", "language", "homes"), [([1.0, 0.2], "es", 0), ([0.0, 1], "es", 3), ([1.0, 0.2], "und", 3)]
+)
+def test_two_languages_that_share_no_word_are_linked_by_their_sentence_vectors(vector, language, homes):
+    languages = ["en"] * 3 + [language] * 3
+    other = "tormenta viento inundar costa tejado oleaje refugio vendaval"
+    groups = articles(*[(f"Orla Lode Tarn {STORM}", 0)] * 3, *[(f"Orla Piet Rook {other}", 1)] * 3, languages=languages)
+    add_gists(groups, languages, [pack_vectors(np.array([own])) for own in [[1.0, 0.2]] * 3 + [vector] * 3])
+    assert linked(groups)[0].homes.tolist() == [0] * 3 + [homes] * 3
 
 
-def test_a_silence_asks_for_more_likeness():
-    first, second = "Tarnia Lunn Velby army front shell", "Tarnia Orla Piet army truce siege"
-    assert stories((first, 0), (second, 1)) == [0, 0]
-    assert stories((first, 0), (second, 200)) == [0, 1]
-
-
-def test_a_side_topic_joins_the_story_whose_names_it_holds():
-    host = ("Tarnia Lunn Velby Orla quake rubble rescue", 0, 50, 20, 30)
-    concert, neighbour = ("Tarnia Piet Rook concert rescue", 5), ("Orla Norbury Lode quake rubble rescue", 5)
-    found = groups(host, concert, neighbour, ("Tarnia Piet Rook concert rescue", 900))
-    found.profiles[0, term("Orla")] /= 2  # no leading name of the host
-    assert absorb_side_topics(found, settled(4, 0), 2.0, P).tolist() == [0, 0, 1, 2]
-
-
-def test_an_article_joins_its_nearest_thread_or_stays_alone():
-    events = unit_rows(matrix(STORM, "storm wind surge", "vote ballot poll"))
-    articles = unit_rows(matrix("vote poll", "storm flood", "recipe soup", "storm roof"))
-    vote, storm, soup, roof = attach_articles(articles, events, np.array([0, 0, 2]), P.thread_bar)
-    assert storm == roof and len({vote, storm, soup}) == 3
-
-
-def test_breadth_counts_subjects():
-    assert breadth(matrix(*[STORM] * 6), 10) == pytest.approx(1)
-    assert breadth(matrix(*[STORM, "vote ballot", "recipe soup"] * 4), 10) == pytest.approx(3)
-    assert (P.focus(1), P.focus(100)) == (1, 0)
-
-
-def test_a_name_that_flares_up_outweighs_one_that_is_always_there():
-    block = matrix(*["Lunn Orla"] * 10, *[f"other{letter}x" for letter in "abcdefghij"])
-    past = sum_rows(matrix(*["Lunn"] * 100), np.zeros(100, int))
-
-    def ratio(focus, p=P):
-        first = weigh_against_past(block, past, 200, focus, p)[0]
-        return first[0, term("Orla")] / first[0, term("Lunn")]
-
-    assert ratio(0) > ratio(0, replace(P, flare=0)) > 1 == pytest.approx(ratio(1))
-
-
-def test_a_focused_crawl_keeps_the_weight_of_its_own_subject():
-    block = matrix(*[f"Tarnia other{letter}x" for letter in "abcdefghijklmnopqrst"] * 5)
-    own = [weigh_against_past(block, sparse.csr_matrix((1, TERMS)), 0, focus, P)[0, term("Tarnia")] for focus in (0, 1)]
-    assert own[1] > 3 * own[0]
+def test_an_undetermined_language_is_no_second_one():
+    assert not is_mixed(["es", "und"]) and is_mixed(["es", "en"])
+    rows = each_language(np.array(["es", "und", "en", "es"]))
+    assert {code: np.flatnonzero(own).tolist() for code, own in rows.items()} == {"en": [2], "es": [0, 1, 3]}
 
 
 def test_whole_names_keep_namesakes_apart_and_a_title_counts():
@@ -128,23 +128,7 @@ def test_whole_names_keep_namesakes_apart_and_a_title_counts():
     assert senator[term("fight")] > 1 and senator[term("prize")] > senator[term("poet")]
 
 
-def test_particularity_is_high_for_own_names_and_low_for_common_or_none():
-    trial, beat, recipes = ["Lunn Velby Orla"] * 4, ["Tarnia Piet", "Tarnia Rook"], ["soup", "soup Lode"]
-    labels = np.array([0, 0, 0, 0, 1, 1, 2, 2, *range(3, 11)])
-    found = particularity(matrix(*trial, *beat, *recipes, *["Tarnia"] * 8), labels, 3)
-    assert found[[0, 4, 6]] == pytest.approx([3 / 4, 1 / 10 / 3, 0])
-
-
-def test_a_story_led_to_the_later_one_that_dwells_on_it():
-    crash = ("Orla Velby Lode crash jet inquiry", 0, 9, 30)
-    inquiry = ("Orla Velby Lode " + "Lunn Piet Rook " * 2 + "inquiry jet judge", 20, 5, 50)
-    twin = ("Orla Velby Tarn crash jet", 1, 4, 9)
-    links = {link[:3] for link in relate(groups(crash, inquiry, twin, ("Norbury soup", 3)), P)}
-    assert {(0, 1, "led_to"), (0, 2, "related"), (2, 0, "related")} <= links
-    assert (1, 0, "related") not in links and not any(3 in link for link in links)
-
-
 def test_a_late_article_is_filed_under_its_arrival_but_a_backfill_is_not():
     stored = {(1, 0): 50, (1, 100): 50}
-    assert list(late_arrivals(stored | {(2, 10): 1, (2, 95): 1, (2, 101): 9}, P)) == [(2, 10, 100)]
-    assert not list(late_arrivals(stored | {(2, 10): 40}, P))
+    assert list(late_arrivals(stored | {(2, 10): 1, (2, 95): 1, (2, 101): 9})) == [(2, 10, 100)]
+    assert not list(late_arrivals(stored | {(2, 10): 40}))

@@ -16,7 +16,7 @@ def tables(stories, entries):
 
 def test_news_is_a_new_story_or_a_recent_date_in_a_story_that_took_an_article():
     overlaps = [("A", "A", 5), (None, "A", 1), ("B", "B", 5), (None, "C", 3), ("", "D", 3)]
-    succession = hand_on(overlaps, "AB", "ABCD", {"A": "A", "B": "B"})
+    succession = hand_on(overlaps, dict.fromkeys("AB"), dict.fromkeys("ABCD"), {"A": "A", "B": "B"})
     before, tonight = tables("AB", [("A", 1)]), tables("ABCD", [("A", 2), ("A", 31), ("B", 29)])
     changes = list_changes(succession, before, tonight).to_pylist()
     assert [(row["timeline_id"], row["change"], row["cause"]) for row in changes] == [

@@ -10,9 +10,9 @@ from mtls_spark.store.schemas import ARTICLES, ENTRIES, TIMELINES
 from tests.duck import DuckEngine
 
 
-def follow(overlaps, published=None):
-    old = {before for before, _, _ in overlaps if before}
-    new = {after for _, after, _ in overlaps if after}
+def follow(overlaps, published=None, old_topics=None, new_topics=None):
+    old = {before: None for before, _, _ in overlaps if before} | (old_topics or {})
+    new = {after: None for _, after, _ in overlaps if after} | (new_topics or {})
     return hand_on(overlaps, old, new, {name: name for name in old} | (published or {}))
 
 
@@ -32,6 +32,22 @@ def test_a_stray_article_hands_on_no_id():
     assert follow([("A", None, 9), ("A", "x", 1), (None, "x", 9)]) == Succession(
         {"x": "x"}, {"x": None}, {"A": None}, {"x"}
     )
+
+
+def test_a_story_keeps_its_id_when_a_topic_forms_around_it_and_the_topic_keeps_its_own():
+    overlaps = [("A", "x", 30), (None, "y", 3)]
+    assert follow(overlaps, new_topics=dict.fromkeys("xyt", "t")).ids == {"x": "A", "y": "y", "t": "t"}
+    found = follow([("A", "x", 30), ("B", "y", 3)], None, dict.fromkeys("ABT", "T"), dict.fromkeys("xyt", "t"))
+    assert found == Succession({"x": "A", "y": "B", "t": "T"}, {}, {})
+
+
+def test_a_timeline_that_falls_into_many_stories_hands_its_id_to_their_topic():
+    assert follow([("A", story, 10) for story in "uvwxyz"], new_topics=dict.fromkeys("uvwxyzt", "t")).ids["t"] == "A"
+
+
+def test_a_story_that_ends_leads_to_the_topic_that_took_its_articles():
+    found = follow([("A", "t", 3), ("T", "t", 40)], None, dict.fromkeys("AT", "T"), {"t": "t"})
+    assert found == Succession({"t": "T"}, {}, {"A": "T"})
 
 
 def test_an_id_follows_its_story_through_two_merges():

@@ -3,7 +3,6 @@ import pytest
 
 from benchmarks.caches import MemoryCache
 from mtls_spark.pipeline.reuse.dated import Axis, cut_into_spans
-from mtls_spark.pipeline.reuse.memo import recompute
 from mtls_spark.pipeline.reuse.shelf import Shelf, day_of, unit_key
 from mtls_spark.store.schemas import schema
 from tests.duck import DuckEngine
@@ -63,15 +62,3 @@ def test_the_units_of_a_lost_piece_are_computed_again(cache):
 def test_a_window_is_halved_until_it_fits_and_a_heavy_day_stands_alone():
     sizes = {0: 1, 1: 1, 2: 9, 3: 1, 5: 2, 7: 2, 8: 1, 15: 3}
     assert list(cut_into_spans(sizes, 8, 4).values()) == [[0, 1], [2], [3], [5, 7], [8, 15]]
-
-
-def test_a_memo_keeps_the_rows_whose_key_stays_and_that_are_still_true():
-    cache, memo, asked = MemoryCache(), ("lengths", "1", schema("key length:int")), []
-
-    def compute(names):
-        asked.append(names)
-        return {name: {"length": len(name)} for name in names}
-
-    recompute(cache, memo, {"a": "1", "bb": "2", "ccc": "3"}, compute)
-    rows = recompute(cache, memo, {"a": "1", "bb": "new", "ccc": "3"}, compute, lambda row: row["length"] < 3)
-    assert asked[1] == ["bb", "ccc"] and [row["length"] for row in rows.values()] == [1, 2, 3]

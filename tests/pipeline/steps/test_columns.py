@@ -12,7 +12,7 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps import build
 from mtls_spark.pipeline.steps.articles.versions import SETTLED
 from mtls_spark.pipeline.steps.reading import ARTICLE, SENTENCE
-from mtls_spark.pipeline.steps.stories.found import COLUMNS
+from mtls_spark.pipeline.steps.stories.found import PLACED
 from mtls_spark.store.schemas import BUILT
 from tests.duck import DuckEngine
 
@@ -35,7 +35,7 @@ def test_the_steps_give_their_declared_columns(preset):
     dated = [(articles.records, SETTLED), (articles.used, SETTLED), (readings.articles, ARTICLE)]
     dated += [(rows, SENTENCE) for rows in (readings.filed_sentences, events.sentences, events.selected)]
     handed = [(rows.whole(), declared) for rows, declared in dated]
-    handed += [(getattr(stories, name), declared) for name, declared in COLUMNS.items()]
+    handed += [(stories.articles, PLACED), (stories.related, BUILT["related"])]
     handed += [(tables[name], declared) for name, declared in BUILT.items()]
     for frame, declared in handed:
         assert frame.select(declared.names).cast(declared).schema == declared

@@ -15,7 +15,7 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import describe_events, lower_bound, score_events
 from mtls_spark.pipeline.steps.reading import SENTENCE
-from mtls_spark.pipeline.steps.stories.threads import count_references, reference_matrix
+from mtls_spark.pipeline.steps.stories.references import count_references, reference_matrix
 from mtls_spark.pipeline.steps.timelines.ranking import score_timelines
 from mtls_spark.pipeline.steps.timelines.scores import score_stories
 from mtls_spark.store.schemas import schema
@@ -101,10 +101,12 @@ def test_eq_8_coherence_follows_the_dates_and_is_zero_for_a_story_of_one_event()
             "selected": [True] * 4,
         }
     )
-    members = pa.table({"event_id": list("abcd"), "timeline_id": ["three"] * 3 + ["one"]})
-    stories = by("timeline_id", score_stories(context(), events, members))
-    scores = score_timelines(stories, 1024, context("stories.select=false", "stories.zeta=0.25").config.stories)
-    stories = {name: row | scores[name] for name, row in stories.items()}
+    members = pa.table({"event_id": list("abcd"), "key": ["three"] * 3 + ["one"]})
+    config = context("stories.select=false", "stories.zeta=0.25").config.stories
+    stories = {
+        row["key"]: row
+        for row in score_timelines(score_stories(context(), events, members).to_pylist(), 1024, config, ())
+    }
     # By date the events are a, c, b, with cosines 0 and 0.8.
     assert [stories["three"][name] for name in ("coherence", "salience")] == pytest.approx([0.4, 0.3], abs=1e-3)
     assert stories["three"]["score"] / UNIT == pytest.approx(0.25 * 0.3 + 0.75 * 0.4, abs=1e-3)

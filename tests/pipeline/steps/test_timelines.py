@@ -69,11 +69,24 @@ def test_a_name_that_leads_articles_of_many_stories_names_none():
     assert len(names) >= 5 and not any(name.startswith(("Ada", "Lunn")) for name in names)
 
 
+def test_one_article_after_a_silence_does_not_wake_a_story():
+    crawl = list(planted_crawl(120, 2, 60))
+    ended, running = ([one for one in crawl if one["story"] == story] for story in "01")
+
+    def activity(last):
+        tables = run([*(one for one in ended if one["published"] < "2024-02"), *last, *running])
+        return min(row["activity"] for row in tables["timelines"])
+
+    last = [one | {"published": crawl[-1]["published"]} for one in ended[-2:]]
+    assert (activity(last[:1]), activity(last)) == (0, 2)
+
+
 def test_a_month_more_of_news_leaves_old_entries_alone():
+    """A timeline that is under half full displaces no date."""
     articles = list(planted_crawl(240, 2, 80))
 
     def old(last_day):
-        entries = run([one for one in articles if one["published"] <= last_day], "timelines.max_dates=100")["entries"]
+        entries = run([one for one in articles if one["published"] <= last_day], "timelines.max_dates=200")["entries"]
         return {(row["date"], row["text"]) for row in entries if row["date"] < date(2024, 1, 15)}
 
     assert old("2024-02-28") == old("2024-03-31") != set()

@@ -12,7 +12,9 @@ from mtls_spark.present.page.data import _entry_changes
 from mtls_spark.present.safe import plain
 from mtls_spark.present.stories import read_stories
 from mtls_spark.store.reader import open_run
-from tests.present.folders import publish, tables_of
+from tests.present.folders import FLOOD as FLOOD_ROWS
+from tests.present.folders import STRIKE as STRIKE_ROWS
+from tests.present.folders import add_chapters, add_event, publish, tables_of
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
@@ -299,3 +301,24 @@ def test_the_same_run_gives_the_same_file_and_it_allows_no_request(mtls, news, t
     text = Path(tmp_path, "a").read_text("utf-8")
     assert text == Path(tmp_path, "b").read_text("utf-8")
     assert "default-src 'none'" in text and "unsafe-" not in text
+
+
+def test_a_topic_lists_its_stories_and_its_gaps_unfold_by_chapter(visit, tmp_path):
+    tables = tables_of([FLOOD_ROWS, STRIKE_ROWS])
+    add_event(tables, FLOOD_ROWS[0], "divers", date(2024, 3, 9), ["Divers searched the cellars."], "chronology")
+    add_chapters(tables, ["The river rises"])
+    tables["chronology"][0]["chapter_id"] = tables["chapters"][0]["chapter_id"]
+    tables["timelines"][0]["kind"], tables["timelines"][1]["parent_id"] = "topic", FLOOD_ROWS[0]
+    page = visit(publish(tmp_path / "out", tables))
+    expect(page.locator(".lane .facts")).to_contain_text(["A topic of 1 story", f"Part of {FLOOD}"])
+    page.get_by_label("Search").fill("divers")
+    page.locator(".hit").click()
+    expect(page.locator(".gap h4, .gap .text")).to_have_text(
+        ["The river rises", "9 Mar 2024 Divers searched the cellars."]
+    )
+    page.get_by_role("button", name="Clear").click()
+    page.locator(".parts a").click()
+    page.get_by_role("link", name=f"Part of {FLOOD}").click()
+    expect(page.locator(".gap")).to_have_text("1 more event, 9 Mar 2024")
+    page.get_by_role("button", name="Every event").click()
+    expect(page.locator(".gap .text")).to_be_visible()

@@ -17,8 +17,9 @@ from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.encoder import load_encoder
 from mtls_spark.text.encoder.devices import choose_device
-from mtls_spark.text.encoder.files import GRAPH, NAME_FILE
+from mtls_spark.text.encoder.files import GRAPH, NAME_FILE, STATIC
 
+WHOLE_MODEL = EncoderConfig.model.removesuffix(STATIC)
 TORCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCES = [
     "The dam failed on Monday, and the river flooded three villages.",
@@ -33,6 +34,11 @@ SENTENCES = [
 
 @pytest.fixture(scope="module")
 def encoder():
+    return load_encoder(EncoderConfig(model=WHOLE_MODEL))
+
+
+@pytest.fixture(scope="module")
+def static():
     return load_encoder(EncoderConfig())
 
 
@@ -70,7 +76,15 @@ def test_vectors_are_unit_rows_that_follow_meaning(encoder):
     assert encoder.encode([]).shape == (0, 384)
 
 
-@pytest.mark.parametrize("which", ["encoder", pytest.param("on_torch", marks=pytest.mark.torch)])
+def test_the_default_sees_the_words_that_two_sentences_share_and_not_their_order(static, encoder):
+    vectors = static.encode([*SENTENCES, "On Monday the river flooded three villages, and the dam failed."])
+    np.testing.assert_allclose(np.linalg.norm(np.delete(vectors, 5, axis=0), axis=1), 1, atol=1e-6)
+    assert vectors[0] @ vectors[-1] > 0.999 and not vectors[5].any()
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.25
+    assert static.fingerprint != encoder.fingerprint and static.name == EncoderConfig.model
+
+
+@pytest.mark.parametrize("which", ["static", "encoder", pytest.param("on_torch", marks=pytest.mark.torch)])
 def test_a_vector_does_not_depend_on_its_batch(request, which):
     encode = request.getfixturevalue(which).encode
     alone = np.concatenate([encode([sentence]) for sentence in SENTENCES])

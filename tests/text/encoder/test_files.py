@@ -8,7 +8,7 @@ from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.text.encoder.files import GRAPH, find_model
 
-DEFAULT = EncoderConfig.model
+DEFAULT = EncoderConfig.model.removesuffix(":static")
 FILES = ("config.json", "tokenizer.json", GRAPH)
 NEWEST = "f" * 40
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from mtls_spark.text.foreign.names import plain_wording
 from mtls_spark.text.names import find_names
 
 
@@ -29,14 +28,3 @@ from mtls_spark.text.names import find_names
 )
 def test_names_are_told_from_other_capitals(language, text, expected):
     assert find_names(text, "", language) == expected
-
-
-@pytest.mark.parametrize(
-    ("language", "text", "expected"),
-    [
-        ("es", "Habló el presidente sirio Ada Lunn", "Habló el presidente Ada Lunn (Siria)"),
-        ("fr", "L'armée quitte aujourd'hui l'Égypte", "armée quitte aujourd'hui Égypte"),
-    ],
-)
-def test_plain_wording_frees_nouns_and_places(language, text, expected):
-    assert plain_wording([text, "Nieva en Siria"], language)(text).split() == expected.split()

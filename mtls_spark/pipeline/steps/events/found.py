@@ -60,7 +60,7 @@ def find_events(context: Context, blocks: SentenceBlocks, vectors: Frame) -> Eve
         keyed = engine.sql(query, s=joining.sentences(slots), k=engine.table(pa.table({"key": keys, "slot": slots})))
         return describe_events(context, keyed)
 
-    selected = "n_articles > 1 OR best_place = 0" if select not in ("all", "score") else "true"
+    selected = "n_articles > 1 OR best_place <= 0" if select not in ("all", "score") else "true"
     shelf = context.shelf("events", context.version, _STORED, {"published": _PUBLISHED, "selected": by_event(selected)})
     shelf.fill([unit_key(slot, *joining.digest(slot)) for slot in joining.slots], compute)
     sentences = shelf.along("published")

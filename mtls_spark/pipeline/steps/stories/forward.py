@@ -1,117 +1,148 @@
-"""The default: events make threads, threads make chapters and stories, and each story is judged."""
+"""The default: articles make threads, threads make stories, stories make topics, and each group is judged."""
 
-from functools import partial
+from collections.abc import Collection
 
-import numpy as np
-import pyarrow as pa
+from scipy.special import logit
 
-from mtls_spark.config.method import StoriesConfig
-from mtls_spark.engine.seam import Frame, days_of
-from mtls_spark.method.stories import parameters
-from mtls_spark.method.stories.parameters import Parameters
-from mtls_spark.method.stories.verdicts import ALONE, NO_SENTENCE, ROUTINE, Coverage, judge
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.entries.rows import IS_NEWS
+from mtls_spark.method.stories.kinds import ALONE, BEAT, NO_SENTENCE, OUTLETS, ROUTINE, STORY, TOPIC
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.reuse.sql import sql_digest
+from mtls_spark.pipeline.reuse.dated import Axis, Dated, tallied
+from mtls_spark.pipeline.reuse.sql import sql_digest, sql_in
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories.found import Stories
-from mtls_spark.pipeline.steps.stories.settling import settle_threads
-from mtls_spark.pipeline.steps.stories.threads import link_events
-from mtls_spark.store.schemas import schema
+from mtls_spark.pipeline.steps.stories.linking import Linked, link_spans
+from mtls_spark.pipeline.steps.stories.threads import thread_articles
 
-_JUDGED = schema("story chapter timeline shown_as unplaced importance:float")
+_MOST_RELATED = 3
 
 
 def find_stories(context: Context, readings: Readings, events: Events) -> Stories:
     """An event follows its exemplar's article."""
-    engine, p = context.engine, parameters.PARAMETERS
-    threads = link_events(context, events, events.selected, readings.filed_articles, context.config.stories.window_days)
-    placed, related = settle_threads(context, threads.articles, events.embedded, threads.version, p)
-    step = partial(_judge, context.config.stories, p)
-    days = _coverage(context, placed, readings, events)
-    judged = engine.keep(engine.map_groups(days, ["story"], ["published", "content"], step, _JUDGED))
-    articles = engine.sql(
-        f"""SELECT a.article_id, a.published, {_named("story", "j.timeline")} AS timeline_id,
-                   {_named("chapter", "j.shown_as")} AS chapter_id,
-                   IF(j.timeline IS NULL, NULL, p.similarity) AS similarity,
-                   CASE WHEN j.chapter IS NOT NULL THEN j.unplaced
-                        WHEN p.id IS NULL THEN '{NO_SENTENCE}'
-                        WHEN a.news_score < {p.least_news} THEN '{ROUTINE}' ELSE '{ALONE}' END AS unplaced
-            FROM {{articles}} a LEFT JOIN {{placed}} p ON a.article_id = p.id
-            LEFT JOIN {{judged}} j ON p.chapter = j.chapter""",
-        articles=readings.articles.whole(),
-        placed=placed,
-        judged=judged,
-    )
-    articles = engine.keep(articles)
+    engine = context.engine
+    threaded, threads = thread_articles(context, readings, events)
+    stories = link_spans(context, STORY, threads)
+    # A story goes to its topic a period after it began, when it has settled.
+    query = """SELECT a.*, t.digest, t.outlets, t.period, t.filed, t.content,
+                      greatest(t.period, min(t.period) OVER (PARTITION BY a.home) + 1) AS handed_on
+               FROM {threads} t JOIN {arrivals} a ON t.id = a.id"""
+    linked = engine.keep(engine.sql(query, threads=threads.whole(), arrivals=stories.arrivals))
+    topics = link_spans(context, TOPIC, _by_story(context, threads, linked))
+
+    articles = engine.keep(_place(context, readings, _judge(context, threaded, linked, stories, topics)))
     following = """SELECT e.event_id, a.timeline_id, a.similarity
                    FROM {events} e JOIN {articles} a ON e.article_id = a.article_id WHERE a.timeline_id IS NOT NULL"""
-    importance = f"""SELECT {_named("story", "timeline")} AS timeline_id, max(importance) AS importance
-                     FROM {{judged}} WHERE timeline IS NOT NULL GROUP BY timeline"""
-    links = f"""SELECT {_named("story", "story")} AS timeline_id, {_named("story", "other")} AS other_timeline_id,
-                       relation, score FROM {{related}}"""
-    return Stories(
-        articles,
-        engine.sql(following, events=exemplars_of(context, events.sentences.whole()), articles=articles),
-        engine.sql(importance, judged=judged),
-        engine.sql(links, related=related),
+    following = engine.sql(following, events=exemplars_of(context, events.sentences.whole()), articles=articles)
+    return Stories(articles, following, _related(context, stories.relations, articles))
+
+
+def _by_story(context: Context, threads: Dated, linked: Frame) -> Dated:
+    """Give the threads again, each owned by its story and lying in the period in which it is handed on."""
+    tallies = tallied(context.engine, linked, Axis("handed_on", "concat(id, digest, home)")).tallies
+
+    def on(periods: Collection[int]) -> Frame:
+        query = f"""SELECT t.id, l.home AS owner, l.handed_on AS period, t.filed, t.content, t.profile
+                    FROM {{threads}} t JOIN {{linked}} l ON t.id = l.id WHERE {sql_in("handed_on", periods)}"""
+        return context.engine.sql(query, threads=threads.on({*periods, *(one - 1 for one in periods)}), linked=linked)
+
+    return Dated(tallies, on)
+
+
+def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, topics: Linked) -> Frame:
+    """Give each article its `story` and its `topic`, where those pass. A group that is no story may hold a chapter that
+    is one."""
+    config = context.config.stories
+    least, bar = config.min_articles, min(max(float(logit(config.beat_bar)), -1000), 1000)
+    return context.engine.sql(
+        f"""WITH members AS (
+                SELECT a.id, a.content, l.period, l.home, l.chapter, l.one_story AS chapter_odds, g.size, g.one_story,
+                       g.size >= {least} AND g.no_routine < 0 AND {bar > -1000} AS routine,
+                       a.similarity * l.similarity DIV {UNIT} AS similarity,
+                       IF(t.no_routine >= 0, t.id, NULL) AS topic,
+                       count(*) OVER (PARTITION BY l.chapter) AS chapter_size,
+                       max(l.outlets) OVER (PARTITION BY l.chapter) AS outlets
+                FROM {{threaded}} a JOIN {{linked}} l ON a.thread = l.id JOIN {{stories}} g ON l.home = g.id
+                JOIN {{arrivals}} p ON l.home = p.id JOIN {{topics}} t ON p.home = t.id
+            )
+            SELECT *, CASE WHEN size >= {least} AND one_story >= {bar} AND NOT routine THEN home
+                           WHEN chapter_size >= {least}
+                                AND (chapter_odds >= {bar} AND NOT routine OR outlets >= {OUTLETS})
+                           THEN chapter END AS story
+            FROM members""",
+        threaded=threaded,
+        linked=linked,
+        stories=stories.groups,
+        arrivals=topics.arrivals,
+        topics=topics.groups,
+    )
+
+
+def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
+    """A topic is published if it has two parts, each a story or as many other articles as a story needs.
+
+    A chapter that is too small for a story is shown as part of the largest of its period. A topic's other articles are
+    a chapter for each period.
+    """
+    least = context.config.stories.min_articles
+    return context.engine.sql(
+        f"""WITH parts AS (
+                SELECT topic FROM {{judged}} WHERE topic IS NOT NULL GROUP BY topic
+                HAVING {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
+            ), placed AS (
+                SELECT j.id, story, size, routine, similarity, IF(story = home, one_story, chapter_odds) AS odds,
+                       IF(story IS NULL AND routine, NULL, p.topic) AS topic,
+                       CASE WHEN story IS NULL THEN concat(p.topic, '/', period)
+                            WHEN chapter_size >= {least} THEN chapter
+                            ELSE first_value(chapter)
+                                 OVER (PARTITION BY story, period ORDER BY chapter_size DESC, content, id)
+                       END AS chapter
+                FROM {{judged}} j LEFT JOIN parts p ON j.topic = p.topic
+            )
+            SELECT a.article_id, a.published,
+                   coalesce({_named(STORY, "story")}, {_named(TOPIC, "topic")}) AS timeline_id,
+                   {_named(TOPIC, "topic")} AS topic_id,
+                   IF(coalesce(story, topic) IS NULL, NULL, {_named("chapter", "chapter")}) AS chapter_id,
+                   IF(coalesce(story, topic) IS NULL, NULL, similarity) AS similarity,
+                   CAST(IF(story IS NULL, 0, round({UNIT} / (1 + exp(-odds)))) AS BIGINT) AS chance,
+                   CASE WHEN coalesce(story, topic) IS NOT NULL THEN NULL
+                        WHEN p.id IS NULL THEN '{NO_SENTENCE}'
+                        WHEN routine OR size < {least} AND a.news_score < {IS_NEWS} THEN '{ROUTINE}'
+                        WHEN size < {least} THEN '{ALONE}' ELSE '{BEAT}' END AS unplaced
+            FROM {{articles}} a LEFT JOIN placed p ON a.article_id = p.id""",
+        judged=context.engine.keep(judged),
+        articles=readings.articles.whole(),
+    )
+
+
+def _related(context: Context, relations: Frame, articles: Frame) -> Frame:
+    """Keep the pairs of stories in which one is among the other's nearest, as they stood when either last grew."""
+    return context.engine.sql(
+        f"""WITH named AS (
+                SELECT key, {_named(STORY, "one")} AS one, {_named(STORY, "other")} AS other, relation, similarity
+                FROM {{relations}} WHERE one <> other
+            ), latest AS (
+                SELECT *, row_number() OVER (PARTITION BY least(one, other), greatest(one, other)
+                                             ORDER BY key DESC, similarity DESC, relation, one) AS age
+                FROM named n LEFT SEMI JOIN {{articles}} a ON n.one = a.timeline_id
+                LEFT SEMI JOIN {{articles}} b ON n.other = b.timeline_id
+            ), sides AS (
+                SELECT one AS side, * FROM latest WHERE age = 1 UNION ALL SELECT other, * FROM latest WHERE age = 1
+            ), kept AS (
+                SELECT DISTINCT one, other, relation, CAST(similarity AS DOUBLE) / {UNIT} AS score FROM (
+                    SELECT *, rank() OVER (PARTITION BY side ORDER BY similarity DESC) AS nth FROM sides)
+                WHERE nth <= {_MOST_RELATED}
+            )
+            SELECT one AS timeline_id, other AS other_timeline_id, relation, score FROM kept
+            UNION ALL SELECT other, one, relation, score FROM kept WHERE relation = 'related'""",
+        relations=relations,
+        articles=articles,
     )
 
 
 def _named(kind: str, column: str) -> str:
-    """Spell the id of a story or a chapter, from that of its first article."""
+    """Spell the id of a story, a topic or a chapter, from that of its first article."""
     spelled = f"concat('{kind}', {column})"
     return f"IF({column} IS NULL, NULL, {sql_digest(spelled)})"
-
-
-def _coverage(context: Context, placed: Frame, readings: Readings, events: Events) -> Frame:
-    """Sum up each day of each chapter, for the stories that are large enough to judge."""
-    return context.engine.sql(
-        f"""WITH echoed AS (
-                SELECT DISTINCT article_id FROM {{sentences}} WHERE n_articles > 1
-            ), articles AS (
-                SELECT p.*, a.published, a.source, a.content, a.news_score, e.article_id IS NOT NULL AS echoed,
-                       count(*) OVER (PARTITION BY p.story) AS story_size,
-                       min(a.published) OVER (PARTITION BY p.story) AS began
-                FROM {{placed}} p JOIN {{articles}} a ON p.id = a.article_id LEFT JOIN echoed e ON p.id = e.article_id
-            ), recalls AS (
-                SELECT article_id, max(value) AS day FROM {{mentions}}
-                WHERE `precision` = 'day' AND datediff(published, value) > {parameters.PARAMETERS.recall_days}
-                GROUP BY article_id
-            )
-            SELECT story, chapter, published, min(content) AS content, count(*) AS articles,
-                   count(DISTINCT source) AS sources, sum(CAST(round(news_score * {UNIT}) AS BIGINT)) AS news,
-                   count_if(echoed) AS echoed, count_if(coalesce(r.day >= began, false)) AS recalls,
-                   sum(story_particularity) AS story_particularity, sum(chapter_particularity) AS chapter_particularity,
-                   sum(prominence) AS prominence,
-                   max(focus) AS focus, max(greatest_prominence) AS greatest_prominence
-            FROM articles a LEFT JOIN recalls r ON a.id = r.article_id
-            CROSS JOIN (SELECT max(total) AS greatest_prominence
-                        FROM (SELECT sum(prominence) AS total FROM {{placed}} GROUP BY story)) g
-            WHERE story_size >= {context.config.stories.min_articles} GROUP BY story, chapter, published""",
-        placed=placed,
-        articles=readings.articles.whole(),
-        mentions=readings.mentions.whole(),
-        sentences=events.sentences.whole(),
-    )
-
-
-def _judge(config: StoriesConfig, p: Parameters, days: pa.Table) -> pa.Table:
-    chapters = days["chapter"].combine_chunks().dictionary_encode()
-    counts = {name: days[name].to_numpy().astype(float) for name in ("articles", "sources", "echoed", "recalls")}
-    in_units = ("news", "story_particularity", "chapter_particularity", "prominence", "focus")
-    shares = {name: days[name].to_numpy() / UNIT for name in in_units}
-    coverage = Coverage(chapters.indices.to_numpy(), days_of(days["published"]), **counts, **shares)
-    verdicts = judge(coverage, days["greatest_prominence"][0].as_py() / UNIT, config, p)
-    ids, story = chapters.dictionary.to_pylist(), days["story"][0].as_py()
-    return pa.table(
-        {
-            "story": [story] * len(ids),
-            "chapter": ids,
-            "timeline": [None if v.unplaced else ids[v.shown_as] if v.apart else story for v in verdicts],
-            "shown_as": [None if v.unplaced else ids[v.shown_as] for v in verdicts],
-            "unplaced": [v.unplaced for v in verdicts],
-            "importance": np.round([v.importance for v in verdicts], 6),
-        }
-    )

@@ -1,12 +1,14 @@
 """The paper's stage two, which `stories.merge = false` asks for: each cluster of events is a story."""
 
-from mtls_spark.method.stories.verdicts import ALONE
+from mtls_spark.method.stories.kinds import ALONE
+from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.reuse.dated import tallied
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import Events, by_event, exemplars_of
 from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import COLUMNS, Stories
-from mtls_spark.pipeline.steps.stories.threads import link_events
+from mtls_spark.pipeline.steps.stories.found import Stories
+from mtls_spark.pipeline.steps.stories.references import link_events
+from mtls_spark.store.schemas import RELATED
 
 
 def find_stories(context: Context, readings: Readings, events: Events) -> Stories:
@@ -17,16 +19,16 @@ def find_stories(context: Context, readings: Readings, events: Events) -> Storie
     roots = engine.sql(query, selected=exemplars_of(context, selected))
     points, window_days, level = events.selected, config.window_days, 0
     while True:
-        threads = link_events(context, events, points, readings.filed_articles, window_days, level)
+        linked, n_blocks = link_events(context, points, window_days, level)
         roots = engine.keep(
             engine.sql(
-                """SELECT r.event_id, l.thread AS root, coalesce(r.similarity, l.similarity) AS similarity
+                """SELECT r.event_id, l.exemplar AS root, coalesce(r.similarity, l.similarity) AS similarity
                    FROM {r} r JOIN {l} l ON r.root = l.id""",
                 r=roots,
-                l=threads.events.whole(),
+                l=linked,
             )
         )
-        if threads.blocks <= 1:
+        if n_blocks <= 1:
             break
         query = "SELECT e.* FROM {e} e LEFT SEMI JOIN {r} r ON e.event_id = r.root"
         exemplars = tallied(engine, engine.sql(query, e=selected, r=roots), by_event())
@@ -47,7 +49,7 @@ def find_stories(context: Context, readings: Readings, events: Events) -> Storie
     )
     members = engine.sql(
         f"""SELECT a.article_id, a.published, timeline_id, timeline_id AS chapter_id,
-                   CAST(NULL AS BIGINT) AS similarity,
+                   CAST(NULL AS STRING) AS topic_id, CAST(NULL AS BIGINT) AS similarity, {UNIT} AS chance,
                    IF(timeline_id IS NULL, '{ALONE}', NULL) AS unplaced
             FROM {{articles}} a LEFT JOIN (
                 SELECT t.*, row_number() OVER (PARTITION BY article_id ORDER BY n DESC, place) AS choice
@@ -59,10 +61,4 @@ def find_stories(context: Context, readings: Readings, events: Events) -> Storie
     )
     members = engine.keep(members)
     in_stories = "SELECT r.event_id, k.timeline_id, r.similarity FROM {roots} r JOIN {kept} k ON r.root = k.timeline_id"
-    sizes = "SELECT timeline_id, CAST(count(*) AS DOUBLE) AS importance FROM {members} GROUP BY timeline_id"
-    return Stories(
-        members,
-        engine.sql(in_stories, roots=roots, kept=kept),
-        engine.sql(sizes, members=members),
-        engine.table(COLUMNS["related"].empty_table()),
-    )
+    return Stories(members, engine.sql(in_stories, roots=roots, kept=kept), engine.table(RELATED.empty_table()))

@@ -1,140 +1,97 @@
-"""Step 4a: affinity propagation over events, block by block, with the reference matrix R."""
+"""Step 4a: affinity propagation over each block's articles, into threads."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
 
-from mtls_spark.config import Config, as_json
-from mtls_spark.engine.seam import Frame
-from mtls_spark.method.affinity import cluster, event_affinity
-from mtls_spark.method.stories import parameters
-from mtls_spark.method.stories.threads import add_names, attach_articles, local_profiles
-from mtls_spark.method.vectors import in_units, paired_cosines, unpack_terms, unpack_vectors
+from mtls_spark.config import Config
+from mtls_spark.engine.seam import Frame, days_of
+from mtls_spark.method.network import fitted
+from mtls_spark.method.stories.groups import add_up, likeness, pack_groups
+from mtls_spark.method.stories.languages import add_gists, is_mixed
+from mtls_spark.method.stories.linking import PERIOD
+from mtls_spark.method.stories.profiles import profile_block
+from mtls_spark.method.stories.threads import find_threads, thread_pairs
+from mtls_spark.method.vectors import in_units, unpack_terms
 from mtls_spark.pipeline.reuse.dated import ALL_TIME, Axis, Dated
-from mtls_spark.pipeline.reuse.sql import sql_day, sql_joined
+from mtls_spark.pipeline.reuse.sql import EPOCH, sql_day
 from mtls_spark.pipeline.steps.blocks import BLOCK, Blocks
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.events.found import IS_EXEMPLAR, Events
-from mtls_spark.store.code_version import code_version
+from mtls_spark.pipeline.steps.events.found import Events
+from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.store.schemas import schema
+from mtls_spark.text.digest import digest
 
-_ORDER = "subject, content, char_start, id"
-_GIVEN = schema("id is_article:bool published:date filed:date content language")
-# An event's `thread` is the id of its exemplar event. An article's is a number within the block.
-_LINKED = pa.schema([*BLOCK, *_GIVEN, *schema("terms:bytes thread similarity:int")])
-BY_BLOCK = Axis(
-    sql_day("filed"),
-    sql_joined("id", "content", "filed", "thread"),
-    """SELECT *, min(content) OVER (PARTITION BY key, block) AS least_content FROM {stored} WHERE is_article""",
-    label="concat_ws(' ', least_content, block, language)",
-)
-_AXES = {"articles": BY_BLOCK, "events": Axis("0", "id", "SELECT * FROM {stored} WHERE NOT is_article")}
+# A row for each article. A `thread` has the id of its first article, whose row alone has the columns from `profile` on.
+_THREADED = pa.schema([*BLOCK, *schema("id thread similarity:int filed:date content profile:bytes digest outlets:int")])
+_THREADS = f"""SELECT key, id, id AS owner, {sql_day("filed")} DIV {PERIOD} AS period,
+                      filed, content, profile, digest, outlets
+               FROM {{stored}} WHERE id = thread"""
+_AXES = {"articles": Axis("0", "id"), "threads": Axis("period", "concat(id, digest)", _THREADS)}
 
 
-@dataclass(frozen=True)
-class Threads:
-    version: str
-    blocks: int
-    articles: Dated  # along `BY_BLOCK`
-    events: Dated
-
-
-def link_events(
-    context: Context, events: Events, points: Dated, articles: Dated, window_days: int, level: int = 0
-) -> Threads:
-    """Cluster the events in `points`. If threads are to be merged, the `articles` of each block join its threads.
-
-    An event lies in the block of its exemplar's article, and takes that article's terms.
-    """
-    engine, config, p = context.engine, context.config, parameters.PARAMETERS
-    stories = config.stories
-    settings = as_json(config.clustering), stories.alpha, stories.names, stories.preference, stories.median_preference
-    version = code_version(link_events, events.version, *settings, p.thread_prior, p.thread_bar, p.article_terms)
-    inputs = [points, articles] if stories.merge else [points]
-    blocks = Blocks(context, f"threads{level or ''}", version, _LINKED, _AXES, inputs, window_days or ALL_TIME)
+def thread_articles(context: Context, readings: Readings, events: Events) -> tuple[Frame, Dated]:
+    """Return each article's `thread` and its `similarity` with it; and the threads, by their period."""
+    engine, config, articles = context.engine, context.config, readings.filed_articles
+    mixed = is_mixed(str(tally.label) for tally in articles.tallies)
+    inputs, window = [articles, events.selected], config.stories.window_days or ALL_TIME
+    blocks = Blocks(context, "threads", digest(context.version, mixed), _THREADED, _AXES, inputs, window)
 
     def compute() -> Frame:
-        sentences = points.on(blocks.changed_days)
+        days = blocks.changed_days
         rows = engine.sql(
-            f"""SELECT e.event_id AS id, false AS is_article, a.published, a.filed, a.subject, a.content, a.language,
-                       a.terms, e.char_start, e.vector, e.size
-                FROM {{sentences}} e JOIN {{articles}} a ON e.article_id = a.article_id WHERE {IS_EXEMPLAR}
-                UNION ALL
-                SELECT article_id, true, published, filed, subject, content, language, terms, -1, NULL, NULL
-                FROM {{articles}} WHERE {stories.merge} AND n_sentences > 0""",
-            sentences=sentences,
-            articles=articles.on(blocks.changed_days),
+            """SELECT a.article_id AS id, published, filed, subject, content, source, language, terms, news_score,
+                       e.echoed, v.vectors
+                FROM {articles} a LEFT JOIN (
+                    SELECT s.article_id, collect_set(x.article_id) AS echoed
+                    FROM {sentences} s JOIN {sentences} x ON s.exemplar_id = x.sentence_id
+                    WHERE s.article_id <> x.article_id GROUP BY s.article_id
+                ) e ON a.article_id = e.article_id LEFT JOIN (
+                    SELECT article_id, collect_list(vector) AS vectors FROM {embedded} GROUP BY article_id
+                ) v ON a.article_id = v.article_id
+                WHERE n_sentences > 0""",
+            articles=articles.on(days),
+            sentences=events.selected.on(days),
+            embedded=events.embedded.on(days if mixed else ()),
         )
-        placed = engine.keep(blocks.place(rows, _ORDER))
-        query = "SELECT p.*, r.refers FROM {placed} p LEFT JOIN {references} r ON p.id = r.event_id"
-        loaded = engine.sql(query, placed=placed, references=count_references(context, placed, sentences))
-        return engine.map_groups(loaded, ["block"], ["in_cell"], partial(_link_block, config, p), _LINKED)
+        placed, step = blocks.place(rows, "subject, content, id"), partial(_thread_block, config)
+        return engine.map_groups(placed, ["block"], ["filed", "content", "id"], step, _THREADED)
 
-    count = blocks.cluster(compute)
-    return Threads(version, count, blocks.shelf.along("articles"), blocks.shelf.along("events"))
+    blocks.cluster(compute)
+    return blocks.shelf.along("articles").whole(), blocks.shelf.along("threads")
 
 
-def count_references(context: Context, placed: Frame, sentences: Frame) -> Frame:
-    """The numerator of Eq. 6: for two events of one block, the pairs of their sentences that share an article (Eq. 5).
+def _thread_block(config: Config, block: pa.Table) -> pa.Table:
+    n, languages, stories = block.num_rows, block["language"].to_pylist(), config.stories
+    terms, days = unpack_terms(block["terms"].to_pylist()), days_of(block["published"]) + EPOCH
+    articles = profile_block(terms, days, block["news_score"].to_numpy(), languages)
+    add_gists(articles, languages, block["vectors"].to_pylist())
 
-    Each event gets a list `refers` of the later events of its block, each with its number of pairs.
-    """
-    return context.engine.sql(
-        """WITH told AS (
-               SELECT p.block, s.article_id, s.event_id, count(*) AS n
-               FROM {sentences} s JOIN {placed} p ON s.event_id = p.id GROUP BY p.block, s.article_id, s.event_id
-           ), pairs AS (
-               SELECT a.event_id, b.event_id AS other, sum(a.n * b.n) AS n
-               FROM told a JOIN told b ON a.block = b.block AND a.article_id = b.article_id
-                   AND a.event_id < b.event_id
-               GROUP BY a.event_id, b.event_id
-           )
-           SELECT event_id, collect_list(named_struct('other', other, 'n', CAST(n AS BIGINT))) AS refers
-           FROM pairs GROUP BY event_id""",
-        placed=placed,
-        sentences=sentences,
-    )
+    echoed = block["echoed"].combine_chunks()
+    exemplars = pc.index_in(echoed.flatten(), block["id"]).fill_null(-1).to_numpy()
+    echoes = np.stack([echoed.value_parent_indices().to_numpy(), exemplars])[:, exemplars >= 0].astype(np.int64)
+    one, other, features = thread_pairs(articles, echoes, fitted("chapter"))
+    preference = None if stories.median_preference else stories.preference
+    found = find_threads(n, (one, other), fitted("thread").chance(features), preference, config.clustering)
 
-
-def reference_matrix(events: pa.Table) -> np.ndarray:
-    """R of Eq. 6, from rows of `id`, `size` and `refers`."""
-    index = {event_id: row for row, event_id in enumerate(events["id"].to_pylist())}
-    sizes = events["size"].to_pylist()
-    matrix = np.zeros((len(index), len(index)), np.float32)
-    for row, refers in enumerate(events["refers"].to_pylist()):
-        for pair in refers or ():
-            other = index[pair["other"]]
-            matrix[row, other] = matrix[other, row] = pair["n"] / (sizes[row] * sizes[other])
-    return matrix
-
-
-def _link_block(config: Config, p: parameters.Parameters, block: pa.Table) -> pa.Table:
-    stories = config.stories
-    is_article = block["is_article"].to_numpy()
-    events = block.filter(~is_article)
-    profiles = local_profiles(unpack_terms(block["terms"].to_pylist()), is_article, p)
-    similarity = np.zeros(block.num_rows)
-    exemplars, converged = np.zeros(0, np.int64), True
-    if events.num_rows:
-        vectors = unpack_vectors(events["vector"].to_pylist())
-        affinity = event_affinity(vectors, reference_matrix(events), stories.alpha)
-        if stories.names:
-            add_names(affinity, profiles[~is_article], stories.names)
-        found = cluster(affinity, None if stories.median_preference else stories.preference, config.clustering)
-        exemplars, converged = found.exemplars, found.converged
-        similarity[~is_article] = paired_cosines(vectors, vectors[exemplars])
-    threads = np.empty(block.num_rows, object)
-    threads[~is_article] = events["id"].take(exemplars).to_pylist()
-    numbers = attach_articles(profiles[is_article], profiles[~is_article], exemplars, p.thread_bar)
-    threads[is_article] = list(map(str, numbers))
+    _, firsts, numbers = np.unique(found.exemplars, return_index=True, return_inverse=True)
+    threads, rows = add_up(articles, numbers), np.arange(n)
+    profiles = pack_groups(threads)
+    sources = {*zip(numbers.tolist(), block["source"].to_pylist(), strict=True)}
+    of_threads = {
+        "profile": pa.array(profiles),
+        "digest": pa.array([xxh3_64_hexdigest(profile) for profile in profiles]),
+        "outlets": pa.array(np.bincount([number for number, source in sources if source], minlength=len(threads))),
+    }
     return pa.table(
         {
-            **{name: block[name] for name in ("key", "block", *_GIVEN.names)},
-            "terms": block["terms"].take(pa.array(np.arange(block.num_rows), mask=~is_article)),
-            "thread": pa.array(threads, pa.string()),
-            "similarity": in_units(similarity),
-            "converged": np.full(block.num_rows, converged),
+            **{name: block[name] for name in ("key", "block", "id", "filed", "content")},
+            **{name: own.take(pa.array(numbers, mask=firsts[numbers] != rows)) for name, own in of_threads.items()},
+            "thread": block["id"].take(firsts[numbers]),
+            "similarity": in_units(likeness(articles, rows, threads, numbers)),
+            "converged": np.full(n, found.converged),
         }
     )

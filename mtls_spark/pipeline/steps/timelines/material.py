@@ -1,48 +1,98 @@
-"""All that the timelines of some stories are written from."""
+"""Gathering what the timelines are written from: a row for each of their articles, with its sentences."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+
+import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.reuse.sql import sql_in
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.events.found import Events
+from mtls_spark.pipeline.steps.events.found import IS_EXEMPLAR, Events
 from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import Stories
+from mtls_spark.pipeline.steps.stories.found import Placed, Stories
+from mtls_spark.store.schemas import schema
+
+_A_DAY = 64  # so many articles stand for all those of one chapter and day
+_BLOCKS_A_TASK = 4  # nothing is held for each pair of articles, so a task takes this many blocks' worth
+_OF_SENTENCE = ("sentence_id", "event_id", "text", "date", "date_stated", "place", "report_score", "event_score")
+
+Found = tuple[Articles, Readings, Events, Stories]
 
 
 @dataclass(frozen=True)
-class Material:
-    """`members` and `story_events` are those of the stories alone. The other frames may hold more."""
+class Gathered:
+    """The `key` of a row is that of its timeline. A topic has its stories' rows again."""
 
-    members: Frame  # their articles. `began` is the day of a story's first
-    story_events: Frame
+    members: Frame  # `key`, `timeline_id`, `is_topic`, `is_own` and the columns of `PLACED`
+    events: Frame  # `key` and `event_id`
     records: Frame
     sentences: Frame
-    mentions: Frame
 
 
-def gather(
-    context: Context,
-    found: tuple[Articles, Readings, Events, Stories],
-    ids: Collection[str] | None,
-    days: Collection[int],
-) -> Material:
-    """Read the days on which these stories have articles. None stands for all stories."""
-    engine, (articles, readings, events, stories) = context.engine, found
-    chosen = "timeline_id IS NOT NULL" if ids is None else sql_in("timeline_id", ids)
-    records = articles.records.on(days)
-    members = engine.sql(
-        f"""SELECT p.article_id, p.timeline_id, p.chapter_id, a.published, a.source, a.title, a.language,
-                   r.content, r.lead_text, r.news_score, r.terms, CAST(p.similarity AS DOUBLE) / {UNIT}
-                       AS story_similarity, min(a.published) OVER (PARTITION BY p.timeline_id) AS began
-            FROM {{placed}} p JOIN {{records}} a ON p.article_id = a.article_id
-            JOIN {{read}} r ON p.article_id = r.article_id WHERE {chosen}""",
-        placed=stories.articles,
-        records=records,
-        read=readings.articles.on(days),
+def gather(context: Context, found: Found, placed: Placed, keys: Mapping[str, str], days: Collection[int]) -> Gathered:
+    """Read the timelines that have `keys`, from the days on which they have articles."""
+    engine, (articles, _, events, stories), topics = context.engine, found, placed.topics
+    parts = [(name, name) for name in keys] + [(part, topic) for part, topic in topics.items() if part != topic]
+    rows = [(part, name, keys[name], topics.get(name) == name, part == name) for part, name in parts if name in keys]
+    columns = schema("part timeline_id key is_topic:bool is_own:bool")
+    wanted = engine.table(pa.table(list(map(list, zip(*rows, strict=True))), schema=columns))
+    members = """SELECT /*+ BROADCAST(w) */ w.*, article_id, published, chapter_id, similarity
+                 FROM {placed} p JOIN {wanted} w ON p.timeline_id = w.part"""
+    told = "SELECT /*+ BROADCAST(w) */ w.*, event_id FROM {events} e JOIN {wanted} w ON e.timeline_id = w.part"
+    return Gathered(
+        engine.keep(engine.sql(members, placed=stories.articles, wanted=wanted)),
+        engine.sql(told, events=stories.events, wanted=wanted),
+        articles.records.on(days),
+        events.sentences.on(days),
     )
-    story_events = engine.sql(f"SELECT * FROM {{events}} WHERE {chosen}", events=stories.events)
-    return Material(engine.keep(members), story_events, records, events.sentences.on(days), readings.mentions.on(days))
+
+
+def with_sentences(context: Context, gathered: Gathered, read: Frame, pinned: Collection[str]) -> Frame:
+    """Return articles as `method.entries.material` takes them, but that `weight` is still `n_alike`, the number of
+    those of the same chapter and day. Of more than a task holds, each chapter and day keeps its share."""
+    engine, config = context.engine, context.config
+    scored = (
+        f"IF({IS_EXEMPLAR}, CAST(score AS DOUBLE) / {UNIT}, NULL)" if by_scores(context) else "CAST(NULL AS DOUBLE)"
+    )
+    sentences = engine.sql(f"SELECT *, {scored} AS event_score FROM {{sentences}}", sentences=gathered.sentences)
+    # In the paper's method a story is a set of events, whichever articles tell them.
+    by_events = config.timelines.sentences == "exemplars"
+    owners, link = (gathered.events, "event_id") if by_events else (gathered.members, "article_id")
+    fields = ", ".join(f"'{name}', s.{name}" for name in _OF_SENTENCE)
+    return engine.sql(
+        f"""WITH told AS (
+                SELECT o.key, o.timeline_id, o.is_topic, s.article_id,
+                       collect_list(named_struct({fields})) AS sentences,
+                       max({sql_in("sentence_id", pinned)}) AS pinned, max(event_score) AS best
+                FROM {{sentences}} s JOIN {{owners}} o ON s.{link} = o.{link}
+                GROUP BY o.key, o.timeline_id, o.is_topic, s.article_id
+            ), joined AS (
+                SELECT t.*, a.published, a.source, a.url, a.title, a.language, r.content, r.news_score, r.named_days,
+                       m.chapter_id, m.is_own, CAST(m.similarity AS DOUBLE) / {UNIT} AS story_similarity
+                FROM told t JOIN {{records}} a ON t.article_id = a.article_id
+                JOIN {{read}} r ON t.article_id = r.article_id
+                LEFT JOIN {{members}} m ON t.key = m.key AND t.article_id = m.article_id
+            ), alike AS (
+                SELECT *, count(*) OVER (PARTITION BY key, chapter_id, published) AS n_alike,
+                       row_number() OVER (PARTITION BY key, chapter_id, published
+                                          ORDER BY pinned DESC, best DESC, content, article_id) AS nth
+                FROM joined
+            )
+            SELECT * FROM (
+                SELECT *, row_number() OVER (PARTITION BY key ORDER BY pinned DESC, nth, content, article_id) AS n
+                FROM alike WHERE pinned OR nth <= {_A_DAY}
+            ) WHERE pinned OR n <= {_BLOCKS_A_TASK * config.clustering.block_size}""",
+        sentences=sentences,
+        owners=owners,
+        members=gathered.members,
+        records=gathered.records,
+        read=read,
+    )
+
+
+def by_scores(context: Context) -> bool:
+    """Say whether the paper's scores of events choose a timeline's dates or sentences."""
+    return context.config.timelines.sentences == "exemplars" or context.config.timelines.dates == "events"

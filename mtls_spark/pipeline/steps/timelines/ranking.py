@@ -1,60 +1,108 @@
-"""Selecting and ranking the timelines."""
+"""Selecting, ranking and naming the timelines."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, count
 
+from mtls_spark.config import Config
 from mtls_spark.config.method import StoriesConfig
+from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.stories.kinds import STORY, TOPIC
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.reuse.memo import Row
 from mtls_spark.pipeline.steps.events.found import lower_bound
+from mtls_spark.pipeline.steps.stories.found import Placed
 
-_UNSCORED = {"n_events": 0, "salience": None, "coherence": None, "score": None}
-
-
-def score_timelines(timelines: Mapping[str, Row], n_sentences: int, config: StoriesConfig) -> dict[str, Row]:
-    """Return the `salience` and the `score` of each story that passes the selection."""
-    scores = {}
-    for story, row in timelines.items():
-        if row["n_events"]:
-            salience = row["log_size"] / math.log(max(n_sentences, 2))
-            score = round(UNIT * (config.zeta * salience + (1 - config.zeta) * row["coherence"]))
-            scores[story] = {"salience": round(salience, 9), "score": score}
-    values = [one["score"] for one in scores.values()]
-    bound = lower_bound(len(values), sum(values), sum(value * value for value in values))
-    return {story: one for story, one in scores.items() if not config.select or one["score"] >= bound}
+_MAIN = 0.2  # a main timeline has this share of the size of the one that the average article is in
+_COMMON = 6  # stories
+_STILL_RUNNING = 7  # days
 
 
-def rank_timelines(
-    timelines: Mapping[str, Row],
-    scores: Mapping[str, Row],
-    made: Collection[str],
-    importance: Mapping[str, float] | None,
+def score_timelines(
+    timelines: Sequence[Row], n_sentences: int, config: StoriesConfig, made: Collection[str]
 ) -> list[Row]:
-    """List the stories that have an entry and a score, best first: by `importance`, or else by the score.
-
-    One that an editor has `made` is shown without a score too.
-    """
-    rows = []
-    for story, row in timelines.items():
-        entries = [entry for entry in row["entries"] if not entry["development"]]
-        if entries and (story in scores or story in made):
-            told = {
-                "first_date": min(entry["date"] for entry in entries),
-                "last_date": max(entry["date"] for entry in entries),
-                "n_dates": sum(entry["position"] == 1 for entry in entries),
-                "activity": entries[0]["activity"],
-            }
-            counted = {name: row[name] or 0 for name in ("n_articles", "n_sources")}
-            rows.append(row | told | counted | scores.get(story, _UNSCORED))
-
-    def place(row: Row) -> tuple:
-        worth = row["score"] if importance is None else importance.get(row["timeline_id"])
-        return (
-            math.inf if worth is None else -worth,
-            -row["n_events"],
-            row["first_date"],
-            row["label"],
-            row["timeline_id"],
+    """Add the `salience` and the paper's `score`. With `select`, keep those that pass, or that an editor has `made`."""
+    scored: list[Row] = []
+    for row in timelines:
+        salience = row["log_size"] / math.log(max(n_sentences, 2)) if row["n_events"] else None
+        score = 0 if salience is None else round(UNIT * (config.zeta * salience + (1 - config.zeta) * row["coherence"]))
+        scored.append(
+            row | {"salience": salience and round(salience, 9), "score": score, "n_events": row["n_events"] or 0}
         )
+    values = [row["score"] for row in scored if row["n_events"]]
+    bound = lower_bound(len(values), sum(values), sum(value * value for value in values))
+    return [
+        row
+        for row in scored
+        if not config.select or row["timeline_id"] in made or (row["n_events"] and row["score"] >= bound)
+    ]
 
-    return [row | {"rank": rank} for rank, row in enumerate(sorted(rows, key=place), start=1)]
+
+def rank_timelines(timelines: Sequence[Row], placed: Placed, today: int, config: Config) -> list[Row]:
+    """Return rows of `timelines`, the first rank first. The paper ranks by its score, and selects all that it keeps."""
+    shown = {row["timeline_id"] for row in timelines}
+    rows: list[Row] = []
+    for row in timelines:
+        name, topic = row["timeline_id"], placed.topics.get(row["timeline_id"])
+        daily = Counter[int]()
+        for tally in placed.tallies.get(name, ()):
+            daily[tally.day] += tally.n
+        # Coverage that comes in bursts is news, and the same amount in a trickle is a beat.
+        importance = placed.chances.get(name, 0) * math.fsum(n * math.log1p(n) for n in daily.values())
+        rows.append(
+            row
+            | {
+                "kind": TOPIC if topic == name else STORY,
+                "parent_id": topic if topic != name and topic in shown else None,
+                "activity": _activity(daily, today, config.timelines.recent_days),
+                "worth": row["score"] if config.stories.select else round(importance, 6),
+            }
+        )
+    # A topic ranks by what it adds to its largest story, or the two would stand side by side.
+    largest: dict[str | None, float] = defaultdict(float)
+    for row in rows:
+        largest[row["parent_id"]] = max(largest[row["parent_id"]], row["worth"])
+    rows = [row | {"worth": row["worth"] - largest[row["timeline_id"]]} for row in rows]
+    sizes = [row["n_articles"] for row in rows if not row["parent_id"]]
+    least = 0 if config.stories.select else _MAIN * sum(n * n for n in sizes) / max(sum(sizes), 1)
+    rows.sort(key=lambda row: (-row["worth"], -row["n_events"], row["first_date"], row["label"], row["timeline_id"]))
+    names = distinct_names(sorted(rows, key=lambda row: "name" not in row))
+    return [
+        row
+        | {
+            "rank": rank,
+            "name": names[row["timeline_id"]],
+            "selected": not row["parent_id"] and row["n_articles"] >= least,
+        }
+        for rank, row in enumerate(rows, start=1)
+    ]
+
+
+def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
+    """Give each in turn the first of its `names` that is still free, unless an editor gave it a `name`.
+
+    A phrase that many stories would take tells them no more apart with a month behind it, so it comes last.
+    """
+
+    def phrase(name: str) -> str:
+        return name.partition(", ")[0]
+
+    wanted = Counter(one for row in timelines if row["kind"] == STORY for one in set(map(phrase, row["names"])))
+    given, taken = {}, set()
+    for row in timelines:
+        names = (
+            sorted(row["names"], key=lambda name: wanted[phrase(name)] >= _COMMON)
+            if row["kind"] == STORY
+            else row["names"]
+        )
+        numbered = (f"{row['names'][0]} ({number})" for number in count(2))
+        free = (name for name in chain(names, numbered) if name.casefold() not in taken)
+        given[row["timeline_id"]] = name = row.get("name") or next(free)
+        taken.add(name.casefold())
+    return given
+
+
+def _activity(daily: Mapping[int, int], today: int, recent_days: int) -> int:
+    """Count a story's articles of the last days. One alone, after a silence, is more often a stray than news."""
+    running = sum(n for day, n in daily.items() if today - day < recent_days + _STILL_RUNNING)
+    return sum(n for day, n in daily.items() if today - day < recent_days) if running > 1 else 0

@@ -17,28 +17,28 @@ def score_stories(context: Context, events: Frame, story_events: Frame) -> Frame
     """Return the `SCORES` of each story with a selected event. Eq. 8 is 0/0 for a story of one, which counts as 0."""
     engine = context.engine
     adjacent = engine.sql(
-        f"""SELECT s.timeline_id, CAST(round(ln(e.size) * {UNIT}) AS BIGINT) AS log_size, e.vector,
-                   lag(e.vector) OVER (PARTITION BY s.timeline_id ORDER BY e.date, e.content, e.char_start, e.event_id)
+        f"""SELECT s.key, CAST(round(ln(e.size) * {UNIT}) AS BIGINT) AS log_size, e.vector,
+                   lag(e.vector) OVER (PARTITION BY s.key ORDER BY e.date, e.content, e.char_start, e.event_id)
                        AS previous
             FROM {{events}} e JOIN {{story_events}} s ON e.event_id = s.event_id WHERE e.selected""",
         events=events,
         story_events=story_events,
     )
     return engine.sql(
-        f"""SELECT timeline_id, count(*) AS n_events, CAST(sum(log_size) AS DOUBLE) / count(*) / {UNIT} AS log_size,
+        f"""SELECT key, count(*) AS n_events, CAST(sum(log_size) AS DOUBLE) / count(*) / {UNIT} AS log_size,
                    CAST(sum(step) AS DOUBLE) / greatest(count(*) - 1, 1) / {UNIT} AS coherence
-            FROM {{steps}} GROUP BY timeline_id""",
-        steps=engine.map(adjacent, _measure_steps, schema("timeline_id log_size:int step:int")),
+            FROM {{steps}} GROUP BY key""",
+        steps=engine.map(adjacent, _measure_steps, schema("key log_size:int step:int")),
     )
 
 
 def count_coverage(context: Context, records: Frame, members: Frame) -> Frame:
     """Return each story's `COVERAGE`. Its sources include those that only carried copies."""
     return context.engine.sql(
-        """SELECT m.timeline_id, count_if(a.status = 'used') AS n_articles, size(collect_set(a.source)) AS n_sources,
+        """SELECT m.key, count_if(a.status = 'used') AS n_articles, size(collect_set(a.source)) AS n_sources,
                   max(m.published) AS last_published
            FROM {records} a JOIN {members} m ON coalesce(a.duplicate_of, a.article_id) = m.article_id
-           WHERE a.status IN ('used', 'duplicate') GROUP BY m.timeline_id""",
+           WHERE a.status IN ('used', 'duplicate') GROUP BY m.key""",
         records=records,
         members=members,
     )

@@ -1,108 +1,137 @@
-"""Writing again the timelines of the stories that tonight has touched, and remembering the others."""
+"""Writing again the timelines that tonight has touched. The others stay on their shelf."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
-from datetime import date
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
 
-from mtls_spark.config import Config
-from mtls_spark.engine.seam import collect_all
-from mtls_spark.method.entries.dates import is_current
-from mtls_spark.pipeline.reuse.dated import Dated, Tally
-from mtls_spark.pipeline.reuse.memo import Row, recompute
-from mtls_spark.pipeline.steps.articles.settled import Articles
+from mtls_spark.config.entries import TimelinesConfig
+from mtls_spark.engine.seam import Frame
+from mtls_spark.method.entries.headlines import fit_to_name, headline, latest_headline
+from mtls_spark.method.entries.material import Material
+from mtls_spark.method.entries.names import articles_to_name, name_timeline
+from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.entries.timeline import write_timeline
+from mtls_spark.pipeline.reuse.shelf import unit_key
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import Editing
-from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
-from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import Stories
-from mtls_spark.pipeline.steps.timelines.entries import write_entries
-from mtls_spark.pipeline.steps.timelines.material import Material, gather
-from mtls_spark.pipeline.steps.timelines.naming import NAMES, common_names, describe_chapters, name_stories
+from mtls_spark.pipeline.steps.events.found import exemplars_of
+from mtls_spark.pipeline.steps.stories.found import Placed
+from mtls_spark.pipeline.steps.timelines.material import Found, by_scores, gather, with_sentences
 from mtls_spark.pipeline.steps.timelines.scores import COVERAGE, SCORES, count_coverage, score_stories
-from mtls_spark.store.schemas import CHAPTERS, ENTRIES, schema
-from mtls_spark.text.digest import digest
+from mtls_spark.store.schemas import CHRONOLOGY, schema
 
-_MEMO = "timelines"
-_ENTRY = pa.struct([*ENTRIES, *schema("activity:int development:bool")])
-# All that is published of a story. It was written on the day `today`, and `announced` are its days that lay ahead of
-# the article that told of them.
-TIMELINE = pa.schema(
-    [
-        *schema("key today:date announced:date[]"),
-        *NAMES,
-        *SCORES,
-        *COVERAGE,
-        ("entries", pa.list_(_ENTRY)),
-        ("chapters", pa.list_(pa.struct([*CHAPTERS, *schema("key")]))),
-    ]
-)
+_NAMED = schema("names:text[] label headline latest_headline summary first_date:date last_date:date n_dates:int")
+# Three kinds of row. A `line` of the chronology may be `in_entries`, and a `chapter` has its `headline`, its dates and
+# its `n_articles`. The `timeline` has all the other columns.
+_TOLD = pa.schema([*schema("key kind in_entries:bool is_own:bool"), *CHRONOLOGY, *_NAMED, *schema("n_articles:int")])
+_WRITTEN = pa.schema([*_TOLD, *SCORES, *schema("last_published:date")])
 
 
-def write_timelines(
-    context: Context, found: tuple[Articles, Readings, Events, Stories], placed: Dated, editing: Editing
-) -> dict[str, Row]:
-    """Return a `TIMELINE` for each story. `placed` has the articles, labelled with their `timeline_id`."""
-    articles, readings, events, _ = found
-    stories: dict[str, list[Tally]] = defaultdict(list)
-    for tally in sorted(tally for tally in placed.tallies if tally.label):
-        stories[str(tally.label)].append(tally)
-    everywhere = common_names(context, placed, readings.articles, {story: own[0].day for story, own in stories.items()})
-    write = partial(_write, context, editing, everywhere, articles.today)
-    if not _stands_alone(context.config):
-        rows = write(gather(context, found, None, placed.days))
-        return dict(zip(rows, pa.Table.from_pylist(list(rows.values()), TIMELINE).to_pylist(), strict=True))
+@dataclass(frozen=True)
+class Written:
+    timelines: list[Row]  # each with `_NAMED`, `SCORES` and `COVERAGE`
+    lines: Frame  # as `chronology`, with `in_entries`, and `is_own` unless it is from a story of its topic
+    chapters: Frame
 
-    def key(story: str, tallies: list[Tally]) -> str:
-        days = [tally.day for tally in tallies]
+
+def write_timelines(context: Context, found: Found, placed: Placed, editing: Editing) -> Written:
+    engine, (articles, readings, events, stories) = context.engine, found
+    pinned, dropped = editing.edited.pinned, editing.edited.dropped
+    # The paper's scores hang on every sentence, and its stories need no article of their own.
+    alone = context.config.stories.merge and not by_scores(context) and context.config.events.select != "score"
+    names = set(placed.tallies)
+    if not alone:
+        query = "SELECT DISTINCT timeline_id FROM {events}"
+        names.update(engine.collect(engine.sql(query, events=stories.events))["timeline_id"].to_pylist())
+
+    def days_of(name: str) -> list[int]:
+        return sorted({tally.day for tally in placed.tallies[name]} if alone else placed.articles.days)
+
+    def key(name: str) -> str:
+        days = days_of(name)
         inputs = (one.digest(days) for one in (articles.records, readings.articles, events.sentences))
-        return digest(
-            *tallies, *inputs, everywhere[story], sorted(editing.edited.pinned), sorted(editing.edited.dropped)
+        own = placed.tallies[name] if alone else placed.articles.digest(days)
+        return unit_key(days[-1], name, own, *inputs, sorted(pinned), sorted(dropped))
+
+    def compute(missing: list[str]) -> Frame:
+        context.progress.counts["timelines_written"] = len(missing)
+        days = {day for key in missing for day in days_of(keys[key])}
+        gathered = gather(context, found, placed, {keys[key]: key for key in missing}, days)
+        material = with_sentences(context, gathered, readings.articles.on(days), pinned)
+        step = partial(_tell, context.config.timelines, pinned, dropped)
+        counted = {name: f"IF(kind = 'timeline', coalesce(c.{name}, 0), t.{name})" for name in COVERAGE.names[:2]}
+        columns = [f"{counted.get(name, f't.{name}')} AS {name}" for name in _TOLD.names]
+        return engine.sql(
+            f"""SELECT {", ".join([*columns, *SCORES.names])}, last_published FROM {{told}} t
+                LEFT JOIN {{scores}} s ON t.key = s.key LEFT JOIN {{coverage}} c ON t.key = c.key""",
+            told=engine.map_groups(material, ["key"], ["n"], step, _TOLD),
+            scores=score_stories(context, exemplars_of(context, gathered.sentences), gathered.events),
+            coverage=count_coverage(context, gathered.records, gathered.members),
         )
 
-    def compute(touched: list[str]) -> Mapping[str, Row]:
-        context.progress.counts["timelines_written"] = len(touched)
-        return write(gather(context, found, touched, {tally.day for story in touched for tally in stories[story]}))
-
-    def still_true(row: Row) -> bool:
-        days = {row["today"], articles.today}
-        current = partial(is_current, row["last_published"], row["announced"] or (), context.config.timelines)
-        return len(days) == 1 or not any(map(current, days))
-
-    keys = {story: key(story, tallies) for story, tallies in sorted(stories.items())}
-    return recompute(context.cache, (_MEMO, context.version, TIMELINE), keys, compute, still_true)
-
-
-def _stands_alone(config: Config) -> bool:
-    """Say whether a timeline follows from its story's articles alone. The paper's scores hang on every sentence."""
-    by_scores = config.timelines.sentences != "central" or config.timelines.dates == "events"
-    return config.stories.merge and not by_scores and config.events.select != "score"
-
-
-def _write(
-    context: Context, editing: Editing, everywhere: Mapping[str, Collection[str]], today: date, material: Material
-) -> dict[str, Row]:
-    written = write_entries(
-        context, material, editing.without_dropped(material.sentences), today, editing.edited.pinned
+    keys = {key(name): name for name in sorted(names)}
+    shelf = context.shelf("timelines", context.version, _WRITTEN, {})
+    shelf.fill(keys, compute)
+    rows = shelf.rows(keys)
+    columns = ", ".join(["timeline_id", *_NAMED.names, *SCORES.names, *COVERAGE.names])
+    return Written(
+        engine.collect(engine.sql(f"SELECT {columns} FROM {{rows}} WHERE kind = 'timeline'", rows=rows)).to_pylist(),
+        engine.sql("SELECT * FROM {rows} WHERE kind = 'line'", rows=rows),
+        engine.sql("SELECT * FROM {rows} WHERE kind = 'chapter'", rows=rows),
     )
-    before = context.cache.recall(_MEMO, context.version, TIMELINE)["chapters"].to_pylist()
-    headlines = {chapter["key"]: chapter["headline"] for own in before for chapter in own}
-    titled = editing.without_dropped_leads(material.members, material.sentences)
-    lists = {"entries": written.entries, "chapters": describe_chapters(context, titled, headlines)}
-    columns = [
-        name_stories(context, titled, written.chosen, everywhere),
-        score_stories(context, exemplars_of(context, material.sentences), material.story_events),
-        count_coverage(context, material.records, material.members),
-        written.announced,
+
+
+def weighed(articles: list[Row]) -> list[Row]:
+    """Let the articles that were kept of a chapter's day stand for all of them."""
+    kept = Counter((one["chapter_id"], one["published"]) for one in articles)
+    return [one | {"weight": one["n_alike"] / kept[one["chapter_id"], one["published"]]} for one in articles]
+
+
+def _tell(config: TimelinesConfig, pinned: Collection[str], dropped: Collection[str], given: pa.Table) -> pa.Table:
+    material = Material(weighed(given.to_pylist()), pinned, dropped)
+    timeline, first = write_timeline(material, config), material.articles[0]
+    if not timeline.entries:
+        return _TOLD.empty_table()
+    articles = fit_to_name(material.articles, config.language)
+    names, label = name_timeline(articles, first["is_topic"])
+    days = sorted({entry["date"] for entry in timeline.entries})
+    whole = {
+        "kind": "timeline",
+        "names": names,
+        "label": label,
+        "headline": headline(articles_to_name(articles)),
+        "latest_headline": latest_headline(articles),
+        "summary": timeline.summary,
+        "first_date": days[0],
+        "last_date": days[-1],
+        "n_dates": len(days),
+    }
+    entries = {entry["sentence_id"] for entry in timeline.entries}
+    borrowed = {article["article_id"] for article in material.articles if article["is_own"] is False}
+    lines = [
+        line
+        | {"kind": "line", "in_entries": line["sentence_id"] in entries, "is_own": line["article_id"] not in borrowed}
+        for line in timeline.chronology
     ]
-    tables = collect_all(context.engine, [*lists.values(), *columns])
-    timelines: dict[str, Row] = defaultdict(lambda: {"today": today} | {name: [] for name in lists})
-    for name, table in zip(lists, tables, strict=False):
-        for row in table.to_pylist():
-            timelines[row["timeline_id"]][name].append(row)
-    for table in tables[len(lists) :]:
-        for row in table.to_pylist():
-            timelines[row["timeline_id"]] |= row
-    return dict(timelines)
+    shared = {name: first[name] for name in ("key", "timeline_id")}
+    return pa.Table.from_pylist([{**row, **shared} for row in (whole, *lines, *_chapters(material, config))], _TOLD)
+
+
+def _chapters(material: Material, config: TimelinesConfig) -> Iterator[Mapping[str, object]]:
+    """Those of a topic's stories are theirs."""
+    chapters = defaultdict(list)
+    for article in material.articles:
+        if article["is_own"]:
+            chapters[article["chapter_id"]].append(article)
+    for chapter, own in chapters.items():
+        yield {
+            "kind": "chapter",
+            "chapter_id": chapter,
+            "headline": headline(fit_to_name(own, config.language)),
+            "first_date": own[0]["published"],
+            "last_date": own[-1]["published"],
+            "n_articles": round(sum(article["weight"] for article in own)),
+        }

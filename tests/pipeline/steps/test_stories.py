@@ -1,6 +1,6 @@
 """Nights of the real method on an invented crawl of twenty weeks."""
 
-from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -8,17 +8,18 @@ from benchmarks.caches import MemoryCache
 from benchmarks.datasets import as_records
 from benchmarks.synthetic import WordEncoder, planted_crawl
 from mtls_spark.config import load_config
-from mtls_spark.method.stories import parameters
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
+from mtls_spark.pipeline.steps.stories import candidates, linking
 from tests.duck import DuckEngine
 
 CRAWL = list(planted_crawl(200, 4, 140))
+pytestmark = pytest.mark.usefixtures("short_spans")
 BEFORE = [one for one in CRAWL if one["published"] < "2024-05-01"]
 
 
-def night(articles, cache=None):
-    progress, config = Progress(), load_config(None, ["encoder.languages=all"])
+def night(articles, cache=None, block_size=2000):
+    progress, config = Progress(), load_config(None, ["encoder.languages=all", f"clustering.block_size={block_size}"])
     tables = build(DuckEngine(), cache or MemoryCache(), as_records(articles), config, WordEncoder(), progress)
     return {name: sorted(rows.to_pylist(), key=str) for name, rows in tables.items()}, progress.counts
 
@@ -29,7 +30,14 @@ def places(tables, before="9999"):
 
 
 @pytest.fixture(scope="module")
-def first():
+def short_spans():
+    """So few threads would all be linked in one task."""
+    with patch.object(linking, "_BLOCKS_A_SPAN", 0.015):
+        yield
+
+
+@pytest.fixture(scope="module")
+def first(short_spans):
     cache = MemoryCache()
     return night(BEFORE, cache)[0], cache
 
@@ -41,14 +49,14 @@ def cache(first):
     return copy
 
 
-def test_a_night_starts_from_a_checkpoint_leaves_history_alone_and_equals_one_run(first, cache):
+def test_a_night_links_only_its_last_periods_leaves_history_alone_and_equals_one_run(first, cache):
     tonight, counts = night(CRAWL, cache)
     once, all_counts = night(CRAWL)
     assert tonight == once and len(once["timelines"]) == 4
-    assert counts["blocks_linked"] <= 10 and all_counts["blocks_linked"] == 20
+    assert counts["story_periods_linked"] < all_counts["story_periods_linked"] == 11
     assert places(tonight, "2024-03-15") == places(first[0], "2024-03-15")
-    again, counts = night(CRAWL, cache)  # from the second checkpoint, which builds on the first
-    assert again == once and counts["blocks_linked"] <= 7
+    again, counts = night(CRAWL, cache)
+    assert again == once and not counts["story_periods_linked"]
 
 
 def test_a_late_article_joins_its_story_without_reopening_history(first, cache):
@@ -57,16 +65,17 @@ def test_a_late_article_joins_its_story_without_reopening_history(first, cache):
     tonight, counts = night([*BEFORE, late | {"run_number": 2}], cache)
     found = places(tonight, "2024-03-15")
     assert found.pop(late["id"])[0] == found[sister["id"]][0] is not None
-    assert found == places(first[0], "2024-03-15") and counts["blocks_linked"] <= 7
+    assert found == places(first[0], "2024-03-15") and counts["story_periods_linked"] <= 5
 
 
-def test_a_change_in_settled_history_is_never_read_from_a_stale_checkpoint(cache):
+def test_a_change_in_settled_history_is_never_read_from_a_stale_cache(cache):
     assert night(BEFORE[1:], cache)[0] == night(BEFORE[1:])[0]
 
 
-def test_small_bounds_on_memory_settle_sooner_and_still_find_the_stories(monkeypatch):
-    monkeypatch.setattr(parameters, "PARAMETERS", replace(parameters.PARAMETERS, most_unsettled=12, most_remembered=4))
-    tables, _ = night(CRAWL)
+def test_a_period_that_no_task_can_hold_is_shared_out_and_no_story_is_forgotten(monkeypatch):
+    monkeypatch.setattr(candidates, "_BLOCKS_A_TASK", 1)
+    monkeypatch.setattr(linking, "_BLOCKS_A_SPAN", 1)
+    tables, _ = night(CRAWL[:60], block_size=8)
     story = {one["id"]: one["story"] for one in CRAWL}
     assert len({(story[name], timeline) for name, (timeline, _, _) in places(tables).items()}) == 4
 
