@@ -13,8 +13,10 @@ import gzip
 import html
 import io
 import json
+import tarfile
 import tempfile
 import textwrap
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -23,6 +25,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import zstandard
@@ -77,6 +80,54 @@ def parquet(articles: Articles, **options: Any) -> bytes:
     rows = [{n: a.get(n) for n in _COLUMNS} | {"published": date.fromisoformat(a["published"])} for a in articles]
     pq.write_table(pa.Table.from_pylist(rows), out, **options)
     return out.getvalue()
+
+
+def rss(articles: Articles) -> bytes:
+    def item(article: dict[str, Any]) -> str:
+        tags = {"id": "guid", "title": "title", "url": "link", "source": "source", "text": "content:encoded"}
+        cells = (f"<{tag}>{html.escape(article[name])}</{tag}>" for name, tag in tags.items() if article.get(name))
+        published = DATE_SPELLINGS["rfc-2822"](date.fromisoformat(article["published"]))
+        return f"<item><pubDate>{published}</pubDate>{''.join(cells)}</item>\n"
+
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<rss xmlns:content="http://purl.org/rss/1.0/modules/content/">\n'
+        f"<channel><title>News</title>\n{''.join(map(item, articles))}</channel></rss>\n"
+    ).encode()
+
+
+def workbook(**sheets: list[list[Any]]) -> bytes:
+    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def _sheet(articles: Articles) -> list[list[Any]]:
+    return [_COLUMNS, *([a.get(name) for name in _COLUMNS] for a in _respelled(articles, lambda day: day))]
+
+
+def zipped(files: dict[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return out.getvalue()
+
+
+def tarred(files: dict[str, bytes]) -> bytes:
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return out.getvalue()
+
+
+def _feeds_by_day(articles: Articles) -> dict[str, bytes]:
+    days = sorted({article["published"] for article in articles})
+    return {f"{day}.xml": rss([a for a in articles if a["published"] == day]) for day in days}
 
 
 def warc_record(kind: str, url: str, fetched: datetime, content_type: str, block: bytes) -> bytes:
@@ -163,6 +214,10 @@ SPELLINGS: dict[str, Callable[[Articles], dict[str, bytes]]] = {
     "tsv-utf16": lambda a: {"a.txt": table(a, "\t", "utf-16")},
     "parquet": lambda a: {"a.parquet": parquet(a, row_group_size=50)},
     "parquet-hive": _by_day,
+    "rss": lambda a: {"a.xml": rss(a)},
+    "rss-zip": lambda a: {"a.zip": zipped(_feeds_by_day(a))},
+    "csv-tar": lambda a: {"a.tar": tarred({"crawl/a.csv.gz": gzip.compress(table(a))})},
+    "xlsx": lambda a: {"a.xlsx": workbook(News=_sheet(a))},
     "warc": lambda a: {"a.warc.gz": b"".join(map(gzip.compress, archive(a)))},
     "wet": lambda a: {"a.warc.wet.gz": b"".join(map(gzip.compress, archive(a, wet=True)))},
     "text-folders": lambda a: {f"{x['published']}/{n}.txt": x["text"].encode() for n, x in enumerate(a)},

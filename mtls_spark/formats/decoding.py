@@ -1,22 +1,26 @@
-"""Bytes to text. Libraries decide the encoding of what is not UTF-8."""
+"""Bytes to text. chardet is slow to load, so only bytes that are not UTF-8 bring it in."""
 
-from mtls_spark.config.input import InputConfig
+import re
+
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def decode(data: bytes, config: InputConfig) -> str:
-    """Read UTF-8, or else the setting's encoding, or else the one that chardet finds."""
+def decode(data: bytes, encoding: str) -> str:
+    """Read UTF-8, even with a few stray bytes; or else `encoding`; or else the one that chardet names."""
     try:
         return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
-        from mtls_spark.formats.charsets import decode_unknown
+        text, strays = _STRAY_BYTE.subn(_as_latin, data.decode(errors="surrogateescape"))
+    if 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
+        return text.removeprefix("\ufeff")
+    return data.decode(encoding or detect(data), "replace")
 
-        return decode_unknown(data, config.encoding)
+
+def _as_latin(stray: re.Match[str]) -> str:
+    return chr(ord(stray[0]) & 0xFF) if stray.end() < len(stray.string) else "\ufffd"  # the last was cut in two
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """Name UTF-16 or UTF-32, which cannot be split into lines before they are decoded. Both have zero bytes."""
-    if b"\0" not in head:
-        return None
-    from mtls_spark.formats.charsets import detect_wide
+def detect(data: bytes) -> str:
+    import chardet
 
-    return detect_wide(head)
+    return chardet.detect(data, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"

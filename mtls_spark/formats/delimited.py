@@ -15,7 +15,7 @@ from mtls_spark.formats import names, streams
 from mtls_spark.formats.dates import read_moment
 from mtls_spark.formats.record import Row, Unreadable, rejected
 
-_HEADER_LINES = 50
+HEADER_LINES = 50
 _DELIMITERS = ",;\t|"
 # Quotes doubled, as the standard has it; escaped with a backslash, as Spark does; and, in TSV, not special at all.
 _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
@@ -33,7 +33,7 @@ class Header:
 
 def find_header(head: str, config: InputConfig) -> Header | None:
     """Find the first row that names the most roles, or else one with rows of its own width below it."""
-    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
+    lines = list(islice(io.StringIO(head, newline=""), HEADER_LINES))
     best, best_score = None, (0, 0)
     for delimiter in _DELIMITERS:
         for index, line in enumerate(lines):
@@ -44,7 +44,7 @@ def find_header(head: str, config: InputConfig) -> Header | None:
                 continue
             if line.startswith("|") and not cells[-1]:  # a table in Markdown
                 continue
-            roles = frozenset(role for role in names.ROLES if names.used_keys(tuple(cells), role, config))
+            roles = names.roles_among(cells, config)
             if len(cells) == 1 and (index or "text" not in roles):
                 continue
             score = (len(roles), len(cells) if _heads_rows(cells, lines[index + 1 :], delimiter) else 0)
@@ -56,9 +56,7 @@ def find_header(head: str, config: InputConfig) -> Header | None:
 
 def lacks_header(head: str, header: Header | None) -> bool:
     """Tell whether the row that would be taken for the header holds an address or a date, as only data does."""
-    if header and {"text", "date"} <= header.roles:
-        return False
-    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
+    lines = list(islice(io.StringIO(head, newline=""), HEADER_LINES))
     rows = [header.columns] if header else [next(_rows(lines, delimiter), []) for delimiter in _DELIMITERS]
     for cell in (cell for row in rows if len(row) > 1 for cell in row):
         with suppress(Unreadable):
@@ -120,13 +118,16 @@ class _Lines:
         self.taken, self._size = [], 0
 
 
+def distinct(columns: list[str]) -> list[str]:
+    """Of two columns with one name, the first keeps it."""
+    return [name if columns.index(name) == i else f"{name} {i + 1}" for i, name in enumerate(columns)]
+
+
 def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfig) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), streams.record_limit(config)))
     lines = _Lines(stream, config)
     deque(islice(lines, header.lines), 0)
-    # Of two columns with one name, the first keeps it.
-    columns = [name if name not in header.columns[:i] else f"{name} {i + 1}" for i, name in enumerate(header.columns)]
-    in_bad_record = False
+    columns, in_bad_record = distinct(header.columns), False
     while True:
         lines.advance()
         position = f"line {lines.number}"

@@ -11,16 +11,22 @@ from urllib.parse import urlsplit
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names
 from mtls_spark.formats.dates import AmbiguousDate, Moment, read_moment, url_date
-from mtls_spark.formats.record import CUT_SHORT, DATED_BY_CRAWL, Record, Row, Unreadable, printable
+from mtls_spark.formats.record import CUT_SHORT, DATED_BY_CRAWL, ONLY_SUMMARY, Record, Row, Unreadable, printable
 from mtls_spark.formats.streams import record_limit, too_large
 from mtls_spark.formats.values import as_label, as_text, first_value, is_missing
-from mtls_spark.text.cleaning import clean_line
+from mtls_spark.text.cleaning import clean_line, clean_text
 
 # Print editions and time zones put a page's date a little ahead of its crawl.
 _MAX_AHEAD_OF_CRAWL = timedelta(days=7)
 # Every later step holds many articles at once. This is the length of a long book.
 MAX_TEXT_CHARS = 2_000_000
 _MAX_LABEL_CHARS = 10_000  # of a title, an address, an id or an outlet's name
+_PLACEHOLDER = re.compile(r"\s*(?:\[[^\[\]]{1,50}\]|only available (?:in|on|for|to) [\w ]{1,60}\.?)\s*", re.I)
+_TEASER_CHARS = 600
+_TRAILS_OFF = re.compile(r"(?:…|\.\.\.|&hellip;|&#8230;|read more|continue reading)\W*$", re.I)
+_CAPTURE = re.compile(
+    r"https?://[^/]+/(?:[\w.-]+/){0,3}(\d{14})(?:[a-z]{2}_)?/(?:https?:/+)?([\w-]+(?:\.[\w-]+)+[/:].*)"
+)
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.) ?\[\+?\d+ chars\]\s*$")
 _WHOLE_SENTENCES = re.compile(r".*(?:\s[a-z]{3}|[^\W\d]{5}|[a-z]{4}|\d|\))[.!?][\"”’']?(?=\s+[\"“‘…A-Z])", re.S)
 # A field called `published` may only say whether the article is.
@@ -45,6 +51,8 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
     title, source = (title and clean_line(title)) or None, (source and _clean_source(source)) or None
     if source and "://" in source:  # trafilatura's `source` is the page's address
         url, source = url or (source if source.rstrip("/").count("/") > 2 else None), _host(source)
+    if capture := _CAPTURE.match(url or ""):  # a web archive's address holds the time of the fetch, and the page's own
+        found["fetched"], source = [capture[1]], _host(capture[2]) if source in (None, _host(url)) else source
 
     def moment(value: Any) -> Moment:
         value = as_label(value, config) if isinstance(value, list | bytes) or str(value)[-1:] in "']" else value
@@ -67,7 +75,7 @@ def to_record(row: Row, config: InputConfig, from_path: Mapping[str, Any], file_
             dates = [value for value in dates if str(value)[:10].lower() not in _FLAGS]
         if (value := first_value(dates)) is not None:
             published = moment(value).day
-        elif not (found["date"] or crawl):
+        elif not (found["date"] or crawl or url_date(url)):
             raise Unreadable(_no_field("date", row.fields))
         else:
             published, note = _stand_in_date(url, crawl, config)
@@ -108,10 +116,26 @@ def _text(found: list[Any], row: Mapping[str, Any], config: InputConfig) -> tupl
         raise Unreadable(too_large(config))
     if len(text) > MAX_TEXT_CHARS:
         raise Unreadable(f"record too large: its text has over {MAX_TEXT_CHARS:,} characters")
+    if not config.text_field and found[1:]:
+        text = _fullest(text, [as_text(other, config) or "" for other in found])
+    if _PLACEHOLDER.fullmatch(text):
+        summary = as_text(first_value([row.get("description"), row.get("summary")]), config) or ""
+        whole = "" if _PLACEHOLDER.fullmatch(summary) else _whole_part("", summary)
+        return whole or None, f"{CUT_SHORT} by the export: " + ("only its description" if whole else "it holds no text")
     if _CUT_SHORT.search(text[-40:]):
         whole = _whole_part(text, as_text(row.get("description"), config) or "")
         return whole or None, f"{CUT_SHORT} by the export" + ("" if whole else ": not one sentence is whole")
-    return text, "only the feed's summary" if "summary_detail" in row and text == row.get("summary") else None
+    return text, ONLY_SUMMARY if "summary_detail" in row and text == row.get("summary") else None
+
+
+def _fullest(first: str, texts: list[str]) -> str:
+    """A teaser gives way to a much longer text in another field."""
+    if len(first) > _TEASER_CHARS and not _TRAILS_OFF.search(first[-40:]):
+        return first
+    size = len(clean_text(first))
+    return next(
+        (text for text in texts if size < len(text) <= MAX_TEXT_CHARS and len(clean_text(text)) > 1.5 * size), first
+    )
 
 
 def _whole_part(snippet: str, description: str) -> str:

@@ -83,7 +83,7 @@ def _count_lines(file: BinaryIO, end: int) -> int:
 
 def _line_rows(line: bytes, position: str, config: InputConfig) -> list[Row]:
     try:
-        text, values, at = decode(line, config).strip(), [], 0
+        text, values, at = decode(line, config.encoding).strip(), [], 0
         while (at := past_gap(text, at)) < len(text):  # files that were joined without a newline put two on a line
             value, at = _DECODER.raw_decode(text, at)
             values.append(value)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mtls_spark.config.input import InputConfig
@@ -10,25 +10,26 @@ from mtls_spark.formats.values import is_missing
 from mtls_spark.text.literals import printed_object
 
 # The usual names for each role, best first, without case or punctuation. A dot leads into a nested object.
-# Summaries are left out on purpose: taking one for the text would hide a body under an unknown name. Only feedparser's
-# `summary_detail` is in, as many feeds have nothing else. `*` is every member, and `+` joins.
+# Summaries are left out on purpose: taking one for the text would hide a body under an unknown name. Only those of
+# feed readers are in, as many feeds have nothing else. `*` is every member, and `+` joins.
 _USUAL = {
     "text": "text maintext articletext fulltext bodytext rawtext plaintext articlebody articlecontent fullcontent"
     " cleanedtext contenttext textcontent newstext storytext content.rendered content.0.value content body article"
     " body.summary+body.sections.* fields.bodytext fields.body contentencoded contenthtml bodyhtml articlehtml"
-    " paragraphs summarydetail.value",
+    " paragraphs content.content summarydetail.value summary.content",
     "date": "published publishedat publisheddate datepublished datepublish publishdate publicationdate pubdate"
     " publishedon publishedtime publishtime publishedutc publisheddatetime publicationtime publicationdatetime"
     " webpublicationdate firstpublished datetimepub articledate newsdate postdate dateposted postedat date datetime"
     " publishingdate time timestamp createdat createddate created dt day",
     "title": "title.rendered title headline.main headline webtitle articletitle headlinetext headlines heading",
-    "url": "url link weburl articleurl articlelink canonicalurl canonicallink permalink sourceurl href",
+    "url": "url link weburl articleurl articlelink canonicalurl canonicallink permalink sourceurl href"
+    " canonical.0.href alternate.0.href externalurl",
     "source": "source.name source.title sourcename sourcedomain source publisher.name publisher publication outlet"
-    " newspaper sourcehostname hostname domain sitename site medianame",
+    " newspaper sourcehostname hostname domain sitename site medianame origin.title feed.title",
     "id": "id.oid id articleid docid documentid uuid guid",
     "fetched": "fetched fetchedat fetchtime fetchdate datefetched datedownload downloaddate downloadedat datecrawled"
     " crawled crawledat crawldate crawltime scrapedat scrapeddate scrapedate datescraped retrievedat seendate"
-    " filedate warcdate",
+    " filedate warcdate crawltimemsec",
 }
 ROLES = tuple(_USUAL)
 _SETTINGS = {role: f"{role}_field" for role in ROLES}
@@ -66,6 +67,10 @@ def used_keys(keys: tuple[str, ...], role: str, config: InputConfig) -> set[str]
     """Return the top-level keys that `values` may read for a role."""
     groups = _candidates(keys, role, getattr(config, _SETTINGS[role]))
     return {key for group in groups for routes in group for key, _ in routes}
+
+
+def roles_among(keys: Sequence[str], config: InputConfig) -> frozenset[str]:
+    return frozenset(role for role in ROLES if used_keys(tuple(keys), role, config))
 
 
 def listed(row: Mapping[str, Any]) -> str:

@@ -5,24 +5,31 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
 from mtls_spark.config.input import InputConfig
-from mtls_spark.formats.charsets import decode_page
 from mtls_spark.formats.dates import AmbiguousDate, read_moment, url_date
+from mtls_spark.formats.decoding import decode
 from mtls_spark.formats.record import DATED_BY_PAGE, Row, Unreadable
 from mtls_spark.text.pages.article import Page, from_html
 from mtls_spark.text.pages.dating import edit_dates, publication_dates
 
 
-def page_row(html: bytes, content_type: str, known: dict[str, Any], position: str, config: InputConfig) -> Row:
+def page_text(html: bytes, content_type: str, config: InputConfig) -> str:
+    """What is not UTF-8 is read in any other encoding that the server or the page declares, as a browser names it."""
+    declared = (http_content_type_encoding(content_type), html_body_declared_encoding(html))
+    return decode(html, next((name for name in declared if name not in (None, "utf-8")), None) or config.encoding)
+
+
+def page_row(markup: str, known: dict[str, Any], position: str, config: InputConfig) -> Row:
     """Read a page. `known` holds what its WARC record or its folder says: `url`, `fetched` and `published`."""
-    markup = decode_page(html, content_type)
     try:
         page = from_html(markup, known.get("url"))
     except Exception as error:  # whatever one page does to the parser, the next is still read
         return Row(known, position, "rejected", f"the page's parser failed: {type(error).__name__}")
     text = page.text if page else markup[:4096]
     if len(re.findall("[\0-\x08\ufffd]", text)) > 2 + len(text) / 50:
-        return Row(known, position, "rejected", "undecodable body: it is not text in the encoding that it declares")
+        return Row(known, position, "rejected", "undecodable body: it is not text")
     if page is None:
         return Row(known, position, "excluded", "no article in the page")
     published, note = _settled(_statements(page, known["published"]), config)

@@ -3,6 +3,12 @@
 import re
 from urllib.parse import unquote
 
+# What Hadoop, Spark, version control, desktops and this job leave beside the data.
+NOT_DATA = re.compile(
+    r"_SUCCESS|_temporary|_(common_)?metadata|_spark_metadata|_delta_log|_(started|committed)_.*|.*\.crc"
+    r"|.*\._COPYING_|.*_\$folder\$|\.spark-staging-.*|\.git|\.gitkeep|\.gitignore|\.ipynb_checkpoints"
+    r"|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|lost\+found|~\$.*|\.~lock\..*|\.mtls-.*"
+)
 _DAY_FOLDER = re.compile(r"(?:^|/)(?:\w+=)?(\d{4})([-_./]?)(\d\d)\2(\d\d)/[^/]+$")
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|zst|zstd|xz)$", re.I)
 

@@ -8,6 +8,7 @@ from typing import Any
 DATED_BY_PAGE = "dated by the page:"
 DATED_BY_CRAWL = "dated by its crawl"
 CUT_SHORT = "text cut short"
+ONLY_SUMMARY = "only the feed's summary"
 _MAX_REASON_CHARS = 600
 
 

@@ -5,13 +5,14 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any, AnyStr, BinaryIO
 
 from mtls_spark.config.input import InputConfig
-from mtls_spark.formats.decoding import decode, wide_encoding
+from mtls_spark.formats.decoding import decode, detect
 from mtls_spark.formats.record import Unreadable
 
 if sys.version_info >= (3, 14):
@@ -20,8 +21,10 @@ else:
     from backports import zstd
 
 CHUNK = 1 << 16
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _ALWAYS_ALLOWED_BYTES = 64 << 20
 _MAX_LAYERS = 3
+_NO_TEXT = re.compile(rb"PAR1|WARC/|PK[^\0]|.{257}ustar", re.S)
 _MAX_DICTIONARY_BYTES = 16 << 20
 
 
@@ -33,6 +36,13 @@ def too_large(config: InputConfig) -> str:
     return f"record too large: over {config.max_record_mb} MB (input.max_record_mb)"
 
 
+def check_expansion(size: int, packed: int, config: InputConfig) -> None:
+    if size > config.max_decompressed_gb * 2**30:
+        raise Unreadable(f"file too large: over {config.max_decompressed_gb:g} GB (input.max_decompressed_gb)")
+    if size > _ALWAYS_ALLOWED_BYTES and size > config.max_expansion * packed:
+        raise Unreadable(f"file too large: it expands over {config.max_expansion} times (input.max_expansion)")
+
+
 class StorageFailure(Exception):
     """Carries a disk's or a network's OSError past the parsers, which raise OSError for bad content too."""
 
@@ -41,7 +51,7 @@ class Guarded:
     """A file whose failures are StorageFailures."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self.closed, self.seek, self.tell = file, False, file.seek, file.tell
+        self._file, self.closed, self.seek, self.tell, self.seekable = file, False, file.seek, file.tell, file.seekable
 
     def read(self, size: int = -1) -> bytes:
         try:
@@ -77,7 +87,7 @@ def _stream(chunks: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Chunks(chunks), CHUNK)
 
 
-def _pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
+def pieces(stream: io.BufferedIOBase) -> Iterator[bytes]:
     # Unlike `read`, `read1` hands over all that lies before a fault.
     return iter(lambda: stream.read1(CHUNK), b"")
 
@@ -103,8 +113,8 @@ def content(file: BinaryIO, config: InputConfig) -> tuple[io.BufferedReader, boo
     """Return the content, in UTF-8 if it was UTF-16 or 32, and whether it is the file's own bytes."""
     stream, plain = unpacked(file, config)
     head = stream.peek(1024)[:1024]
-    if not head.startswith((b"PAR1", b"WARC/")) and (encoding := wide_encoding(head)):  # those two are not text
-        return _stream(map(str.encode, codecs.iterdecode(_pieces(stream), encoding, "replace"))), False
+    if b"\0" in head and not _NO_TEXT.match(head) and (encoding := detect(head)).startswith(("utf-16", "utf-32")):
+        return _stream(map(str.encode, codecs.iterdecode(pieces(stream), encoding, "replace"))), False
     return stream, plain
 
 
@@ -129,12 +139,9 @@ _DECOMPRESSORS: dict[bytes | tuple[bytes, ...], Callable[..., Any]] = {
 def _decompressed(opener: Callable[..., Any], stream: BinaryIO, file: BinaryIO, config: InputConfig) -> Iterator[bytes]:
     size, held = 0, b""
     try:
-        for piece in _pieces(opener(stream)):
+        for piece in pieces(opener(stream)):
             size += len(piece)
-            if size > config.max_decompressed_gb * 2**30:
-                raise Unreadable(f"file too large: over {config.max_decompressed_gb:g} GB (input.max_decompressed_gb)")
-            if size > _ALWAYS_ALLOWED_BYTES and size > config.max_expansion * file.tell():
-                raise Unreadable(f"file too large: it expands over {config.max_expansion} times (input.max_expansion)")
+            check_expansion(size, file.tell(), config)
             held += piece
             if size >= CHUNK:  # the first piece must be long enough to tell the format by
                 yield held
@@ -160,16 +167,16 @@ def lines(stream: IO[AnyStr], limit: int) -> Iterator[tuple[AnyStr | None, int]]
 def text_chunks(stream: io.BufferedReader, config: InputConfig) -> Iterator[str]:
     """Decode a stream piece by piece. No cut falls inside a character."""
     held = b""
-    for piece in _pieces(stream):
+    for piece in pieces(stream):
         held += piece
         # In no common encoding is a space or a newline part of another character.
         cut = held.rfind(b"\n") + 1 or held.rfind(b" ") + 1
         if not cut and len(held) > CHUNK:
             cut = next((i for i in range(len(held) - 1, len(held) - 5, -1) if held[i] & 0xC0 != 0x80), len(held))
         if cut:
-            yield decode(held[:cut], config)
+            yield decode(held[:cut], config.encoding)
             held = held[cut:]
-    yield decode(held, config) if held else ""
+    yield decode(held, config.encoding) if held else ""
 
 
 def text_lines(stream: io.BufferedReader, config: InputConfig) -> Iterator[str | None]:

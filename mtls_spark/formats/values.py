@@ -50,7 +50,7 @@ def _pieces(value: Any, config: InputConfig) -> Iterator[Any]:
     if isinstance(value, list | tuple):
         yield from (piece for item in value for piece in _pieces(item, config))
     else:
-        yield decode(bytes(value), config) if isinstance(value, bytes | bytearray) else value
+        yield decode(bytes(value), config.encoding) if isinstance(value, bytes | bytearray) else value
 
 
 def _storable(text: str) -> str:

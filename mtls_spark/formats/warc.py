@@ -15,7 +15,7 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import streams
-from mtls_spark.formats.pages import page_row
+from mtls_spark.formats.pages import page_row, page_text
 from mtls_spark.formats.record import CUT_SHORT, Row, Unreadable, rejected
 from mtls_spark.text.pages.article import from_page_text
 
@@ -143,6 +143,6 @@ def _row(record: Any, body: bytes | str, position: str, config: InputConfig) -> 
     except Unreadable as fault:
         return Row(fields, position, "rejected", str(fault))
     if record.rec_type != "conversion" and not _content_type(record).startswith("text/plain"):
-        return page_row(body, _content_type(record), fields, position, config)
+        return page_row(page_text(body, _content_type(record), config), fields, position, config)
     fields |= from_page_text(body.decode("utf-8", "replace"))  # the WET format's one encoding
     return Row(fields, position) if fields["text"] else Row(fields, position, "excluded", "no article in the page")

@@ -17,7 +17,7 @@ def clean_text(raw: str) -> str:
     text = raw
     for _ in range(_MAX_PASSES):
         restored = remnants.split_at_comma_joins(remnants.markdown_as_html(remnants.unescaped(text)))
-        lines = _lines(_without_markup(restored))
+        lines = _lines(without_markup(restored))
         cleaned = _detokenized("\n".join(_unwrapped(lines)))
         if cleaned == text or cleaned == "\n".join(filter(None, text.split("\n"))):
             return cleaned
@@ -56,7 +56,7 @@ _CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 _ENTITY = re.compile(r"&(?:amp;)*+(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)?")
 
 
-def _without_markup(text: str) -> str:
+def without_markup(text: str) -> str:
     if "<" in text:
         if "<![CDATA[" in text:
             text = _CDATA.sub("", text)

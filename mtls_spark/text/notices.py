@@ -11,6 +11,16 @@ _WALL = re.compile(
     r"|(?:continue|keep) reading|free articles|unlimited access|captcha|access denied|ad.?blocker"
 )
 _RETRACTION = re.compile(r"^correction\b|\b(?:article|story|report)\b.{0,40}\b(?:retracted|withdrawn)\b")
+_GATE = re.compile(
+    r"(?:you are|you['’]re|are you) (?:not )?(?:an? )?(?:robot|bot|human)\b|captcha|(?:unusual|automated) traffic"
+    r"|your browser|enable (?:javascript|cookies)|^access denied|page (?:was )?not found|^404\b|(?:use|accept) cookies",
+    re.I,
+)
+
+
+def is_gate(text: str) -> bool:
+    """Tell a robot check, an error page or a request for consent: it is short, and speaks to the visitor."""
+    return len(text) < 1000 and bool(_GATE.search(text))
 
 
 def weigh(sentences: Sequence[str]) -> tuple[int, str | None]:

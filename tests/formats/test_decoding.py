@@ -59,7 +59,7 @@ def test_tables_that_were_joined_may_differ_in_encoding(read):
     [
         (lambda html: html.replace(b"<body>", b"<body><!-- \xe9 -->"), "Zoë."),
         (lambda html: html[: html.index("ë".encode()) + 1], "Zo\ufffd"),
-        (lambda html: html.replace("ë".encode(), b"\xeb"), "Zo\ufffd."),
+        (lambda html: html.replace("ë".encode(), b"\xeb"), "Zoë."),
         (lambda html: html.replace(b"utf-8", b"iso-8859-1"), "Zoë."),
         (lambda html: html.replace(b'<meta charset="utf-8">', b""), "Zoë."),
         (lambda html: html.decode().replace("utf-8", "latin1").encode("cp1252"), "Zoë."),
@@ -70,6 +70,23 @@ def test_a_bad_byte_or_a_wrong_label_does_not_garble_a_page(read, damage, ending
     assert [record.text for record in read(damage(page(QUOTED)))] == [QUOTED["text"].replace("Zoë.", ending)]
 
 
-def test_a_page_that_is_not_in_its_declared_encoding_is_rejected(read):
-    html = page(QUOTED | {"text": "Плотина над городом рухнула в понедельник."}).decode().encode("cp1251")
-    assert cleaned(read(html))[0].startswith("undecodable body")
+LEGACY = {
+    "cp1250": "Zapora nad miastem pękła w poniedziałek, a woda zalała główną ulicę. Mieszkańcy spędzili noc w szkole.",
+    "iso-8859-2": "Přehrada nad městem se v pondělí protrhla a voda zaplavila náměstí. Lidé přečkali noc ve škole.",
+    "mac-roman": "The dam’s keeper, René Oak, said that “the wall’s gone” – and that it’ll cost £3m to mend.",
+    "cp866": "Плотина над городом рухнула в понедельник, и вода залила главную улицу. Жители ночевали в школе.",
+    "cp1252": "The dam’s owner was fined £3m on Monday, and its keeper £900.",
+}
+
+
+@pytest.mark.parametrize(("encoding", "text"), LEGACY.items())
+def test_a_code_page_is_read_in_a_table_and_in_a_page_that_declares_none_or_utf_8(read, encoding, text):
+    html = page(QUOTED | {"text": text}).decode().encode(encoding)
+    files = [table([QUOTED | {"text": text}], encoding=encoding), html, html.replace(b'<meta charset="utf-8">', b"")]
+    assert [cleaned(read(data)) for data in files] == [[text]] * 3
+
+
+def test_the_setting_holds_for_a_page_unless_it_declares_another_encoding(read):
+    html = page(QUOTED | {"text": "The dam at Łódź failed on Monday."}).decode().encode("cp1250")
+    assert cleaned(read(html, encoding="cp1250")) == ["The dam at Łódź failed on Monday."]
+    assert read(html.replace(b"utf-8", b"windows-1250"), encoding="cp866") == read(html, encoding="cp1250")

@@ -94,6 +94,52 @@ def test_text_that_an_api_cut_short_keeps_only_whole_sentences():
     assert (result.status, result.reason.partition(":")[0]) == ("excluded", "text cut short by the export")
 
 
+WHOLE = "The dam above Elmford failed before dawn. The water reached the market square within an hour, police said."
+
+
+@pytest.mark.parametrize(
+    "teaser", ["The dam above Elmford […]", "A dam is gone.", "<p>The dam&hellip;</p>", "[Removed]"]
+)
+def test_a_teaser_gives_way_to_the_whole_text_unless_a_setting_names_it(teaser):
+    row = {"date": DAY, "content": teaser, "body": WHOLE}
+    assert record(row).text == WHOLE
+    assert record(row, text_field="content,body").text != WHOLE
+
+
+def test_a_text_does_not_give_way_to_itself_in_markup():
+    assert record({"date": DAY, "text": WHOLE, "content": f"<p style='{'color: red;' * 30}'>{WHOLE}</p>"}).text == WHOLE
+
+
+@pytest.mark.parametrize("placeholder", ["ONLY AVAILABLE IN PAID PLANS", "[Removed]", "Only available to subscribers."])
+def test_a_placeholder_is_no_text(placeholder):
+    row = {"date": DAY, "content": placeholder}
+    assert record(row | {"description": WHOLE}).text == WHOLE
+    for result in (record(row), record(row | {"description": placeholder})):
+        assert (result.status, result.reason) == ("excluded", "text cut short by the export: it holds no text")
+
+
+@pytest.mark.parametrize("source", [None, "archive.example"])
+@pytest.mark.parametrize(
+    "capture", ["web/20240305120000/https://www.", "7/20240305120000id_/http:/", "20240305120000/"]
+)
+def test_a_web_archive_s_address_gives_the_outlet_and_the_fetch_time(capture, source):
+    url = f"https://archive.example/{capture}elm.example/dam"
+    result = record({"text": WHOLE, "url": url, "source": source, "date_download": "2026-01-01"})
+    assert (result.source, result.published, result.url) == ("elm.example", DAY, url)
+
+
+def test_an_address_dates_a_record_that_has_no_date_field():
+    assert record({"text": WHOLE, "url": "https://elm.example/2024/03/05/dam"}).published == DAY
+
+
+@pytest.mark.parametrize(("text", "link"), [("summary", "canonical"), ("content", "alternate")])
+def test_a_feed_reader_s_export(text, link):
+    row = {text: {"content": WHOLE}, link: [{"href": "https://elm.example/a"}], "origin": {"title": "Elm Post"}}
+    result = record(row | {"published": 1709632800, "crawlTimeMsec": "1709712000000"})
+    assert (result.text, result.url, result.source) == (WHOLE, "https://elm.example/a", "Elm Post")
+    assert (result.published, result.fetched) == (DAY, 1709712000)
+
+
 def test_lone_surrogates_are_made_storable():
     result = record({"text": "a\ud83d b", "title": "\udc00!", "date": DAY, "id": 95.0})
     assert (result.text, result.title, result.input_id) == ("a\ufffd b", "\ufffd!", "95")

@@ -61,6 +61,7 @@ SHOWN = "the date that it shows"
         ({"byline": "<p>Inquiry to open on April 3, 2024</p><p>By Ann May, March 5, 2024, 3 min read</p>"}, SHOWN),
         ({"byline": "<figure><figcaption>June 7, 2019</figcaption></figure><i>5. März 2024</i>"}, SHOWN),
         ({"byline": "<p>05.03.2024</p>"}, SHOWN),
+        ({"byline": '<time class="updated" datetime="2024-04-20">5 March 2024, updated 20 April 2024</time>'}, SHOWN),
         ({"byline": "March 5, 2024<br>"}, SHOWN),
         ({"byline": "<p>Publié le 5 mars 2024 à 10h15, mis à jour le 20 avril 2024</p>"}, SHOWN),
         ({"byline": '<aside><time datetime="2024-03-05">Tuesday</time></aside>'}, SHOWN),
@@ -108,6 +109,7 @@ def test_day_and_month_are_not_guessed(read, parts):
         {"head": '<meta name="dc.date" content="2023-12">'},
         {"head": linked(ARTICLE | {"datePublished": "2023", "dateModified": None})},
         {"byline": '<span class="date">March 5</span>'},
+        {"byline": '<p>The wall was first seen to leak on <time datetime="2024-02-02">2 February 2024</time>.</p>'},
         {"top": '<header><p class="date">April 1, 2024</p></header>'},
         {"foot": '<aside><time datetime="2024-01-01">Jan 1</time></aside><footer>2 January 2024</footer>'},
         {"top": '<div id="header"><span class="pubdate">April 1, 2024</span></div>'},
@@ -141,6 +143,58 @@ def test_without_a_day_of_its_own_the_url_the_folder_or_the_crawl_stands_in(read
 )
 def test_the_headline_is_the_title_and_not_the_logo(read, parts):
     assert read(html(linked(ARTICLE), **parts))[0].title == HEADLINE
+
+
+LEAD = "Water swept through the town of Elmford on Tuesday after its dam gave way in the night."
+BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+NEXT = "".join(
+    f"<p>The Oak Street library will close for {n} weeks of repairs, the council said.</p>" for n in range(9)
+)
+CAPTION = "<figure><p>The dam above Elmford, as it looked from the old road in the summer of 2019.</p></figure>"
+TEASERS = "".join(
+    f'<div><h3><a href="/{n}">Report {n}</a></h3><p>{text}</p></div>' for n, text in enumerate(PARAGRAPHS)
+)
+
+
+def layout(body, head=""):
+    return f"<!doctype html><html><head><title>{HEADLINE}</title>{head}</head><body>{body}</body></html>"
+
+
+def with_lead(lead):
+    return layout(f'<article><h1>{HEADLINE}</h1>{lead}<div class="entry-content">{BODY}</div></article>')
+
+
+def with_words(tag):
+    return html(byline=f"<p>{LEAD.replace('Tuesday', f'<{tag}>Tuesday</{tag.split()[0]}>')}</p>")
+
+
+TEXTS = [
+    *(
+        (with_lead(lead.format(LEAD) + CAPTION), [LEAD, *PARAGRAPHS])
+        for lead in ("<header><p>{}</p></header>", '<div class="intro">{}</div>', '<p class="standfirst"><b>{}</b></p>')
+    ),
+    *((with_words(tag), [LEAD, *PARAGRAPHS]) for tag in ("time", "button", 'span class="author"')),
+    (html(foot=f"<article><h1>Library to close</h1>{NEXT}</article>"), PARAGRAPHS),
+    (html(heading="h2", foot=f"<div><article><h2>Library to close</h2>{NEXT}</article></div>"), PARAGRAPHS),
+    (html(foot=f'<article><h1>Library to close</h1><div class="entry-content">{NEXT}</div></article>'), PARAGRAPHS),
+    (layout(f'<div class="n"><h1>{HEADLINE}</h1>{BODY}</div><div class="n"><h1>Library</h1>{NEXT}</div>'), PARAGRAPHS),
+    (layout(f"<article><h1>{HEADLINE}</h1></article><article>{BODY}</article>"), PARAGRAPHS),
+    (layout("<h1>One moment</h1><p>Please show that you are not a robot, and we will take you to the page.</p>"), []),
+    (layout("<h1>Sorry</h1><p>Page not found. It may have moved, or the link that you followed may be old.</p>"), []),
+    (layout(f"<main><h1>Local news</h1>{TEASERS}</main>"), []),
+]
+
+
+@pytest.mark.parametrize(("markup", "paragraphs"), TEXTS)
+def test_the_text_is_the_whole_article_and_nothing_else(read, markup, paragraphs):
+    (record,) = read(crawled(markup))
+    assert (record.text or "").splitlines() == paragraphs
+    assert (record.status, record.title) == ((None, HEADLINE) if paragraphs else ("excluded", None))
+
+
+def test_an_article_that_states_its_date_may_be_a_list_or_speak_of_robots(read):
+    for body in (TEASERS, f"<p>{LEAD} Its sirens are now tested by a captcha.</p>"):
+        assert read(layout(f"<article><h1>{HEADLINE}</h1>{body}</article>", linked(ARTICLE)))[0].status is None
 
 
 DISTRACTIONS = {

@@ -120,7 +120,9 @@ def test_a_saved_page(read, articles):
         ('["https://a.example", "https://b.example"]', "urls.json", "rejected", "no objects"),
         (b"PK\x03\x04rest", "a.csv", "rejected", "ZIP"),
         (b"\0\0\0\1Bud1\0\0\x10\0\0\0\x08\0", "2024-01-01/a.txt", "rejected", "binary data"),
-        ("<?xml version='1.0'?><rss/>", "a.rss", "rejected", "XML"),
+        ("<?xml version='1.0'?>\n<urlset>a, 2024-03-05</urlset>", "a.xml", "rejected", "XML that is no RSS"),
+        (b"PK" + bytes(28) + b"mimetypeapplication/vnd.oasis.opendocument.text", "a.odt", "rejected", "OpenDocument"),
+        ("{\\rtf1 It fell.\\par}", "a.rtf", "rejected", "a Word document that is no export"),
     ],
 )
 def test_strays_get_their_true_cause(read, data, path, status, reason):

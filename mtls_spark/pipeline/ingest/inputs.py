@@ -6,19 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from mtls_spark.errors import UsageError
+from mtls_spark.formats.paths import NOT_DATA
 from mtls_spark.pipeline.ingest.table_formats import current_files, current_files_around
-from mtls_spark.store.files import TEMPORARY, Entry, Files
+from mtls_spark.store.files import Entry, Files
 from mtls_spark.store.folder import MARKER, Folder
 from mtls_spark.store.locate import locate
 from mtls_spark.store.reader import PublishedRun, open_run
 from mtls_spark.text.digest import digest
-
-# What Hadoop, Spark, version control and desktops leave beside the data.
-_NOT_DATA = re.compile(
-    r"_SUCCESS|_temporary|_(common_)?metadata|_spark_metadata|_delta_log|_(started|committed)_.*|.*\.crc"
-    r"|.*\._COPYING_|.*_\$folder\$|\.spark-staging-.*|\.git|\.gitkeep|\.gitignore|\.ipynb_checkpoints"
-    rf"|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|lost\+found|{re.escape(TEMPORARY)}.*"
-)
 
 
 @dataclass(frozen=True)
@@ -68,7 +62,7 @@ def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
         if named and system.local and not (named.is_folder or os.path.isfile(path)):
             raise UsageError(f"{given} is a pipe or a device, which executors cannot read. Save it to a file first.")
         for match in matches:
-            if named or not _NOT_DATA.fullmatch(match.name):
+            if named or not NOT_DATA.fullmatch(match.name):
                 above = system.absolute(match.path).rpartition("/")[0]
                 if above not in tables:
                     tables[above] = current_files_around(system, above)
@@ -98,7 +92,7 @@ def _walk(
         if (own := current_files(system, entry.path, children)) is not None:
             current = own
         for child in children:
-            if not _NOT_DATA.fullmatch(child.name):
+            if not NOT_DATA.fullmatch(child.name):
                 yield from _walk(system, child, output, (*parents, real), current)
 
 

@@ -23,7 +23,7 @@ _MANIFEST = schema("path state records:int rejected:int reason forgotten:bool st
 FAULT_OF_FILE = f"""status = 'rejected'
     AND (position = '{WHOLE_FILE}' OR reason LIKE 'truncated file%' OR reason LIKE 'damaged file%')"""
 # These faults leave some or all of a file unread.
-CUT_OFF = ("unreadable file", "truncated file", "damaged file", "file too large", "invalid JSON")
+CUT_OFF = ("unreadable file", "truncated file", "damaged file", "file too large", "invalid JSON", "invalid XML")
 _FEW_RECORDS = 100
 
 

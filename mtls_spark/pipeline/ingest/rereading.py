@@ -74,7 +74,7 @@ def returned_versions(segments: Segments, parsed: Frame, files: Sequence[InputFi
     """
     engine = segments.engine
     page = "coalesce(url, concat(input_id, '/', coalesce(source, ''), '/', CAST(published AS STRING)))"
-    paged = f"SELECT *, {page} AS page, lpad(position, 30, ' ') AS place FROM {{rows}} WHERE status IS NULL"
+    paged = f"SELECT *, {page} AS page, lpad(position, 200, ' ') AS place FROM {{rows}} WHERE status IS NULL"
     stored = engine.sql(paged, rows=segments.records())
     names = engine.table(pa.table({"file": pa.array([file.shown for file in files], pa.string())}))
     tonight = engine.sql(f"{paged} AND file IN (SELECT file FROM {{names}})", rows=parsed, names=names)

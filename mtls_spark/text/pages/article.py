@@ -1,15 +1,17 @@
-"""Get the article out of a web page: from its HTML, or from all of its text, as a WET file has it."""
+"""Get the article out of a web page. trafilatura does that; `benchmarks.inputs.pages` shows what the rules here add."""
 
 import logging
 import re
 import warnings
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from lxml.etree import strip_elements
 from lxml.html import HtmlElement
 
-from mtls_spark.text.pages.dating import text_of
+from mtls_spark.text.notices import is_gate
+from mtls_spark.text.pages.dating import NEAR_HEADLINE, PROSE_WORD, is_furniture, names_of, stated_dates, text_of
 from mtls_spark.text.remnants import without_mojibake
 
 with warnings.catch_warnings(action="ignore"):  # about proxies, for downloads that are never made
@@ -19,8 +21,10 @@ for library in ("trafilatura", "htmldate"):  # they log each page that they cann
     logging.getLogger(library).setLevel(logging.CRITICAL)
 
 _SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’)]*$""")
-_LOGO = re.compile(r"logo|brand|masthead|(?:site|blog)[-_]?(?:title|name)", re.I)
+_LOGO = re.compile(r"logo|brand|masthead|(?:site|blog)[-_]?(?:title|name)")
 _TITLE_BREAK = re.compile(r" (?:[|–—»·•-]|::) ")
+_UNSEEN = re.compile(r"hidden|sr-only|screen-reader|tooltip|display: ?none")
+_NO_DATE = {"outputformat": ""}  # which ends the library's search for a date at once
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,13 @@ def from_html(markup: str, url: str | None) -> Page | None:
     if tree is None:
         return None
     strip_elements(tree, "style", "svg", with_tail=False)  # trafilatura drops them only after copying the tree
+    heading, title = _headline(tree)
+    for other in [] if heading is None else _other_articles(heading):
+        other.drop_tree()
+    for words in tree.xpath("//p/time | //p/span | //p/button"):
+        in_sentence = (words.tail or "").strip() and len(PROSE_WORD.findall(" ".join(words.xpath("../text()")))) > 4
+        if in_sentence and not _UNSEEN.search(str(words.attrib)):
+            words.drop_tag()
     found: Any = trafilatura.bare_extraction(
         tree,
         url=url,
@@ -48,36 +59,54 @@ def from_html(markup: str, url: str | None) -> Page | None:
         include_comments=False,
         include_tables=False,
         prune_xpath=["//nav", "//footer"],  # else kept where the article is short
-        date_extraction_params={"outputformat": ""},  # which ends its search for a date at once
+        date_extraction_params=_NO_DATE,
     )
     if found is None or not found.text:
         return None
-    title, heading = _headline(tree, found.title)
-    first_line, _, rest = found.text.partition("\n")
-    text = rest if rest and heading is not None and first_line.strip() in (title, found.title) else found.text
-    return Page(text, title, url or found.url, tree, heading)
+    title, lines = title or found.title, found.text.split("\n")
+    if (is_gate(f"{title}\n{found.text}") or _is_index(tree, found.text)) and not any(stated_dates(tree, heading)):
+        return None
+    if heading is not None:
+        lines = lines[1:] if lines[1:] and lines[0].strip() in (title, text_of(heading)) else lines
+        lines = [*_lost_lead(heading, " ".join(" ".join(lines).split())), *lines]
+    return Page("\n".join(lines), title, url or found.url, tree, heading)
 
 
-def _headline(tree: HtmlElement, guess: str | None) -> tuple[str | None, HtmlElement | None]:
-    """Return the title and its heading. trafilatura's guess is a lone `h1`, which on many sites is the logo."""
-    window_title = " ".join((tree.findtext(".//title") or "").split())
-    texts = {heading: text_of(heading) for heading in tree.iter("h1", "h2")}
-    in_article = set(tree.xpath("(//article | //main)//*[self::h1 or self::h2]"))
-    ranked = sorted(texts, key=lambda heading: (texts[heading] != guess, heading not in in_article, heading.tag))
-    if not ranked or not guess or texts[ranked[0]] != guess or ranked[0] in in_article or ranked[0].tag != "h1":
-        return guess, ranked[0] if ranked else None
-    # The window's title holds the headline and the site's name, and so do the headings.
-    named = [heading for heading in ranked if texts[heading] and texts[heading] in window_title]
-    if guess in window_title:
-        best = max(named, key=lambda heading: (heading in in_article and " " in texts[heading], len(texts[heading])))
-        if texts[best] != guess:
-            return texts[best], best
-    if _LOGO.search(" ".join(ranked[0].xpath("(. | .. | a)/@*[name() = 'class' or name() = 'id']"))):
-        parts = [part for part in _TITLE_BREAK.split(window_title) if part not in guess and guess not in part]
-        below = next((heading for heading in ranked if heading in in_article), None)
-        if parts or below is not None:
-            return max(parts, key=len) if parts else texts[below], below
-    return guess, ranked[0]
+def _headline(tree: HtmlElement) -> tuple[HtmlElement | None, str | None]:
+    """Return the article's heading, and its words where trafilatura might take the site's name for the title."""
+    window = max(_TITLE_BREAK.split(" ".join((tree.findtext(".//title") or "").split())), key=len)
+    inside = set(tree.xpath("(//article | //main)//*[self::h1 or self::h2]"))
+    logos = [h for h in tree.iter("h1") if h not in inside and _LOGO.search(names_of(h, h.getparent(), *h))]
+    for logo in logos:
+        logo.drop_tree()
+    texts = {heading: text for heading in tree.iter("h1", "h2") if (text := text_of(heading))}
+    named = {heading for heading, text in texts.items() if text in window and 2 * len(text) > len(window)}
+    best = min(texts, key=lambda heading: (heading not in named, heading.tag, heading not in inside), default=None)
+    return best, texts.get(best) if best in named or window in map(text_of, logos) else None
+
+
+def _other_articles(heading: HtmlElement) -> list[HtmlElement]:
+    """List the later blocks that are built as the heading's own is, with a headline of its rank."""
+    query = f"following::*[name() = $tag][$tag = 'article' or @class = $kind][.//{heading.tag}]"
+    blocks = heading.xpath("ancestor::article[1]") or heading.xpath("ancestor::*[@class][count(.//p) > 1][1]")
+    return [other for own in blocks for other in own.xpath(query, tag=own.tag, kind=own.get("class", ""))]
+
+
+def _lost_lead(heading: HtmlElement, text: str) -> list[str]:
+    """Return the sentences that stand between the heading and the first one that trafilatura took."""
+    below = (e for e in heading.xpath(f"following::*[position() <= {NEAR_HEADLINE}]") if e.tag in ("p", "div", "h2"))
+    blocks = (e for e in below if not e.xpath(".//p | .//div | .//img") and not is_furniture(e, heading))
+    prose = [line for line in map(text_of, blocks) if len(line) >= 60 and _SENTENCE_END.search(line)]
+    lead = list(takewhile(lambda line: line[:40] not in text, prose))
+    return [line for line in dict.fromkeys(lead) if not is_gate(line)] if len(lead) < min(len(prose), 4) else []
+
+
+def _is_index(tree: HtmlElement, text: str) -> bool:
+    """Tell whether most of the text is teasers, each in a block with one headline that links to another page."""
+    links = "(//h2 | //h3 | //h4)[(.//a | parent::a)[not(starts-with(@href, '#'))]]"
+    teasers = [text_of(block) for block in tree.xpath(f"{links}/ancestor::*[.//p][1][count(.//p) <= 2]")]
+    teasing = " ".join(teasers)
+    return len(teasers) >= 3 and 2 * sum(len(line) for line in text.split("\n") if line in teasing) > len(text)
 
 
 def from_page_text(text: str) -> dict[str, Any]:

@@ -23,9 +23,9 @@ _WRITTEN_DAY = re.compile(
     r"|\d\d?(?:st|nd|rd|th|er|[.º])?[ -](?:of |de )?[^\W\d]{3,12}\.?,?[ -](?:de )?\d{4}"
     r"|[^\W\d]{3,12}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})(?!\d)"
 )
-_PROSE_WORD = re.compile(r"\b(?!(?:on|by|at|in|and|am|pm|mins?|minutes?|read|published|posted|updated)\b)[a-z]{2,}\b")
+PROSE_WORD = re.compile(r"\b(?!(?:on|by|at|in|and|am|pm|mins?|minutes?|read|published|posted|updated)\b)[a-z]{2,}\b")
 _BYLINE_TAGS = "time abbr span div p li a td small em i b strong h2 h3 h4 h5 h6 dd".split()  # noqa: SIM905
-_LONGEST_BYLINE, _NEAR_HEADLINE = 150, 60  # characters; elements
+_LONGEST_BYLINE, NEAR_HEADLINE = 150, 60  # characters; elements
 
 
 class Statement(NamedTuple):
@@ -40,12 +40,17 @@ def text_of(element: HtmlElement) -> str:
     return " ".join(element.text_content().split())
 
 
-def publication_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
+def stated_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
+    """Yield what the page tells programs of its publication."""
     tags = [(names, value) for names, value in _tags(tree) if not _EDITED.search(names)]
     yield from (Statement(value, "its publication tag") for names, value in tags if _PUBLISHED.search(names))
     yield from (Statement(value, "its datePublished") for value in _linked_data(tree, heading, "datePublished"))
     yield from (Statement(value, "its date tag") for names, value in tags if re.search("date|created|stamp", names))
     yield from (Statement(value, "its date tag") for value in _linked_data(tree, heading, "dateCreated"))
+
+
+def publication_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
+    yield from stated_dates(tree, heading)
     for value in (value for value, edited in _shown_dates(tree, heading) if not edited):
         day_first = re.match(r"\d+\.\d", value) or _puts_day_first(tree.get("lang") or "")
         yield Statement(value, "the date that it shows", "dmy" if day_first else "auto")
@@ -63,7 +68,7 @@ def edit_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[State
 
 
 def _tags(tree: HtmlElement) -> list[tuple[str, str]]:
-    tags = [(_names(tag), tag.get("content")) for tag in tree.iter("meta")]
+    tags = [(names_of(tag), tag.get("content")) for tag in tree.iter("meta")]
     return [(names, value) for names, value in tags if value and not _OTHER_EVENT.search(names)]
 
 
@@ -75,8 +80,9 @@ def _puts_day_first(language: str) -> bool:
     return False
 
 
-def _names(element: HtmlElement) -> str:
-    return " ".join(element.get(key, "") for key in ("name", "property", "http-equiv", "class", "id")).lower()
+def names_of(*elements: HtmlElement) -> str:
+    keys = ("name", "property", "http-equiv", "class", "id")
+    return " ".join(element.get(key) or "" for element in elements for key in keys).lower()
 
 
 def _linked_data(tree: HtmlElement, heading: HtmlElement | None, key: str) -> Iterator[Any]:
@@ -89,9 +95,9 @@ def _linked_data(tree: HtmlElement, heading: HtmlElement | None, key: str) -> It
         nodes += node if isinstance(node, list) else []
         nodes += filter(None, map(node.get, ("@graph", "mainEntity"))) if isinstance(node, dict) else []
     for kind in ("Article|Posting", "Page|Report|Review|Video|None"):
-        yield from (n.get(key) for n in nodes if isinstance(n, dict) and re.search(kind, str(n.get("@type"))))
+        yield from (n[key] for n in nodes if isinstance(n, dict) and key in n and re.search(kind, str(n.get("@type"))))
     for element in tree.xpath("//*[contains(@itemprop, $key)]", key=key):
-        if not _is_furniture(element, heading):
+        if not is_furniture(element, heading):
             yield element.get("content") or element.get("datetime") or text_of(element)
 
 
@@ -101,27 +107,29 @@ def _shown_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[tup
         yield match[0], False
     for element in _bylines(tree, heading):
         text = " ".join(" ".join(element.itertext()).split()).replace(" ,", ",")
-        if len(text) > _LONGEST_BYLINE or element.find(".//time") is not None or _is_furniture(element, heading):
+        if len(text) > _LONGEST_BYLINE or element.find(".//time") is not None or is_furniture(element, heading):
             continue
-        edited = bool(_EDITED.search(_names(element))) and not _PUBLISHED.search(_names(element))
+        names = f"{names_of(element)} {element.get('itemprop')}"
+        edited = bool(_EDITED.search(names)) and not _PUBLISHED.search(names)
         stamp = element.get("datetime") or element.get("data-utime") or (element.tag == "abbr" and element.get("title"))
-        if stamp:
+        days = list(_WRITTEN_DAY.finditer(text))
+        if stamp and len(days) < 2:
             yield stamp, edited or bool(_EDITED.search(_text_before(element)[-30:] + text))
-        elif _is_marked(element) or len(_PROSE_WORD.findall(_WRITTEN_DAY.sub("", text))) <= 1:
-            for match in _WRITTEN_DAY.finditer(text):
-                label = text[: match.start()] or _text_before(element)
-                yield match[0], edited or bool(_EDITED.search(label[-30:]))
+        elif _is_marked(element) or len(PROSE_WORD.findall(_WRITTEN_DAY.sub("", text))) <= 1:
+            for day in days:  # of two, each goes by the words before it
+                label = text[: day.start()] or _text_before(element)
+                yield day[0], (edited and len(days) < 2) or bool(_EDITED.search(label[-30:]))
 
 
 def _bylines(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[HtmlElement]:
     """Yield what stands under the headline, what the article marks as a date, and what the page marks as published."""
     article = []
     if heading is not None:
-        below = islice(heading.xpath("following::*"), _NEAR_HEADLINE)
+        below = islice(heading.xpath("following::*"), NEAR_HEADLINE)
         yield from takewhile(lambda element: element.tag != "p" or len(text_of(element)) <= _LONGEST_BYLINE, below)
         article = heading.xpath("ancestor::*[self::article or self::main][1]")
     yield from filter(_is_marked, (article or [tree])[0].iter(*_BYLINE_TAGS))
-    yield from (element for element in tree.iter(*_BYLINE_TAGS) if article and _PUBLISHED.search(_names(element)))
+    yield from (element for element in tree.iter(*_BYLINE_TAGS) if article and _PUBLISHED.search(names_of(element)))
 
 
 def _text_before(element: HtmlElement) -> str:
@@ -129,25 +137,25 @@ def _text_before(element: HtmlElement) -> str:
 
 
 def _is_marked(element: HtmlElement) -> bool:
-    names = _names(element)
+    names = names_of(element)
     return element.tag == "time" or bool(
         _DATED.search(names) or _PUBLISHED.search(names) or _LABEL.match(element.text or "")
     )
 
 
-def _is_furniture(element: HtmlElement, heading: HtmlElement | None) -> bool:
+def is_furniture(element: HtmlElement, heading: HtmlElement | None) -> bool:
     """Tell whether an element belongs to the site, a picture or another article rather than to this one."""
     around_heading = set() if heading is None else set(heading.iterancestors())
     for part in (element, *element.iterancestors()):
         if part in around_heading or part.tag in ("main", "body"):
             return False
-        kinds = {part.tag, *_names(part).split()}
+        kinds = {part.tag, *names_of(part).split()}
         if kinds & {"header", "footer", "aside"} and not part.xpath("ancestor::article or ancestor::main"):
             return True
         if part.tag in ("article", "aside") and part.xpath(
             ".//h2/a | .//h3/a | .//a/h2 | .//a/h3 | self::aside//li//a"
         ):
             return True
-        if part.tag in ("nav", "figure", "script") or (part.tag != "article" and _FURNITURE.search(_names(part))):
+        if part.tag in ("nav", "figure", "script") or (part.tag != "article" and _FURNITURE.search(names_of(part))):
             return True
     return False
