@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mtls_spark.errors import MtlsError, UsageError
     from mtls_spark.pipeline.api import Result, build_timelines
     from mtls_spark.pipeline.views import create_views
+    from mtls_spark.store.reader import open_run
     from mtls_spark.text.dates import Mention, find_dates
 
 __all__ = [
@@ -24,12 +25,14 @@ __all__ = [
     "create_views",
     "find_dates",
     "load_config",
+    "open_run",
 ]
 _HOMES = {
     "config": ("Config", "load_config"),
     "errors": ("MtlsError", "UsageError"),
     "pipeline.api": ("Result", "build_timelines"),
     "pipeline.views": ("create_views",),
+    "store.reader": ("open_run",),
     "text.dates": ("Mention", "find_dates"),
 }
 

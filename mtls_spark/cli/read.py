@@ -38,9 +38,11 @@ def register(commands: Any) -> None:
 
     export = add_command(commands, "export", "write the timelines in another tool's format", _export)
     export.add_argument(
-        "--format", choices=tuple(EXPORT_SUFFIXES.values()), help="default: by --output's suffix, or markdown"
+        "--format", choices=(*EXPORT_SUFFIXES.values(), "delta"), help="default: by --output's suffix, or markdown"
     )
-    export.add_argument("--output", metavar="PATH", help="a file, or for tilse a folder (default: standard output)")
+    export.add_argument(
+        "--output", metavar="PATH", help="a file, or for tilse and delta a folder (default: standard output)"
+    )
     export.add_argument("--timeline", metavar="ID", action="append", help=_TIMELINE)
 
 
@@ -106,6 +108,8 @@ def _export(args: argparse.Namespace) -> None:
     from mtls_spark.present.exports import EXPORTS
 
     kind = chosen_format(args, EXPORT_SUFFIXES, "markdown")
+    if kind == "delta":
+        return _export_delta(args)
     _, stories = _stories(args.folder, args.run, args.timeline)
     if kind == "tilse" and args.output and Path(args.output).suffix.lower() != ".txt":
         for story in stories:
@@ -114,6 +118,19 @@ def _export(args: argparse.Namespace) -> None:
         raise UsageError("A tilse file holds one timeline. Choose it with --timeline, or give a folder as --output.")
     else:
         write_output(args.output, kind, partial(EXPORTS[kind], stories))
+
+
+def _export_delta(args: argparse.Namespace) -> None:
+    from mtls_spark.pipeline.opening import finished_ledger
+    from mtls_spark.present.delta import export_delta
+    from mtls_spark.present.safe import plain
+    from mtls_spark.store.reader import open_run
+
+    if args.timeline or not args.output:
+        raise UsageError("A Delta export holds whole tables. Give a place as --output, and no --timeline.")
+    takedowns = finished_ledger(open_run(args.folder))  # first, so that the run is one without what they name
+    export_delta(run := open_run(args.folder, args.run), takedowns, args.output)
+    print(f"Wrote the {len(run.schemas)} tables of run {run.run_id} to {plain(args.output)}.", file=stdout())
 
 
 def _stories(folder: str, run_id: str | None, ids: list[str] | None) -> "tuple[PublishedRun, list[Story]]":

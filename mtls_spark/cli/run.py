@@ -21,10 +21,11 @@ def register(commands: Any) -> None:
     add_run_arguments(run)
     run.set_defaults(handler=run_command)
 
-    evaluate = commands.add_parser("evaluate", help="score a run against reference timelines")
+    evaluate = commands.add_parser("evaluate", help="score a run against reference timelines, or against your own tags")
     evaluate.add_argument("folder", metavar="DIR", help="an output folder")
     evaluate.add_argument("--run", metavar="RUN", help="a kept run's id or number, in place of the newest")
-    _add_scoring_arguments(evaluate, required=True)
+    evaluate.add_argument("--labels", metavar="FILE", help="your tags: a table or JSON Lines of id and story")
+    _add_scoring_arguments(evaluate)
     evaluate.set_defaults(handler=_evaluate)
 
     demo = commands.add_parser("demo", help="run on a small sample of invented news, and print the result")
@@ -49,7 +50,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--query", metavar="WORDS", help="use only the articles that hold all of these words")
     parser.add_argument("--strict", action="store_true", help="fail if any input file cannot be stored in full")
     add_engine_argument(parser)
-    _add_scoring_arguments(parser, required=False)
+    _add_scoring_arguments(parser)
 
 
 def add_engine_argument(parser: argparse.ArgumentParser) -> None:
@@ -66,12 +67,11 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="change one setting")
 
 
-def _add_scoring_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+def _add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reference",
         nargs="+",
         action="extend",
-        required=required,
         metavar="FILE",
         help="reference timelines to score against: tilse text, or news-tls timelines.jsonl",
     )
@@ -83,9 +83,7 @@ def _add_scoring_arguments(parser: argparse.ArgumentParser, required: bool) -> N
 def run_command(args: argparse.Namespace, **method: Any) -> int:
     """Run the job on the arguments of `add_run_arguments`. `method` may name another `builder` or `encoder`."""
     flags = {"scope.as_of": args.as_of, "scope.query": args.query, "run.strict": args.strict or None}
-    if args.stopwords and not args.reference:
-        raise UsageError("--stopwords is for scoring. Give --reference too, or leave it out.")
-    scorer = _scorer(args.reference, args.stopwords) if args.reference else None
+    scorer = _scorer(args.reference, args.stopwords) if args.reference or args.stopwords else None
     outcome, scores = _run(args.inputs, args.output, args, flags, scorer, **method)
     if scores:
         from mtls_spark.cli.summary import print_scores
@@ -132,6 +130,8 @@ def _scorer(reference_paths: list[str], stopword_path: str | None) -> "Callable[
     from mtls_spark.evaluation.scoring import evaluate, read_stopwords
     from mtls_spark.store.scores import write_scores
 
+    if not reference_paths:
+        raise UsageError("--stopwords is for scoring. Give --reference too, or leave it out.")
     references = read_references(reference_paths)
     stopwords = read_stopwords(stopword_path) if stopword_path else None
 
@@ -145,10 +145,20 @@ def _scorer(reference_paths: list[str], stopword_path: str | None) -> "Callable[
 
 def _evaluate(args: argparse.Namespace) -> None:
     from mtls_spark.cli.summary import print_scores
+    from mtls_spark.evaluation.labels import read_labels, score_stories
     from mtls_spark.store.reader import open_run
+    from mtls_spark.store.scores import write_scores
 
-    scorer = _scorer(args.reference, args.stopwords)
-    print_scores(scorer(open_run(args.folder, args.run)))
+    if not (args.reference or args.labels):
+        raise UsageError("Say what to score against, with --reference or --labels.")
+    if args.reference or args.stopwords:
+        print_scores(_scorer(args.reference, args.stopwords)(open_run(args.folder, args.run)))
+    if args.labels:
+        labels, run = read_labels(args.labels), open_run(args.folder, args.run)
+        articles = run.read("articles", ["input_id", "article_id", "url", "timeline_id"]).to_pylist()
+        scores = score_stories(articles, run.read("timelines").to_pylist(), labels)
+        write_scores(run, scores)
+        print_scores(scores)
 
 
 def _demo(args: argparse.Namespace) -> None:

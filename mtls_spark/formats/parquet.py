@@ -26,10 +26,7 @@ def read_parquet(file: BinaryIO, config: InputConfig, part: tuple[int, int]) -> 
         file.seek(max(0, file.seek(0, 2) - 4))
         cause = f"damaged file: {error}" if file.read(4) == b"PAR1" else "truncated file: the Parquet footer is missing"
         raise Unreadable(cause) from None
-    used = {role: names.used_keys(keys, role, config) for role in names.ROLES}
-    # Unused columns (HTML, vectors) can be most of a file. They are read only to be named in a rejection.
-    wanted = set().union(*used.values(), {"description"}) if used["text"] and used["date"] else set(keys)
-    columns = [key for key in keys if key in wanted]
+    columns = used_columns(keys, config)
     first = 0
     for index in range(table.num_row_groups):
         group = table.metadata.row_group(index)
@@ -38,15 +35,28 @@ def read_parquet(file: BinaryIO, config: InputConfig, part: tuple[int, int]) -> 
         first += group.num_rows
 
 
+def used_columns(keys: tuple[str, ...], config: InputConfig) -> list[str]:
+    """Unused columns (HTML, vectors) can be most of a table. They are read only to be named in a rejection."""
+    used = {role: names.used_keys(keys, role, config) for role in names.ROLES}
+    wanted = set().union(*used.values(), {"description", "summary"}) if used["text"] and used["date"] else set(keys)
+    return [key for key in keys if key in wanted]
+
+
+def table_rows(table: pa.Table | pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    return (
+        dict(zip(table.schema.names, cells, strict=True)) for cells in zip(*map(_cells, table.columns), strict=True)
+    )
+
+
 def _read_group(table: pq.ParquetFile, index: int, columns: list[str], number: int) -> Iterator[Row]:
     group = table.metadata.row_group(index)
     last = number + group.num_rows
     size = max(1, min(_BATCH_ROWS, _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)))
     try:
         for batch in table.iter_batches(size, [index], columns, use_threads=False):
-            for cells in zip(*map(_cells, batch.columns), strict=True):
+            for fields in table_rows(batch):
                 number += 1
-                yield Row(dict(zip(batch.schema.names, cells, strict=True)), f"row {number}")
+                yield Row(fields, f"row {number}")
     except (pa.ArrowException, OSError, ValueError) as error:
         yield rejected(f"rows {number + 1} to {last}", f"damaged file: {error}")
 

@@ -1,11 +1,13 @@
-"""The job for a DataFrame of articles."""
+"""The job for a table of articles."""
 
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
@@ -16,6 +18,7 @@ from mtls_spark.engine.session import tuned
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.formats import record_from_mapping
+from mtls_spark.pipeline.ingest.frames import records_in_memory, rows_in_memory
 from mtls_spark.pipeline.ingest.parse import Intake, as_row
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import open_base
@@ -27,34 +30,37 @@ from mtls_spark.store.transaction import mark_finished
 
 _COLUMNS = ("text", "published", "id", "title", "url", "source", "fetched")
 
+Table = Any  # a Spark DataFrame if the articles were one, and otherwise an Arrow table
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A DataFrame for each table but `inputs`. They read from `folder`, which `mtls show` opens too."""
+    """Each table but `inputs`. They lie in `folder`, which `open_run` and `mtls show` open too."""
 
-    timelines: DataFrame
-    entries: DataFrame
-    developments: DataFrame
-    events: DataFrame
-    sentences: DataFrame
-    mentions: DataFrame
-    articles: DataFrame
-    chapters: DataFrame
-    related: DataFrame
-    entities: DataFrame
-    changes: DataFrame
-    timeline_ids: DataFrame
-    run: DataFrame
-    texts: DataFrame
-    evaluation: DataFrame
+    timelines: Table
+    entries: Table
+    developments: Table
+    events: Table
+    sentences: Table
+    mentions: Table
+    articles: Table
+    chapters: Table
+    related: Table
+    entities: Table
+    changes: Table
+    timeline_ids: Table
+    run: Table
+    texts: Table
+    evaluation: Table
     folder: str
 
 
 def build_timelines(
-    articles: DataFrame, config: Config | str | os.PathLike[str] | None = None, *, work_dir: str | os.PathLike[str]
+    articles: Any, config: Config | str | os.PathLike[str] | None = None, *, work_dir: str | os.PathLike[str]
 ) -> Result:
     """Find the stories in `articles`, which has `text` and `published`, and optionally `id`, `title`, `url`, `source`.
 
+    It is a Spark DataFrame, or a pandas, Polars or Arrow table, which needs no Java.
     `config` is a Config, a TOML file or a preset's name. `work_dir` is a folder that the driver and all executors
     share. It keeps the tables, and caches that make the next call quicker; the result depends on `articles` alone.
     """
@@ -62,29 +68,40 @@ def build_timelines(
     if not isinstance(config, Config | str | os.PathLike | None):
         raise UsageError(f"config must be a Config or a file, not a {type(config).__name__}. Use load_config.")
     config = config if isinstance(config, Config) else load_config(None if config is None else os.fspath(config))
-    rows = _selected(articles, config)
+    spark = articles.sparkSession if isinstance(articles, DataFrame) else None
+    if spark:
+        records = partial(_records, _selected(articles, config))
+    else:
+        records = partial(records_in_memory, rows_in_memory(articles, config.input))
     if not os.fspath(work_dir):
         raise UsageError("work_dir is empty. Give a folder that the driver and all executors share.")
-    spark = articles.sparkSession
     folder = Folder.at(f"{os.fspath(work_dir).rstrip('/')}/mtls-spark")
     base = open_base(folder, config, incremental=False)
-    plan = InputPlan(partial(_records, rows), uuid.uuid4().hex, incremental=False)
-    with tuned(spark, config), Runtime(config, spark=spark) as runtime:
+    plan = InputPlan(records, uuid.uuid4().hex, incremental=False)
+    with (
+        tuned(spark, config) if spark else nullcontext(),
+        Runtime(config, spark=spark, local=folder.files.local) as runtime,
+    ):
         runtime.encoder()
         folder.claim()
         run = publish_run(RunContext(config, runtime, started=started), folder, base, plan).run
     mark_finished(run)
-    reader = SparkEngine(spark, "", 1)
-    tables = {name: reader.read(run.folders[name], schema) for name, schema in PUBLIC.items() if name != "inputs"}
+    reader = SparkEngine(spark, "", 1) if spark else None
+    tables = {
+        name: reader.read(run.folders[name], schema) if reader else run.read(name)
+        for name, schema in PUBLIC.items()
+        if name != "inputs"
+    }
     # The cache of texts also holds those of earlier calls.
-    tables["texts"] = tables["texts"].join(tables["articles"].select("article_id"), "article_id", "left_semi")
+    ids = tables["articles"].select(["article_id"])
+    tables["texts"] = tables["texts"].join(
+        ids, "article_id", **{"how": "left_semi"} if spark else {"join_type": "left semi"}
+    )
     return Result(**tables, folder=folder.root)
 
 
 def _selected(articles: DataFrame, config: Config) -> DataFrame:
     """Take the columns that a record is made of, in forms that cross to Python unchanged."""
-    if not isinstance(articles, DataFrame):
-        raise UsageError(f"articles must be a Spark DataFrame, not a {type(articles).__name__}. Use createDataFrame.")
     if type(articles).__module__.startswith("pyspark.sql.connect") or articles.isStreaming:
         raise UsageError("articles must be a batch DataFrame of a classic session, not a stream or Spark Connect.")
     mapped = {name: value for name, value in asdict(config.input).items() if name.endswith("_field") and value}

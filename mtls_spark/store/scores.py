@@ -14,6 +14,10 @@ from mtls_spark.store.tables import EVALUATION
 
 
 def write_scores(run: PublishedRun, scores: Iterable[Score]) -> None:
-    """Store a run's scores, in place of any that it has."""
-    rows = pa.Table.from_pylist([{"run_id": run.run_id, **asdict(score)} for score in scores], EVALUATION)
-    run.folder.write_table("evaluation", rows, f"{run.run_id}.parquet")
+    """Store a run's scores, in place of any that it has in the same views."""
+    rows = [{"run_id": run.run_id, **asdict(score)} for score in scores]
+    views = {row["view"] for row in rows}
+    rows += [
+        row for row in run.read("evaluation").to_pylist() if row["run_id"] == run.run_id and row["view"] not in views
+    ]
+    run.folder.write_table("evaluation", pa.Table.from_pylist(rows, EVALUATION), f"{run.run_id}.parquet")

@@ -1,16 +1,17 @@
 from datetime import UTC, datetime
 
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 from benchmarks.synthetic import WordEncoder
-from mtls_spark import UsageError, build_timelines
+from mtls_spark import UsageError, build_timelines, open_run
 from mtls_spark.engine.arrow import to_arrow
 from mtls_spark.pipeline import api
 from mtls_spark.pipeline.runtime import Runtime
 from tests.duck import DuckEngine
 from tests.nightly import MARCH, night, save, tables
-
-pytestmark = pytest.mark.spark
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +27,7 @@ def frame(spark, articles):
     return spark.createDataFrame(rows, ["ID", "title", "url", "source", "Published", "Text", "unused"])
 
 
+@pytest.mark.spark
 def test_the_result_depends_on_the_frame_alone_and_the_session_stays_as_it_was(spark, tmp_path, monkeypatch):
     (tmp_path / "notes.txt").write_text("A work folder may hold other things.")
     with monkeypatch.context() as patch:  # an earlier call on more articles, quickly
@@ -47,11 +49,42 @@ def test_the_result_depends_on_the_frame_alone_and_the_session_stays_as_it_was(s
         night(tmp_path / "a.jsonl", result.folder)
 
 
+@pytest.mark.spark
 def test_wrong_arguments_are_refused_by_name(spark, tmp_path):
     with pytest.raises(UsageError, match="no column `text`, only body, published"):
         build_timelines(spark.sql("SELECT 'a' AS body, 1 AS published"), work_dir=tmp_path)
-    with pytest.raises(UsageError, match="must be a Spark DataFrame"):
-        build_timelines([], work_dir=tmp_path)
     with pytest.raises(UsageError, match="load_config"):
         build_timelines(frame(spark, MARCH[:1]), {"run.keep_runs": 1}, work_dir=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def dated_by_index(rows):
+    frame = pd.DataFrame(rows).assign(unused=[1, "a"] * 10 + [None])
+    return frame.set_index(pd.to_datetime(frame.pop("published")).dt.tz_localize("Asia/Tokyo"))
+
+
+@pytest.mark.parametrize("make", [pa.Table.from_pylist, pl.DataFrame, dated_by_index])
+def test_a_table_in_memory_gives_what_its_file_gives_as_arrow(make, tmp_path, monkeypatch):
+    monkeypatch.setattr(Runtime, "spark", lambda _: pytest.fail("It must need no Java."))
+    monkeypatch.setattr(Runtime, "engine", lambda self, *_: self._engine or {"duckdb": DuckEngine()}[self.engine_name])
+    articles = [*MARCH[:20], MARCH[20] | {"text": None}]
+    result = build_timelines(make(articles), work_dir=tmp_path)
+    night(save(tmp_path / "a.jsonl", articles), tmp_path / "files")
+    same = {"ignore": ("file", "position"), "skip": ("run",)}
+    assert tables(result.folder, **same) == tables(tmp_path / "files", **same)
+    assert result.entries.num_rows and result.entries == open_run(result.folder).read("entries")
+    assert result.texts.num_rows == 20
+
+
+@pytest.mark.parametrize(
+    ("articles", "message"),
+    [
+        ([], "must be a Spark, pandas, Polars or Arrow table"),
+        (pa.table({"story": ["a"], "date": [1]}), "input.text_field to one of story, date"),
+        (pd.DataFrame([["a", "b", 1]], columns=["text", "text", "date"]), "more than one column `text`"),
+    ],
+)
+def test_a_wrong_table_is_refused_before_anything_is_written(tmp_path, articles, message):
+    with pytest.raises(UsageError, match=message):
+        build_timelines(articles, work_dir=tmp_path)
     assert not list(tmp_path.iterdir())

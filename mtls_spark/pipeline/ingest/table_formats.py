@@ -20,19 +20,19 @@ def current_files(system: Files, folder: str, children: Sequence[Entry]) -> set[
     """List the files of a table's current rows, or return None if the folder is no table. Refuse an unclear one."""
     paths = {child.name: child.path for child in children if child.is_folder}
     if "_delta_log" in paths:
-        if (names := _replay(system, system.children(paths["_delta_log"]))) is not None:
-            return {f"{system.absolute(folder)}/{unquote(name)}" for name in names}
-        kind = "delta"
-    elif ".hoodie" in paths:
-        kind = "hudi"
-    elif "metadata" in paths and any(f.name.endswith(".metadata.json") for f in system.children(paths["metadata"])):
-        kind = "iceberg"
-    else:
-        return None
-    raise UsageError(
-        f"{folder} is a table in {kind.title()} format, whose files may hold rows that were since changed or"
-        " deleted. Save its current rows as Parquet, or pass them as a DataFrame:"
-        f' mtls_spark.build_timelines(spark.read.format("{kind}").load(PATH), work_dir=DIR).'
+        names = _replay(system, folder, system.children(paths["_delta_log"]))
+        return {f"{system.absolute(folder)}/{unquote(name)}" for name in names}
+    if ".hoodie" in paths:
+        raise _unclear(folder, "hudi", "whose files may hold rows that were since changed or deleted")
+    if "metadata" in paths and any(f.name.endswith(".metadata.json") for f in system.children(paths["metadata"])):
+        raise _unclear(folder, "iceberg", "whose files may hold rows that were since changed or deleted")
+    return None
+
+
+def _unclear(folder: str, kind: str, cause: str) -> UsageError:
+    return UsageError(
+        f"{folder} is a table in {kind.title()} format {cause}. Save its current rows as Parquet, or pass them as a"
+        f' DataFrame: mtls_spark.build_timelines(spark.read.format("{kind}").load(PATH), work_dir=DIR).'
     )
 
 
@@ -48,25 +48,29 @@ def current_files_around(system: Files, folder: str) -> set[str] | None:
     return None
 
 
-def _replay(system: Files, log: Sequence[Entry]) -> set[str] | None:
-    """Read a Delta log from its last whole checkpoint. None if it has a gap, or whole files are not its rows."""
+def _replay(system: Files, folder: str, log: Sequence[Entry]) -> set[str]:
+    """Read a Delta log from its last whole checkpoint."""
     named = [(int(match[1]), match, entry) for entry in log if (match := _LOG.fullmatch(entry.name))]
     saved = [(version, int(match[3] or 1)) for version, match, _ in named if match[2]]
     start = max((version for version, parts in saved if saved.count((version, parts)) == parts), default=-1)
     later = [(version, entry) for version, match, entry in named if not match[2] and version > start]
     if not named or [version for version, _ in later] != list(range(start + 1, start + 1 + len(later))):
-        return None
+        raise _unclear(folder, "delta", "whose log has a gap, or only checkpoints of version 2")
     files: dict[str, Any] = {}
     for entry in [*(entry for version, match, entry in named if match[2] and version == start), *dict(later).values()]:
         actions = list(_actions(system, entry))
         for action in actions:
             mapping = dict((action.get("metaData") or {}).get("configuration") or {}).get("delta.columnMapping.mode")
             if action.get("sidecar") or mapping not in (None, "none"):
-                return None
+                raise _unclear(folder, "delta", "with column mapping, or with checkpoints of version 2")
             if action.get("remove") and entry.name.endswith(".json"):
                 files.pop(action["remove"]["path"], None)
         files |= {action["add"]["path"]: action["add"].get("deletionVector") for action in actions if action.get("add")}
-    return None if any(files.values()) or any(re.match(r"/|\w+:/", name) for name in files) else set(files)
+    if any(files.values()):
+        raise _unclear(folder, "delta", "with deletion vectors, which `REORG TABLE ... APPLY (PURGE)` removes")
+    if any(re.match(r"/|\w+:/", name) for name in files):
+        raise _unclear(folder, "delta", "whose files lie elsewhere, as a shallow clone's do")
+    return set(files)
 
 
 def _actions(system: Files, entry: Entry) -> Iterator[dict[str, Any]]:

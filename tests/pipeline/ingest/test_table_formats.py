@@ -5,11 +5,12 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.ingest.inputs import list_inputs
 from mtls_spark.store.folder import Folder
-from tests.nightly import save
+from tests.nightly import note, rows, save, toy_night
 
 OLD, NEW, OTHER = "day=1/old.parquet", "day=1/new one.parquet", "day=2/other.parquet"
 
@@ -61,3 +62,25 @@ def test_any_part_of_a_table_whose_current_rows_are_unclear_is_refused(table, na
     save(table / name, [content])
     with pytest.raises(UsageError, match="DataFrame"):
         listed(table, path)
+
+
+def test_a_night_reads_only_the_new_files_of_a_table_that_delta_rs_keeps(tmp_path):
+    def append(*numbers):
+        notes = [note("flood", number, source="Elm Post/UK 100%") for number in numbers]
+        write_deltalake(
+            tmp_path / "t", pa.Table.from_pylist(notes), mode="append", partition_by=["source", "published"]
+        )
+
+    def night():
+        summary = toy_night(tmp_path / "t", tmp_path / "out").summary
+        return summary["files_read"], summary["total_records"]
+
+    append(1, 29, 2)
+    DeltaTable(tmp_path / "t").delete("url LIKE '%/29'")
+    assert night() == (2, 2)
+    DeltaTable(tmp_path / "t").create_checkpoint()
+    append(3)
+    assert night() == (1, 3)
+    assert {(row["source"], row["published"].day) for row in rows(tmp_path / "out", "articles")} == {
+        ("Elm Post/UK 100%", day) for day in (2, 3, 4)
+    }
