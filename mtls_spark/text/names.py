@@ -14,13 +14,20 @@ from mtls_spark.text.foreign.vocabulary import is_english
 from mtls_spark.text.terms import is_stop_word, term_of
 
 _READ = 8000  # characters
-_UPPER = "A-ZÀ-ÖØ-ÞĀĆČĐĞİŁŌŚŞŠȘȚŻŽΑ-ΩА-Я"
-_GOES_ON = rf"\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au|un|il|in|wen)\b)*"
-_WORD = rf"(?:(?:[A-Z]\.){{2,}}|(?:[ae]l-)?[{_UPPER}]{_GOES_ON})"
+_UPPER = "".join(filter(str.isupper, map(chr, (*range(0x530), *range(0x1E00, 0x1F00)))))  # Latin, Greek and Cyrillic
+_GOES_ON = rf"\w*(?:[&'’][{_UPPER}]\w*|-(?:[{_UPPER}]\w*|\d+|au)\b)*"
+_SYLLABLE = r"(?:[cs]h|[b-hj-nprstw-z])?[ywh]?(?:a[eio]?|e[eiou]?|i(?:a[o]?|u)?|o[ou]?|u[aio]?)(?:ng|[klmnp])?"
+_GIVEN_NAME = rf"(?=[A-Z])(?i:{_SYLLABLE})-{_SYLLABLE}\b"  # Korean or Chinese: "Min-seo", but not "Hamas-run"
+_WORD = rf"(?:(?:[A-Z]\.){{2,}}|{_GIVEN_NAME}|(?:[ae]l-)?[{_UPPER}]{_GOES_ON})"
 # The same without "al-", opening with one set of characters, which `re` finds far sooner than it tries alternatives.
 _FIRST_WORD = rf"[{_UPPER}](?<![\w'’@#/.].)(?:(?<=[A-Z])\.(?:[A-Z]\.)+|{_GOES_ON})"
-_PARTICLE = r"(?:of|&|d[aeiu]|del|de la|von|van|von der|van der|bin|al|[A-Z]\.)"
-_OTHER_WORDS = rf"(?: (?:{_PARTICLE} )?{_WORD}){{0,7}}"
+_PARTICLE = r"(?:of|&|d[aeiu]|d[ao]s|del|della|de l[ao]s?|v[ao]n(?: de[nr]?)?|ter|bint?|ibn|[ae]l|[A-Z]\.)"
+# "for" and "and" join words only in a body's name: "Centre for Harbour Studies", "the Ports and Harbours Commission".
+_BODIES = "Commission|Committee|Administration|Authority|Association|Board|Act"
+_HEADS = ("Centre", "Center", "Centers", "Institute", "Department", "Office", "Agency", "Council")
+_FOR = "|".join(f"(?<={head} )for" for head in _HEADS)
+_AND = rf"(?<=[a-z] )and(?= \w+ (?:{_BODIES})\b)"
+_OTHER_WORDS = rf"(?: (?:(?:{_PARTICLE}|{_FOR}|{_AND}) )?{_WORD}){{0,7}}"
 _RUN = re.compile(_FIRST_WORD + _OTHER_WORDS)
 # This one is slower, and only for a text that has "al-" or "el-" before a capital.
 _ANY_RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}{_OTHER_WORDS}")
@@ -28,7 +35,7 @@ _ARABIC_ARTICLE = re.compile(rf"-(?<=[ae]l-)[{_UPPER}]")
 _LOWER = re.compile("[a-z]{2,}")
 _MID_SENTENCE = re.compile(r"(?<=[\w,;)%–—] )|(?<=[(-])")
 _AFTER_PLACE_WORD = re.compile(r"(?<=\b(?:in|at|of) )|(?<=\bthe )|(?<=\b(?:from|near) )|(?<=across )")
-_LONGEST = 5  # words; a longer run is a heading
+_LONGEST = 5  # capitalized words; a longer run is a heading
 
 
 def _set(words: str) -> frozenset[str]:
@@ -47,8 +54,16 @@ _CALENDAR = _set(
     September October November December Jan Feb Aug Sept Oct Nov Dec"""
 )
 _DATE = re.compile(rf" (?:{'|'.join(sorted(_CALENDAR))})\.?(?= \d)")
+# A portfolio runs into its holder's name: "minister for Ports and Fisheries Ada Lunn".
+_PORTFOLIO = re.compile(
+    r" for(?<=(?:inister|cretary|ssioner) for) (?:(?:[A-Z]\w+,? ){1,3}and )?(?:[A-Z]\w+ ){1,3}(?=[A-Z][\w-]+ [A-Z])"
+)
+_SAINT = re.compile(r"\.(?<=\b[SMF]t\.)(?= [A-Z])")
+_STREET = re.compile(r"[A-Z]\w+ St\Z")
+_ASKS = re.compile(r"[^.!\n]{0,300}\?")
 _SUFFIXES = _set("Inc Corp Co Ltd Plc PLC LLC AG SA NV Jr Sr")
 _NEVER_LAST = _CALENDAR | _SUFFIXES
+_ALSO_GIVEN_NAMES = _set("Will Don Per")
 _BEARINGS = _set("North South East West New Northern Southern Eastern Western Central Latin")
 
 
@@ -61,6 +76,9 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
     if not is_english(language):
         return find_foreign_names(text, title, language)
     text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
+    text = _SAINT.sub(
+        lambda dot: "." * bool(_STREET.search(dot.string[: dot.start()][-30:])), _PORTFOLIO.sub(", ", text)
+    )
     found = (_ANY_RUN if _ARABIC_ARTICLE.search(text) else _RUN).finditer(text)
     runs = [(match[0], start := match.start(), _MID_SENTENCE.match(text, start)) for match in found]
     proper = {run.partition(" ")[0] for run, _, inside in runs if inside}
@@ -71,7 +89,9 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
         if not inside:
             first, _, rest = run.partition(" ")
             plural = first.endswith("s") and rest.startswith("of ")  # "Fans of Manchester United"
-            if not (first in proper or first.isupper()) and (not rest or plural or is_common(first)):
+            if first == "Will" and _ASKS.match(text, start):
+                run = rest
+            elif not (first in proper or first.isupper()) and (not rest or plural or is_common(first)):
                 if not rest:
                     mentions.append(((first,), False))  # a name only if it proves to be the short form of one
                 run = rest
@@ -108,8 +128,11 @@ def _name_in(run: str) -> tuple[str, ...]:
     while words and words[-1] != "May" and (words[-1] in _NEVER_LAST or words[-1].islower()):
         words.pop()
     while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0])):
+        if words[0] in _ALSO_GIVEN_NAMES and len(words) == 2:
+            break
         words.pop(0)
-    return () if len(words) > _LONGEST or (words and words[-1] in _OFFICES and "of" not in words) else tuple(words)
+    too_long = sum(not word.islower() for word in words) > _LONGEST
+    return () if too_long or (words and words[-1] in _OFFICES and "of" not in words) else tuple(words)
 
 
 def is_institution(word: str) -> bool:
@@ -119,7 +142,8 @@ def is_institution(word: str) -> bool:
 
 _INSTITUTIONS = _set(
     """Department Ministry Committee Council Assembly Court Party House Office Agency Bank University Union Association
-    Commission Service Group Company State States City County Street River Island Islands Cup League Act Times News"""
+    Commission Service Group Company State States City County Street River Island Islands Cup League Act Times News
+    Administration Authority Board Centre Center Institute Hospital Motors Electric Dynamics"""
 )
 
 
@@ -142,7 +166,7 @@ def _tie(
             known = wholes.get(words[-1], name)
             whole = known if known.endswith(name) else name
             counts[whole] += 1
-            if "of" not in words and words[0] not in _BEARINGS and not is_institution(words[-1]):
+            if "of" not in words and "for" not in words and words[0] not in _BEARINGS and not is_institution(words[-1]):
                 surname = words[-1].removeprefix("al-").removeprefix("el-")
                 if counts[wholes.setdefault(surname, whole)] < counts[whole]:
                     wholes[surname] = whole

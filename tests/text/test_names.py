@@ -21,6 +21,18 @@ from mtls_spark.text.terms import name_term
         ("Shares in Norbury Steel Inc fell.", {"Norbury Steel"}),
         ("Engineers left. Most engineers stayed.", set()),
         ("READ OUR OTHER STORIES", set()),
+        ("Judges heard Han Ji-woo and the Elm-based union.", {"Han Ji-woo", "Elm"}),
+        ("They met Piet van den Oak and Rui dos Olmos.", {"Piet van den Oak", "Rui dos Olmos"}),
+        ("She left the Institute for River Studies for Elmford.", {"Institute for River Studies", "Elmford"}),
+        (
+            "The Roads and Bridges Authority sued Elmford and Oak Steel.",
+            {"Roads and Bridges Authority", "Elmford", "Oak Steel"},
+        ),
+        ("They asked the secretary for Dams and Rivers Ada Lunn.", {"Ada Lunn"}),
+        ("They asked Will Oakes. Will Ada Lunn answer?", {"Will Oakes", "Ada Lunn"}),
+        ("They met Ődön Ťapák at Mt. Elm.", {"Ődön Ťapák", "Mt Elm"}),
+        ("They met in Oak St. Police came later.", {"Oak St"}),
+        ("They sued General Electric.", {"General Electric"}),
     ],
 )
 def test_a_name_is_whole_and_nothing_more(text, expected):

@@ -35,7 +35,7 @@ _DAYS_AFTER = re.compile(
 _MORE_DAYS = re.compile(rf"({_JOIN})({_DIGITS}){_NUMBER_ENDS}(?![ -]?{_UNIT}| {MONTH}\b)")
 _CLOSES_LIST = re.compile(r"(?! (?!(?:in|on|at|to|as|and|for|of|when|with|after|will|this|last|is)\b)[a-z])")
 _YEAR_AFTER = re.compile(rf"(?: ?\.)?(?: ?, ?| of | (?:back )?in |[ -]){_YEAR}(?! {_PLURAL}| {_ZONE})")
-_SHORT_YEAR = re.compile(r"-(\d\d)\b")
+_SHORT_YEAR, _CLIPPED_YEAR = re.compile(r"-(\d\d)\b"), re.compile(r"\.?,? ['’‘](\d\d)\b(?!['’])")
 _RANGE_END = re.compile(rf"{_JOIN}(?:{_DIGITS} )?({MONTH})\.?(?: {_DIGITS})? ?,? {_YEAR}")
 _WEEKDAY_BEFORE = ending(
     rf"({WEEKDAY_OR_SHORT})(?:(?<!day)\.)?(?: (?:morning|afternoon|evening|night))? ?(?:, ?|\( ?)?(?:the )?"
@@ -64,6 +64,9 @@ _BEFORE_YEAR = ending(
 _QUANTITY = re.compile(rf" ?{_UNIT}| {_PLURAL}| {_ZONE}")
 _COUNTS_THINGS = re.compile(
     r" (?!(?:was|has|is|as|elections|polls|protests|attacks|primaries|midterms)\b)[a-z]+[^\Wsui]s\b"
+)
+_SUBJECT = re.compile(
+    rf"(?: [a-z]+)?{_COUNTS_THINGS.pattern} (?:were|are|had|have|will|[a-z]+ed|sank|fell|left|took)\b"
 )
 _WHOLE_YEAR = re.compile(_YEAR)
 _YEAR_RANGE = re.compile(rf" ?[-–] ?{_YEAR}")
@@ -94,7 +97,7 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
     if before and before.start() >= floor and not context.before(_COUNTED, before.start()):
         if not days or context.before(_ON, before.start()):  # "on 3 May 12 people died"
             days = _days_before(context, before, end)
-    elif days and context.before(_IN, start) and context.after(_QUANTITY, days[0][1]):  # "in May 12 people died"
+    elif days and context.before(_IN, start) and _counts(context, days[0][1]):
         days = []
     if name.islower() and not days:
         return []
@@ -102,6 +105,8 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
         return _days_of_month(context, [(min(start, days[0][0]), *days[0][1:]), *days[1:]], month)
     if year := context.after(_YEAR_AFTER, end):
         return [Mention(start, year.end(), date(int(year[1]), month, 1), "month")]
+    if year := context.after(_CLIPPED_YEAR, end):
+        return [Mention(start, year.end(), date(full_year(int(year[1]), context.published), month, 1), "month")]
     if (len(name) <= 4 and name not in ("May", "June", "July")) or name.isupper():
         return []
     closing = context.after(_RANGE_END, end)
@@ -114,6 +119,11 @@ def named_month(context: Context, start: int, end: int) -> list[Mention]:
             return []
     found = _range_year(closing, month) or infer_year(context, start, end, on_day(month, 1), whole_month=True)
     return [Mention(start, _with_trailer(context, end), date(found, month, 1), "month")] if found else []
+
+
+def _counts(context: Context, position: int) -> bool:
+    """ "in May 12 people died", "in January 20 ferries were cancelled", but not "charged in January 6 riots"."""
+    return bool(context.after(_QUANTITY, position) or context.after(_SUBJECT, position))
 
 
 def _days_after(context: Context, position: int) -> list[tuple[int, int, int]]:
@@ -148,7 +158,7 @@ def _days_of_month(context: Context, days: list[tuple[int, int, int]], month: in
     if written := context.after(_YEAR_AFTER, end):
         year, end = int(written[1]), written.end()
         context.written_years[month, days[0][2]] = year
-    elif "-" in context.text[days[-1][0] : end] and (written := context.after(_SHORT_YEAR, end)):
+    elif written := context.after(_SHORT_YEAR if "-" in context.text[days[-1][0] : end] else _CLIPPED_YEAR, end):
         year, end = full_year(int(written[1]), context.published), written.end()
     elif context.after(_NAMED_AFTER_DAY, end) or (
         (month, days[0][2]) == (9, 11) and context.published.year > 2001 and context.after(_NINE_ELEVEN, end)

@@ -41,7 +41,12 @@ _WEEK_FIRST = ending(r"(last|next) week,? on ")
 _WEEK_OPENS = re.compile(r"(Last|Next) week(.* on )\Z")
 _NO_SINGLE_DAY = ending(
     r"(?:every|each|any|one|first|second|third|fourth"
-    r"|(?-i:Good|Black|Bloody|Palm|Ash|Easter|Cyber|Super|Fox News|Bowl|(?:Mail|Independent|Scotland) on)) "
+    r"|(?-i:Good|Black|Bloody|Palm|Ash|Easter|Cyber|Super|Fox News|Bowl|Sheffield|(?:Mail|Independent|Scotland) on)) "
+)
+# A club's name: a name before the weekday, and after it a plural, a score, the club's people or another day.
+_NAME_BEFORE = re.compile(r"(?<!\w)(?!(?:On|By|Last|Next|This|Since|Until|But|And)\b)[A-Z][a-z]+ \Z")
+_CLUB_AFTER = re.compile(
+    r" (?:(?:[a-z]+ed|won|lost) their|have|fans|manager|boss|striker|FC|\d-\d|on [A-Z][a-z]+day)\b"
 )
 _INDEFINITE = ending(r"an? ")
 _NOUN_FOLLOWS = re.compile(rf"(?: {_PART})? (?!(?:in|at|and|or|when|that|{_PART})\b)[A-Za-z]")
@@ -56,6 +61,10 @@ _TWO_DAYS_OFF = ending(r"(?:the )?day (?:before|after) ")
 _OPENS_SENTENCE = re.compile(r"""(?:\A|[.!?:\n"“‘'(`|—–-]\s{0,3}|[”’] )\Z""")
 _PROGRAMME = re.compile(r"""["”]? (?:programme|program|show|newspaper)\b|\.com""")
 _NOWADAYS_BEFORE = ending(r"(?:even|still|than|of|exists?|world|lives?|alive|true|\w+ (?:is|are)) ")
+_PEOPLE_AT_LARGE = ending(r"(?:people|children|kids|teenagers|students|parents|women|men|youth|society|life|world) ")
+_GENERAL_TRUTH = re.compile(
+    r" (?:(?:are|is)(?! \w+ing\b)|have(?! \w+ed\b)|has(?! \w+ed\b)|do|don|can|face|live|tend|seem)\b"
+)
 _SOME_TOMORROW = ending(r"(?:better|brighter|no|like) ")
 _NOWADAYS_AFTER = re.compile(r"['’]s (?:world|society|money|dollars|standards|economy|youth|young|generation|politic)")
 _SUDDENLY = re.compile(
@@ -82,6 +91,9 @@ _OWN_ANCHOR = re.compile(r" (?:that|as|has|will)\b")  # "the same day that the p
 _DETERMINER = ending(r"(?:the|his|her|its|their|my|our|s) ")
 _DAY_OF_MONTH = re.compile(
     r"(\d\d?(?:st|nd|rd|th))(?= ?[,.;]| (?:and|he|she|they|the|when|at|in)\b| of (this|last|next) month)"
+)
+_GOLF = re.compile(
+    r"\b(?:putt|birdie|bogey|eagle|pars?\b|tee[sd]?\b|hole[sd]?\b|fairway|bunker|green\b|shots? (?:on|at))"
 )
 _CLOCK_BEFORE = ending(r"(?:at|as of|by) (?:about |around )?((?:[01]?\d|2[0-3])[:.]?[0-5]\d) ")
 _PAGE_STAMP = ending(r"(?:updated|posted|published|modified) ")
@@ -143,6 +155,8 @@ def weekday(context: Context, start: int, end: int) -> list[Mention]:
 def _names_one_day(context: Context, start: int, end: int) -> bool:
     if context.after(_TITLE_GOES_ON, end) or context.before(_NO_SINGLE_DAY, start):
         return False
+    if context.after(_CLUB_AFTER, end) and context.before(_NAME_BEFORE, start):
+        return False
     if (the := context.before(_THE_WEEKDAY, start)) and (len(the[0]) > 4 or not context.after(_OWN_NOUN, end)):
         return False
     if context.after(_OTHER_WEEK, end) or year_of_clause(context, start) not in (None, context.published.year):
@@ -178,6 +192,8 @@ def near_day(context: Context, start: int, end: int) -> list[Mention]:
     if context.after(_PROGRAMME, end) or context.after(_NOWADAYS_AFTER, end):
         return []
     if word == "today" and context.before(_NOWADAYS_BEFORE, start) and context.text[end : end + 1] in ".,":
+        return []
+    if word == "today" and context.before(_PEOPLE_AT_LARGE, start) and context.after(_GENERAL_TRUTH, end):
         return []
     if word == "tomorrow" and context.before(_SOME_TOMORROW, start):
         return []
@@ -260,6 +276,8 @@ def day_of_month(context: Context, start: int, end: int) -> list[Mention]:
     """ "on the 14th", in the month last named or else the current one."""
     match = context.after(_DAY_OF_MONTH, start)
     if not match or not context.before(_ON_THE, start):
+        return []
+    if not match[2] and day_number(match[1]) <= 18 and _GOLF.search(context.text, max(start - 300, 0), end + 300):
         return []
     origin = shift(context.published, STEPS[match[2]], "month") if match[2] else _anchor(context, start, "month")
     return [Mention(start, match.end(), origin.replace(day=day_number(match[1])), "day")] if origin else []

@@ -48,6 +48,9 @@ def cases(table):
     She left on Tuesday last week. => 2024-02-27
     She flies on Thursday of next week. => 2024-03-14
     In a Wednesday statement the bank apologised. => 2024-03-06
+    Elmford Wednesday lost their captain.
+    They beat Elmford Wednesday on Saturday. => 2024-03-02
+    The mayor reached Elmford Wednesday. => 2024-03-06
     The mill burned late Thursday night. => 2024-03-07
 """)
 def test_a_weekday_follows_the_tense(text, expected):
@@ -375,3 +378,17 @@ def test_annotated_corpora(shared, corpus, floor):
 @pytest.mark.parametrize(("language", "count"), [("en", 1), ("en-GB", 1), ("EN_us", 1), ("tlh", 0), ("", 0)])
 def test_a_language_that_is_not_known_gives_no_mentions(language, count):
     assert len(find_dates("It sank on 4 July 2023.", FRIDAY, language)) == count
+
+
+@cases("""
+    Play began on March 2. Oakes made a birdie on the 5th. => 2024-03-02
+    Talks began on March 2. They broke down on the 5th. => 2024-03-02 2024-03-05
+    In February 14 night trains were withdrawn. => 2024-02
+    He was charged in February 14 riots. => 2024-02-14
+    Children today have less room to play.
+    Children today are returning to school. => 2024-03-08
+    The dam failed on 2 June ’98. => 1998-06-02
+    The dam was built in June '98. => 1998-06
+""")
+def test_numbers_and_words_that_only_look_like_a_day(text, expected):
+    assert values(text) == expected
