@@ -1,8 +1,6 @@
 """Bytes to text. chardet is slow to load, so only bytes that are not UTF-8 bring it in."""
 
-import re
-
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_AS_LATIN = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -10,14 +8,10 @@ def decode(data: bytes, encoding: str) -> str:
     try:
         return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
-        text, strays = _STRAY_BYTE.subn(_as_latin, data.decode(errors="surrogateescape"))
-    if 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
-        return text.removeprefix("\ufeff")
-    return data.decode(encoding or detect(data), "replace")
-
-
-def _as_latin(stray: re.Match[str]) -> str:
-    return chr(ord(stray[0]) & 0xFF) if stray.end() < len(stray.string) else "\ufffd"  # the last was cut in two
+        text, sound = data.decode("utf-8-sig", "surrogateescape"), data.decode("utf-8-sig", "ignore")
+    if len(text) - len(sound) > len(sound) - len(sound.encode("ascii", "ignore")):
+        return data.decode(encoding or detect(data), "replace")
+    return text[:-1].translate(_AS_LATIN) + text[-1].translate(dict.fromkeys(_AS_LATIN, "\ufffd"))  # it was cut in two
 
 
 def detect(data: bytes) -> str:

@@ -6,9 +6,8 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names, streams
@@ -21,8 +20,7 @@ _DELIMITERS = ",;\t|"
 _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """Where a table starts. `roles` are those that its columns are known to have."""
 
     delimiter: str
@@ -32,32 +30,22 @@ class Header:
 
 
 def find_header(head: str, config: InputConfig) -> Header | None:
-    """Find the first row that names the most roles, or else one with rows of its own width below it."""
-    lines = list(islice(io.StringIO(head, newline=""), HEADER_LINES))
-    best, best_score = None, (0, 0)
-    for delimiter in _DELIMITERS:
-        for index, line in enumerate(lines):
-            if index and delimiter not in line:
-                continue
-            cells = [cell.strip() for cell in next(_rows([line], delimiter), [])]
-            if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
-                continue
-            if line.startswith("|") and not cells[-1]:  # a table in Markdown
-                continue
-            roles = names.roles_among(cells, config)
-            if len(cells) == 1 and (index or "text" not in roles):
-                continue
-            score = (len(roles), len(cells) if _heads_rows(cells, lines[index + 1 :], delimiter) else 0)
-            # A later row must name more roles to win, and at least two.
-            if score > best_score and (best is None or index < best.lines or len(roles) > max(1, best_score[0])):
-                best, best_score = Header(delimiter, index + 1, cells, roles), score
-    return best
+    """Find the first row that names a role, or has rows of its own width below it. A later one must name more roles."""
+    lines, scores = list(islice(io.StringIO(head, newline=""), HEADER_LINES)), []
+    for delimiter, (index, line) in product(_DELIMITERS, enumerate(lines)):
+        cells = [cell.strip() for cell in next(_rows([line], delimiter), [""])]
+        if max(map(len, cells)) > 100 or (index and _is_prose(cells)) or (line.startswith("|") and not cells[-1]):
+            continue  # a text, or a table in Markdown
+        header = Header(delimiter, index + 1, cells, roles := names.roles_among(cells, config))
+        width = len(cells) * _heads_rows(cells, lines[index + 1 :], delimiter)
+        if (roles or width) and (cells[1:] or (not index and "text" in roles)):
+            scores.append(((max(len(roles), 1), -index, len(roles), width), header))
+    return max(scores, key=lambda pair: pair[0])[1] if scores else None
 
 
 def lacks_header(head: str, header: Header | None) -> bool:
     """Tell whether the row that would be taken for the header holds an address or a date, as only data does."""
-    lines = list(islice(io.StringIO(head, newline=""), HEADER_LINES))
-    rows = [header.columns] if header else [next(_rows(lines, delimiter), []) for delimiter in _DELIMITERS]
+    rows = [header.columns] if header else [next(_rows(head.splitlines(True), one), []) for one in _DELIMITERS]
     for cell in (cell for row in rows if len(row) > 1 for cell in row):
         with suppress(Unreadable):
             if re.fullmatch(r"https?://\S+", cell) or (len(cell) < 40 and read_moment(cell, "dmy")):
@@ -75,9 +63,7 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _heads_rows(cells: list[str], below: list[str], delimiter: str) -> bool:
-    if sum(map(bool, cells)) < 2 or _is_prose(cells):
-        return False
-    rows = list(islice(_rows(below, delimiter), 3))
+    rows = list(islice(_rows(below, delimiter), 3)) if sum(map(bool, cells)) > 1 and not _is_prose(cells) else []
     return bool(rows) and all(len(row) == len(cells) for row in rows[:-1] or rows)
 
 

@@ -1,12 +1,11 @@
 """Excel's workbooks, and the text of Word's documents."""
 
-import io
 import warnings
 import zipfile
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names, streams
@@ -83,4 +82,4 @@ def rtf_text(markup: str) -> str:
 
 def _elements(archive: zipfile.ZipFile, part: str, tags: tuple[str, ...], config: InputConfig) -> Iterator[Any]:
     with archive_faults(), archive.open(part) as member:
-        yield from elements(io.BufferedReader(member, streams.CHUNK), tags, config)  # type: ignore[type-var]
+        yield from elements(streams.raw(cast(BinaryIO, member)), tags, config)

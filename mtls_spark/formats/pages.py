@@ -38,9 +38,9 @@ def page_row(markup: str, known: dict[str, Any], position: str, config: InputCon
 
 
 def _statements(page: Page, folder_day: str | None) -> Iterator[tuple[Any, str, str | None]]:
-    yield from ((s.value, s.order, f"{DATED_BY_PAGE} {s.place}") for s in publication_dates(page.tree, page.heading))
+    yield from ((day, way, f"{DATED_BY_PAGE} {at}") for day, way, at in publication_dates(page.tree, page.heading))
     yield from ((url_date(page.url), "auto", "dated by its URL"), (folder_day, "auto", None))
-    yield from ((s.value, s.order, f"{DATED_BY_PAGE} {s.place}") for s in edit_dates(page.tree, page.heading))
+    yield from ((day, way, f"{DATED_BY_PAGE} {at}") for day, way, at in edit_dates(page.tree, page.heading))
 
 
 def _settled(statements: Iterator[tuple[Any, str, str | None]], config: InputConfig) -> tuple[Any, str | None]:

@@ -38,44 +38,44 @@ OTHER = {"@type": "NewsArticle", "datePublished": "2024-01-01"}
 SHOWN = "the date that it shows"
 
 
-@pytest.mark.parametrize(
-    ("parts", "place"),
-    [
-        ({"head": EDITED + linked(ARTICLE)}, "its datePublished"),
-        ({"head": linked({"@graph": [OTHER | {"@type": "WebPage"}, ARTICLE]})}, "its datePublished"),
-        ({"head": linked({"@type": "ItemList", "itemListElement": [OTHER]}) + linked([ARTICLE])}, "its datePublished"),
-        ({"head": EDITED, "byline": '<meta itemprop="datePublished" content="2024-03-05">'}, "its datePublished"),
-        (
-            {"head": '<meta name="date" content="2024-04-26"><meta name="pubdate" content="20240305">'},
-            "its publication",
-        ),
-        ({"head": EDITED + '<meta name="DC.date" content="2024-03-05">'}, "its date tag"),
-        ({"head": EDITED, "byline": '<time datetime="2024-03-05T10:00">Tuesday</time>'}, SHOWN),
-        (
-            {"top": '<header><p class="date">Friday, April 26, 2024</p></header>', "byline": "<p>March 5, 2024</p>"},
-            SHOWN,
-        ),
-        ({"top": '<div><time datetime="2024-04-26">Today</time></div>', "byline": "<b>5 March 2024</b>"}, SHOWN),
-        ({"byline": "<p>Updated April 20, 2024 | Published March 5, 2024</p>"}, SHOWN),
-        ({"byline": 'Updated <time datetime="2024-04-20">now</time> <time datetime="2024-03-05">then</time>'}, SHOWN),
-        ({"byline": "<p>Inquiry to open on April 3, 2024</p><p>By Ann May, March 5, 2024, 3 min read</p>"}, SHOWN),
-        ({"byline": "<figure><figcaption>June 7, 2019</figcaption></figure><i>5. März 2024</i>"}, SHOWN),
-        ({"byline": "<p>05.03.2024</p>"}, SHOWN),
-        ({"byline": '<time class="updated" datetime="2024-04-20">5 March 2024, updated 20 April 2024</time>'}, SHOWN),
-        ({"byline": "March 5, 2024<br>"}, SHOWN),
-        ({"byline": "<p>Publié le 5 mars 2024 à 10h15, mis à jour le 20 avril 2024</p>"}, SHOWN),
-        ({"byline": '<aside><time datetime="2024-03-05">Tuesday</time></aside>'}, SHOWN),
-        ({"top": '<span class="pubdate">5 March 2024</span>'}, SHOWN),
-        ({"head": EDITED + linked(ARTICLE).replace("}", ",}")}, "a script in it"),
-        ({"byline": "<p>05/03/2024</p>", "lang": "en-GB"}, SHOWN),
-        (
-            {"byline": "<p>03/05/2024</p>", "head": '<link rel="canonical" href="https://e.example/2024/03/05/a">'},
-            SHOWN,
-        ),
-        ({"head": '<script>var page = {"publishedAt": "2024-03-05T10:00:00Z"}</script>'}, "a script in it"),
-        ({"head": EDITED.replace("04-20", "03-05")}, "its last edit"),
-    ],
-)
+DATED = [
+    ({"head": EDITED + linked(ARTICLE)}, "its datePublished"),
+    ({"head": linked({"@graph": [OTHER | {"@type": "WebPage"}, ARTICLE]})}, "its datePublished"),
+    ({"head": linked({"@type": "ItemList", "itemListElement": [OTHER]}) + linked([ARTICLE])}, "its datePublished"),
+    ({"head": EDITED, "byline": '<meta itemprop="datePublished" content="2024-03-05">'}, "its datePublished"),
+    (
+        {"head": '<meta name="date" content="2024-04-26"><meta name="pubdate" content="20240305">'},
+        "its publication",
+    ),
+    ({"head": EDITED + '<meta name="DC.date" content="2024-03-05">'}, "its date tag"),
+    ({"head": EDITED, "byline": '<time datetime="2024-03-05T10:00">Tuesday</time>'}, SHOWN),
+    (
+        {"top": '<header><p class="date">Friday, April 26, 2024</p></header>', "byline": "<p>March 5, 2024</p>"},
+        SHOWN,
+    ),
+    ({"top": '<div><time datetime="2024-04-26">Today</time></div>', "byline": "<b>5 March 2024</b>"}, SHOWN),
+    ({"byline": "<p>Updated April 20, 2024 | Published March 5, 2024</p>"}, SHOWN),
+    ({"byline": 'Updated <time datetime="2024-04-20">now</time> <time datetime="2024-03-05">then</time>'}, SHOWN),
+    ({"byline": "<p>Inquiry to open on April 3, 2024</p><p>By Ann May, March 5, 2024, 3 min read</p>"}, SHOWN),
+    ({"byline": "<figure><figcaption>June 7, 2019</figcaption></figure><i>5. März 2024</i>"}, SHOWN),
+    ({"byline": "<p>05.03.2024</p>"}, SHOWN),
+    ({"byline": '<time class="updated" datetime="2024-04-20">5 March 2024, updated 20 April 2024</time>'}, SHOWN),
+    ({"byline": "March 5, 2024<br>"}, SHOWN),
+    ({"byline": "<p>Publié le 5 mars 2024 à 10h15, mis à jour le 20 avril 2024</p>"}, SHOWN),
+    ({"byline": '<aside><time datetime="2024-03-05">Tuesday</time></aside>'}, SHOWN),
+    ({"top": '<span class="pubdate">5 March 2024</span>'}, SHOWN),
+    ({"head": EDITED + linked(ARTICLE).replace("}", ",}")}, "a script in it"),
+    ({"byline": "<p>05/03/2024</p>", "lang": "en-GB"}, SHOWN),
+    (
+        {"byline": "<p>03/05/2024</p>", "head": '<link rel="canonical" href="https://e.example/2024/03/05/a">'},
+        SHOWN,
+    ),
+    ({"head": '<script>var page = {"publishedAt": "2024-03-05T10:00:00Z"}</script>'}, "a script in it"),
+    ({"head": EDITED.replace("04-20", "03-05")}, "its last edit"),
+]
+
+
+@pytest.mark.parametrize(("parts", "place"), DATED)
 def test_the_most_trustworthy_statement_dates_a_page_and_is_named(read, parts, place):
     (record,) = read(html(**parts))
     assert (record.published, record.status) == (DAY, None)
@@ -103,20 +103,20 @@ def test_day_and_month_are_not_guessed(read, parts):
     assert read(html(**parts), date_order="dmy")[0].published == date(2024, 5, 3)
 
 
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {"head": '<meta name="dc.date" content="2023-12">'},
-        {"head": linked(ARTICLE | {"datePublished": "2023", "dateModified": None})},
-        {"byline": '<span class="date">March 5</span>'},
-        {"byline": '<p>The wall was first seen to leak on <time datetime="2024-02-02">2 February 2024</time>.</p>'},
-        {"top": '<header><p class="date">April 1, 2024</p></header>'},
-        {"foot": '<aside><time datetime="2024-01-01">Jan 1</time></aside><footer>2 January 2024</footer>'},
-        {"top": '<div id="header"><span class="pubdate">April 1, 2024</span></div>'},
-        {"byline": '<article><h3><a href="/b">Other news</a></h3><time datetime="2024-01-01">Jan</time></article>'},
-        {"foot": '<div id="comments"><p class="date">April 2, 2024</p></div>'},
-    ],
-)
+UNDATED = [
+    {"head": '<meta name="dc.date" content="2023-12">'},
+    {"head": linked(ARTICLE | {"datePublished": "2023", "dateModified": None})},
+    {"byline": '<span class="date">March 5</span>'},
+    {"byline": '<p>The wall was first seen to leak on <time datetime="2024-02-02">2 February 2024</time>.</p>'},
+    {"top": '<header><p class="date">April 1, 2024</p></header>'},
+    {"foot": '<aside><time datetime="2024-01-01">Jan 1</time></aside><footer>2 January 2024</footer>'},
+    {"top": '<div id="header"><span class="pubdate">April 1, 2024</span></div>'},
+    {"byline": '<article><h3><a href="/b">Other news</a></h3><time datetime="2024-01-01">Jan</time></article>'},
+    {"foot": '<div id="comments"><p class="date">April 2, 2024</p></div>'},
+]
+
+
+@pytest.mark.parametrize("parts", UNDATED)
 def test_without_a_day_of_its_own_the_url_the_folder_or_the_crawl_stands_in(read, parts):
     markup = html(**parts)
     assert read(markup)[0].reason == "no date"
@@ -126,21 +126,21 @@ def test_without_a_day_of_its_own_the_url_the_folder_or_the_crawl_stands_in(read
     assert (by_crawl.published, by_crawl.reason) == (date(2024, 4, 26), "dated by its crawl")
 
 
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {"top": '<h1 class="site-title">Elm Post</h1>', "heading": "h2"},
-        {
-            "top": '<header><h1><a href="/">Elm Post</a></h1></header>',
-            "heading": "h2",
-            "title": f"Elm Post: {HEADLINE}",
-        },
-        {"top": '<div id="logo"><h1>Elm Post</h1></div>', "heading": "div"},
-        {"top": '<h1 class="brand">Elm Post</h1>', "heading": "h2", "title": "Elm Post"},
-        {"top": "<h1>Elm Post</h1>"},
-        {"byline": "<h2>Elm Post</h2>"},
-    ],
-)
+WITH_LOGOS = [
+    {"top": '<h1 class="site-title">Elm Post</h1>', "heading": "h2"},
+    {
+        "top": '<header><h1><a href="/">Elm Post</a></h1></header>',
+        "heading": "h2",
+        "title": f"Elm Post: {HEADLINE}",
+    },
+    {"top": '<div id="logo"><h1>Elm Post</h1></div>', "heading": "div"},
+    {"top": '<h1 class="brand">Elm Post</h1>', "heading": "h2", "title": "Elm Post"},
+    {"top": "<h1>Elm Post</h1>"},
+    {"byline": "<h2>Elm Post</h2>"},
+]
+
+
+@pytest.mark.parametrize("parts", WITH_LOGOS)
 def test_the_headline_is_the_title_and_not_the_logo(read, parts):
     assert read(html(linked(ARTICLE), **parts))[0].title == HEADLINE
 

@@ -2,7 +2,6 @@ import os
 from pathlib import Path
 
 import nbformat
-import pytest
 from nbclient import NotebookClient
 
 from mtls_spark.store.reader import open_run
@@ -16,10 +15,8 @@ def test_the_tour_is_stored_without_outputs():
     assert cells and not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
 
 
-@pytest.mark.spark
 def test_the_tour_goes_from_a_run_to_sql_plots_scores_and_a_page(tmp_path):
-    quick_jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    env = os.environ | {"TMPDIR": str(tmp_path), "PYTHONPATH": str(ROOT), "JAVA_TOOL_OPTIONS": quick_jvm}
+    env = os.environ | {"TMPDIR": str(tmp_path), "PYTHONPATH": str(ROOT), "JAVA_HOME": str(tmp_path / "no Java")}
     env.pop("MPLBACKEND", None)
     client = NotebookClient(nbformat.read(TOUR, as_version=4), timeout=600, resources={"metadata": {"path": tmp_path}})
     outputs = [output for cell in client.execute(env=env).cells for output in cell.get("outputs", [])]

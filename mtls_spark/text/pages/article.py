@@ -24,7 +24,6 @@ _SENTENCE_END = re.compile(r"""[.!?。！？।؟]["'”’)]*$""")
 _LOGO = re.compile(r"logo|brand|masthead|(?:site|blog)[-_]?(?:title|name)")
 _TITLE_BREAK = re.compile(r" (?:[|–—»·•-]|::) ")
 _UNSEEN = re.compile(r"hidden|sr-only|screen-reader|tooltip|display: ?none")
-_NO_DATE = {"outputformat": ""}  # which ends the library's search for a date at once
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def from_html(markup: str, url: str | None) -> Page | None:
         include_comments=False,
         include_tables=False,
         prune_xpath=["//nav", "//footer"],  # else kept where the article is short
-        date_extraction_params=_NO_DATE,
+        date_extraction_params={"outputformat": ""},  # which ends its search for a date at once
     )
     if found is None or not found.text:
         return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from babel import Locale, UnknownLocaleError
 from lxml.html import HtmlElement
@@ -27,13 +27,7 @@ PROSE_WORD = re.compile(r"\b(?!(?:on|by|at|in|and|am|pm|mins?|minutes?|read|publ
 _BYLINE_TAGS = "time abbr span div p li a td small em i b strong h2 h3 h4 h5 h6 dd".split()  # noqa: SIM905
 _LONGEST_BYLINE, NEAR_HEADLINE = 150, 60  # characters; elements
 
-
-class Statement(NamedTuple):
-    """A date as the page spells it, where it stands, and "dmy" if its day is known to come first."""
-
-    value: Any
-    place: str
-    order: str = "auto"
+Statement = tuple[Any, str, str]  # a date as the page spells it, "dmy" if its day is known to come first, and its place
 
 
 def text_of(element: HtmlElement) -> str:
@@ -43,20 +37,19 @@ def text_of(element: HtmlElement) -> str:
 def stated_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
     """Yield what the page tells programs of its publication."""
     tags = [(names, value) for names, value in _tags(tree) if not _EDITED.search(names)]
-    yield from (Statement(value, "its publication tag") for names, value in tags if _PUBLISHED.search(names))
-    yield from (Statement(value, "its datePublished") for value in _linked_data(tree, heading, "datePublished"))
-    yield from (Statement(value, "its date tag") for names, value in tags if re.search("date|created|stamp", names))
-    yield from (Statement(value, "its date tag") for value in _linked_data(tree, heading, "dateCreated"))
+    yield from ((value, "auto", "its publication tag") for names, value in tags if _PUBLISHED.search(names))
+    yield from ((value, "auto", "its datePublished") for value in _linked_data(tree, heading, "datePublished"))
+    plain = (value for names, value in tags if re.search("date|created|stamp", names))
+    yield from ((value, "auto", "its date tag") for value in chain(plain, _linked_data(tree, heading, "dateCreated")))
 
 
 def publication_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
     yield from stated_dates(tree, heading)
     for value in (value for value, edited in _shown_dates(tree, heading) if not edited):
         day_first = re.match(r"\d+\.\d", value) or _puts_day_first(tree.get("lang") or "")
-        yield Statement(value, "the date that it shows", "dmy" if day_first else "auto")
-    for script in tree.iter("script"):
-        if match := _SCRIPTED.search(script.text or ""):
-            yield Statement(match[1], "a script in it")
+        yield value, "dmy" if day_first else "auto", "the date that it shows"
+    scripts = " ".join(tree.xpath("//script/text()"))
+    yield from ((value, "auto", "a script in it") for value in _SCRIPTED.findall(scripts))
 
 
 def edit_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[Statement]:
@@ -64,7 +57,7 @@ def edit_dates(tree: HtmlElement, heading: HtmlElement | None) -> Iterator[State
     tagged = (value for names, value in _tags(tree) if _EDITED.search(names))
     shown = (value for value, edited in _shown_dates(tree, heading) if edited)
     for value in chain(tagged, _linked_data(tree, heading, "dateModified"), shown):
-        yield Statement(value, "its last edit, as it gives no other date")
+        yield value, "auto", "its last edit, as it gives no other date"
 
 
 def _tags(tree: HtmlElement) -> list[tuple[str, str]]:
