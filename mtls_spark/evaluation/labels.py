@@ -16,6 +16,7 @@ from mtls_spark.formats import names
 from mtls_spark.formats.reader import read_rows
 from mtls_spark.formats.record import Row, Unreadable
 from mtls_spark.formats.values import as_label, is_missing
+from mtls_spark.text.cleaning import clean_line
 from mtls_spark.text.literals import printed_strings
 
 VIEW = "labels"
@@ -51,7 +52,7 @@ def _label(row: Row) -> tuple[str, list[str]]:
         raise Unreadable(f"{row.position}: {row.reason or f'no id and story among {names.listed(row.fields)}'}")
     listed = (printed_strings(cells[0]) or cells[:1]) if isinstance(cells[0], str) else cells[0]
     stories = (as_label(one, _COLUMNS) for one in (listed if isinstance(listed, list | tuple) else [listed]))
-    return article, [story for story in stories if story and not is_missing(story)]
+    return article, [clean_line(story) for story in stories if story and not is_missing(story)]
 
 
 def score_stories(articles: Rows, timelines: Rows, labels: Labels) -> list[Score]:

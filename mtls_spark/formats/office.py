@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, cast
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names, streams
-from mtls_spark.formats.archives import archive_faults
+from mtls_spark.formats.archives import Allowance, archive_faults
 from mtls_spark.formats.delimited import HEADER_LINES, distinct
 from mtls_spark.formats.record import Row, Unreadable
 from mtls_spark.formats.xml_files import elements, name_of, text_in
@@ -17,8 +17,10 @@ from mtls_spark.formats.xml_files import elements, name_of, text_in
 WORKBOOK, DOCUMENT = "xl/workbook.xml", "word/document.xml"
 _SPACING = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
+Rows = Iterator[tuple[int, tuple[Any, ...]]]  # each with its number
 
-def read_workbook(file: BinaryIO, archive: zipfile.ZipFile, config: InputConfig) -> Iterator[Row]:
+
+def read_workbook(file: BinaryIO, archive: zipfile.ZipFile, allowance: Allowance, config: InputConfig) -> Iterator[Row]:
     """Read the sheets that have a column of text, or all of them if none has."""
     import openpyxl
 
@@ -28,7 +30,7 @@ def read_workbook(file: BinaryIO, archive: zipfile.ZipFile, config: InputConfig)
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it drops
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        sheets = [(sheet.title, *_table(sheet, config)) for sheet in book.worksheets]
+        sheets = [(sheet.title, *_table(_rows(sheet, allowance), config)) for sheet in book.worksheets]
         with_text = [title for title, header, _ in sheets if names.used_keys(tuple(header), "text", config)]
         for title, header, rows in sheets:
             if header and with_text and title not in with_text:
@@ -40,16 +42,23 @@ def read_workbook(file: BinaryIO, archive: zipfile.ZipFile, config: InputConfig)
                     yield Row(
                         dict(zip(columns, chain(cells, [None] * len(columns)), strict=False)), f"{title}, row {number}"
                     )
-    except streams.StorageFailure:
+    except (streams.StorageFailure, Unreadable):
         raise
     except Exception as error:  # openpyxl has no error of its own for a workbook that is not as it expects
         raise Unreadable(f"damaged file: the workbook cannot be read ({type(error).__name__})") from None
 
 
-def _table(sheet: Any, config: InputConfig) -> tuple[list[str], Iterator[tuple[int, tuple[Any, ...]]]]:
-    """Return the first row that names the most roles, and the numbered rows below it."""
+def _rows(sheet: Any, allowance: Allowance) -> Rows:
     sheet.reset_dimensions()  # some programs state a wrong size
-    rows = ((number, cells) for number, cells in enumerate(sheet.values, 1) if any(_labels(cells)))
+    for number, cells in enumerate(sheet.values, 1):
+        # A workbook may name one text many times, and leave out any number of empty cells.
+        allowance.spend(16 * (1 + len(cells)) + sum(len(cell) for cell in cells if isinstance(cell, str)))
+        if any(str(cell).strip() for cell in cells if cell is not None):
+            yield number, cells
+
+
+def _table(rows: Rows, config: InputConfig) -> tuple[list[str], Rows]:
+    """Return the first row that names the most roles, and the rows below it."""
     top = list(islice(rows, HEADER_LINES))
     scores = [(len(names.roles_among(_labels(cells), config)), sum(map(bool, cells)) > 1) for _, cells in top]
     at = scores.index(max(scores)) if top else 0

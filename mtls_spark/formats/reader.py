@@ -146,7 +146,7 @@ def _zip_rows(file: BinaryIO, config: InputConfig, allowance: Allowance) -> Iter
     archive = archives.open_zip(file, allowance)
     members = archive.namelist()
     if office.WORKBOOK in members:
-        yield from office.read_workbook(file, archive, config)
+        yield from office.read_workbook(file, archive, allowance, config)
     elif office.DOCUMENT in members:
         yield from _export_rows(office.document_text(archive, config))
     elif "[Content_Types].xml" in members:

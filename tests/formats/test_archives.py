@@ -51,6 +51,7 @@ DEEP = zipped({"3.zip": zipped({"2.zip": zipped({"1.zip": zipped({"a.txt": b"It 
     [
         (lambda: zipped({"a": bytes(70 << 20)}), "input.max_expansion"),
         (lambda: zipped({f"{n}.gz": BLANK for n in range(9)}), "input.max_expansion"),
+        (lambda: workbook(News=[["date", "text"], *[[None, "a" * 32_000]] * 2500]), "input.max_expansion"),
         (lambda: DEEP, "nested too deeply"),
         (lambda: zipped({"a": b"a"}, zipfile.ZIP_BZIP2), "not packed with Deflate"),
         (lambda: zipped({"t/a.parquet": b"", "t/_delta_log/0.json": b""}), "a Delta table"),
