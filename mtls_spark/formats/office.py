@@ -1,10 +1,11 @@
 """Excel's workbooks, and the text of Word's documents."""
 
+import re
 import warnings
 import zipfile
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, BinaryIO, cast
 
 from mtls_spark.config.input import InputConfig
@@ -83,6 +84,9 @@ def document_text(archive: zipfile.ZipFile, config: InputConfig) -> str:
 def rtf_text(markup: str) -> str:
     from striprtf.striprtf import rtf_to_text
 
+    steps = (1 if brace[0] == "{" else -1 for brace in re.finditer(r"[{}](?<!\\.)", markup))
+    if any(depth > 256 for depth in accumulate(steps)):
+        raise Unreadable("nested too deeply: over 256 levels of RTF")
     try:
         return rtf_to_text(markup, errors="replace").replace("\n", "\n\n")
     except (ValueError, LookupError, TypeError, OverflowError) as error:

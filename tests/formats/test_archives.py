@@ -52,13 +52,14 @@ DEEP = zipped({"3.zip": zipped({"2.zip": zipped({"1.zip": zipped({"a.txt": b"It 
         (lambda: zipped({"a": bytes(70 << 20)}), "input.max_expansion"),
         (lambda: zipped({f"{n}.gz": BLANK for n in range(9)}), "input.max_expansion"),
         (lambda: workbook(News=[["date", "text"], *[[None, "a" * 32_000]] * 2500]), "input.max_expansion"),
+        (lambda: b"{\\rtf1" + b"{" * 300, "nested too deeply"),
         (lambda: DEEP, "nested too deeply"),
         (lambda: zipped({"a": b"a"}, zipfile.ZIP_BZIP2), "not packed with Deflate"),
         (lambda: zipped({"t/a.parquet": b"", "t/_delta_log/0.json": b""}), "a Delta table"),
         (lambda: zipped({"xl/workbook.xml": b"<a>" * 300}), "nested too deeply"),
     ],
 )
-def test_an_archive_past_a_limit_is_refused(read, make, cause):
+def test_a_container_past_a_limit_is_refused(read, make, cause):
     records = read(make())
     assert all(record.status for record in records) and cause in records[-1].reason
 
