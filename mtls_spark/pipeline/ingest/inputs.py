@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from mtls_spark.errors import UsageError
 from mtls_spark.formats.paths import NOT_DATA
-from mtls_spark.pipeline.ingest.table_formats import current_files, current_files_around
+from mtls_spark.pipeline.ingest.table_formats import Current, current_files, current_files_around
 from mtls_spark.store.files import Entry, Files
 from mtls_spark.store.folder import MARKER, Folder
 from mtls_spark.store.locate import locate
@@ -24,6 +24,7 @@ class InputFile:
     size: int
     modified: int
     local: bool
+    deleted: tuple[int, ...] = ()  # the numbers of the rows that its table has deleted
 
     @property
     def stamp(self) -> str:
@@ -45,7 +46,7 @@ def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
     files: dict[str, InputFile] = {}
     runs: dict[str, PublishedRun] = {}
     of_crawl = False
-    tables: dict[str, set[str] | None] = {}
+    tables: dict[str, Current | None] = {}
     for given in map(str, paths):
         system, path = locate(given)
         named = system.stat(path) if path else None
@@ -72,7 +73,7 @@ def list_inputs(paths: Sequence[str], output: Folder) -> Inputs:
 
 
 def _walk(
-    system: Files, entry: Entry, output: str, parents: tuple[str, ...], current: set[str] | None
+    system: Files, entry: Entry, output: str, parents: tuple[str, ...], current: Current | None
 ) -> Iterator[InputFile]:
     """Within a table, only its `current` Parquet files count."""
     real = system.absolute(entry.path) if system.local or entry.is_folder else entry.path
@@ -85,15 +86,17 @@ def _walk(
         path = os.path.abspath(entry.path) if system.local else entry.path
         if not system.local or os.path.isfile(path) or not os.path.exists(path):
             shown = os.fsencode(entry.path).decode(errors="backslashreplace")
-            yield InputFile(path, shown, entry.size, entry.modified, system.local)
+            yield InputFile(path, shown, entry.size, entry.modified, system.local, (current or {}).get(real, ()))
         return
     children = system.children(entry.path)
     if not _is_output(children):
         if (own := current_files(system, entry.path, children)) is not None:
             current = own
-        for child in children:
-            if not NOT_DATA.fullmatch(child.name):
-                yield from _walk(system, child, output, (*parents, real), current)
+        data = (child for child in children if not NOT_DATA.fullmatch(child.name))
+        found = [file for child in data for file in _walk(system, child, output, (*parents, real), current)]
+        if own and sum(file.path.endswith(".parquet") for file in found) < len(own):
+            raise UsageError(f"The Delta table {entry.path} lacks files that its log lists. Copy or restore all of it.")
+        yield from found
 
 
 def _is_output(children: Sequence[Entry]) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, BinaryIO
@@ -83,8 +83,8 @@ def parse_shares(
     shares = (share for task in tasks["shares"].to_pylist() for share in json.loads(task))
     return intake.tables(
         row
-        for path, shown, part in shares
-        for row in _read(intake, partial(open_file or open_local, path), path, shown, tuple(part))
+        for path, shown, part, deleted in shares
+        for row in _read(intake, partial(open_file or open_local, path), path, shown, tuple(part), deleted)
     )
 
 
@@ -98,13 +98,20 @@ def parse_contents(intake: Intake, files: pa.Table) -> Iterator[pa.Table]:
 
 
 def _read(
-    intake: Intake, open_file: Callable[[], BinaryIO], path: str, shown: str, part: tuple[int, int]
+    intake: Intake,
+    open_file: Callable[[], BinaryIO],
+    path: str,
+    shown: str,
+    part: tuple[int, int],
+    deleted: Sequence[int] = (),
 ) -> Iterator[Row]:
+    gone = {f"row {number}" for number in deleted}
     try:
         with open_file() as stream:
             origin = digest(path, hashlib.sha256(stream.read(_HEAD)).hexdigest()) + intake.stamps.get(digest(path), "")
         for record in read_records(open_file, path, intake.config, part):
-            yield as_row(record, shown, origin)
+            if record.position not in gone:
+                yield as_row(record, shown, origin)
     except OSError as error:
         # This row has no origin, which is what has the file tried again the next night.
         reason = f"unreadable file: {error.strerror or type(error).__name__}"

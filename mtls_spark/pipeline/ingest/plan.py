@@ -64,7 +64,7 @@ def plan_input(inputs: Inputs, folder: Folder, base: Commit | None, config: Inpu
     """Leave out what is unchanged. A state is taken before its file is read, so a change meanwhile shows tomorrow."""
     manifest = read_manifest(folder, base)
     readers = parsing_digest(config)
-    states = {digest(file.path): digest(file.size, file.modified, readers) for file in inputs.files}
+    states = {digest(file.path): digest(file.size, file.modified, readers, *file.deleted) for file in inputs.files}
     states |= {digest(run.folder.root): digest(run.run_id) for run in inputs.runs}
     changed = {path: state for path, state in states.items() if path not in manifest or manifest[path].state != state}
     files = [file for file in inputs.files if digest(file.path) in changed]
@@ -120,7 +120,10 @@ def _records(files: list[InputFile], runs: list[PublishedRun], engine: Engine, i
 
 
 def _tasks(files: Sequence[InputFile], count: int) -> pa.Table:
-    shares = [json.dumps([(file.path, file.shown, part) for file, part in task]) for task in share_out(files, count)]
+    shares = [
+        json.dumps([(file.path, file.shown, part, file.deleted) for file, part in task])
+        for task in share_out(files, count)
+    ]
     return pa.table({"shares": shares})
 
 

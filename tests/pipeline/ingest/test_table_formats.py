@@ -1,6 +1,8 @@
 """Tables whose folders hold replaced rows. The logs are written as the Delta protocol describes them."""
 
 import os
+import struct
+import zlib
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -84,3 +86,25 @@ def test_a_night_reads_only_the_new_files_of_a_table_that_delta_rs_keeps(tmp_pat
     assert {(row["source"], row["published"].day) for row in rows(tmp_path / "out", "articles")} == {
         ("Elm Post/UK 100%", day) for day in (2, 3, 4)
     }
+
+
+def test_a_table_that_lacks_a_file_of_its_log_is_refused(table):
+    log(table, 0, {"add": {"path": OLD}}, {"add": {"path": "day=3/not copied.parquet"}})
+    with pytest.raises(UsageError, match="lacks files"):
+        listed(table, "")
+
+
+def test_the_rows_in_a_deletion_vector_are_not_read(tmp_path):
+    table = tmp_path / "a table"
+    notes = pa.Table.from_pylist([note("flood", number) for number in range(3)])
+    write_deltalake(table, notes, configuration={"delta.enableDeletionVectors": "true"})
+    (file,) = table.glob("*.parquet")
+    second_row = struct.pack("<IQIIIHHIH", 1681511377, 1, 0, 12346, 1, 0, 0, 16, 1)  # as a Roaring bitmap
+    vector = table / "deleted.bin"
+    vector.write_bytes(struct.pack(">BI", 1, len(second_row)) + second_row + struct.pack(">I", zlib.crc32(second_row)))
+    action = {"path": file.name, "partitionValues": {}, "size": file.stat().st_size, "dataChange": True}
+    marked = {"storageType": "p", "pathOrInlineDv": vector.as_uri(), "offset": 1, "sizeInBytes": len(second_row)}
+    added = {"modificationTime": 0, "stats": '{"numRecords": 3}', "deletionVector": marked | {"cardinality": 1}}
+    log(table, 1, {"remove": action}, {"add": action | added})
+    toy_night(table, tmp_path / "out")
+    assert sorted(row["position"] for row in rows(tmp_path / "out", "articles")) == ["row 1", "row 3"]
