@@ -19,6 +19,8 @@ def read_feed(stream: io.BufferedReader, config: InputConfig) -> Iterator[Row]:
     for number, item in enumerate(elements(stream, ("item", "entry"), config), 1):
         feed = feed or restored(item.getparent().findtext("{*}title", ""))
         yield _row(_fields(item), feed, f"item {number}")
+    if feed is None:
+        yield Row({}, "file", "excluded", "not an article: a feed without items")
 
 
 def _fields(item: Any) -> dict[str, str]:
@@ -39,14 +41,10 @@ def _row(fields: dict[str, str], feed: str, position: str) -> Row:
     def first(*names: str) -> str | None:
         return next(filter(None, map(fields.get, names)), None)
 
-    whole, summary, name = (
-        first("encoded", "full-text", "content"),
-        first("description", "summary"),
-        first("guid", "id"),
-    )
+    whole, name = first("encoded", "full-text", "content"), first("guid", "id")
     url = first("origlink", "link") or (name if re.match("https?://", name or "") else None)
     roles = {
-        "text": whole or summary,
+        "text": whole or first("description", "summary"),
         "published": first("published", "pubdate", "date", "issued", "updated", "modified"),
         "url": url,
         # One outlet has many feeds, so a feed's title names it only where no address does.

@@ -172,14 +172,15 @@ def _text_rows(head: bytes, stream: io.BufferedReader, path: str, config: InputC
     may_be_article = name.lower().endswith((".txt", ".text")) or "." not in name
     is_text_file = may_be_article or name.lower().endswith((".md", ".log", ".rst"))
     text = decode(head[: head.rfind(b"\n") + 1] or head if len(head) >= streams.CHUNK else head, config.encoding)
+    whole = functools.cache(lambda: decode(_whole(stream, config), config.encoding))
     if _HTML.match(start := head.decode("utf-8-sig", "replace")):
         from mtls_spark.formats.pages import page_row, page_text
 
         markup = page_text(_whole(stream, config), "", config)
-        layout = databases.find_layout(shown := without_markup(markup))
-        yield from (
-            databases.read_export(shown, layout) if layout else [page_row(markup, {"published": day}, "file", config)]
-        )
+        if layout := databases.find_layout(shown := without_markup(markup)):
+            yield from databases.read_export(shown, layout)
+        else:
+            yield page_row(markup, {"published": day}, "file", config)
     elif _FEED.match(start):
         from mtls_spark.formats.feeds import read_feed
 
@@ -187,13 +188,13 @@ def _text_rows(head: bytes, stream: io.BufferedReader, path: str, config: InputC
     elif start.lstrip().startswith("{\\rtf"):
         from mtls_spark.formats.office import rtf_text
 
-        yield from _export_rows(rtf_text(decode(_whole(stream, config), config.encoding)))
+        yield from _export_rows(rtf_text(whole()))
     elif _JSON.match(text, 0 if is_text_file else json_files.past_gap(text)):
         yield from json_files.read_json(stream, config)
     elif (header := delimited.find_header(text, config)) and {"text", "date"} <= header.roles:
         yield from delimited.read_delimited(stream, header, config)
-    elif layout := databases.find_layout(text):
-        yield from databases.read_export(decode(_whole(stream, config), config.encoding), layout)
+    elif layout := databases.find_layout(whole() if may_be_article and not (header and header.roles) else text):
+        yield from databases.read_export(whole(), layout)
     elif re.match(r"\s*<[?!\w]", text) and not (day and may_be_article):
         raise Unreadable("unsupported format: XML that is no RSS or Atom feed; convert it to JSON Lines or CSV")
     elif not is_text_file and delimited.lacks_header(text, header):
@@ -201,9 +202,9 @@ def _text_rows(head: bytes, stream: io.BufferedReader, path: str, config: InputC
     elif header and (not is_text_file or ({"text"} < header.roles if day else header.roles)):
         yield from delimited.read_delimited(stream, header, config)  # prose can pass for a table that names no columns
     elif day and may_be_article and not name.startswith((".", "_")):
-        yield Row({"id": name, "published": day, "text": decode(_whole(stream, config), config.encoding)}, "file")
+        yield Row({"id": name, "published": day, "text": whole()}, "file")
     elif not text.strip():
-        if _whole(stream, config).removeprefix(b"\xef\xbb\xbf").strip():
+        if whole().strip():
             raise Unreadable("unsupported format: it starts with a long run of blank space")
         yield from () if name.startswith((".", "_")) else [Row({}, "file", "excluded", "empty file")]
     elif _REFERENCE_TIMELINE.match(text):

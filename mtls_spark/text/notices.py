@@ -13,6 +13,7 @@ _WALL = re.compile(
 _RETRACTION = re.compile(r"^correction\b|\b(?:article|story|report)\b.{0,40}\b(?:retracted|withdrawn)\b")
 _GATE = re.compile(
     r"(?:you are|you['’]re|are you) (?:not )?(?:an? )?(?:robot|bot|human)\b|captcha|(?:unusual|automated) traffic"
+    r"|(?:security of|checking) your connection"
     r"|your browser|enable (?:javascript|cookies)|^access denied|page (?:was )?not found|^404\b|(?:use|accept) cookies",
     re.I,
 )

@@ -89,3 +89,8 @@ def test_an_export_that_is_cut_off_says_so(read, layout):
 def test_a_table_of_exported_articles_is_a_table(read):
     text = "\n".join(paragraphs("nexis"))
     assert [record.text for record in read(table([{"published": "2024-03-05", "text": text}]))] == [text]
+
+
+def test_an_export_is_known_after_a_cover_of_any_length(read):
+    data = SAVED["text"](["1. An article in the list"] * 3000 + paragraphs("nexis"))
+    assert [record.title for record in read(data, "2024-05-01/export.txt")] == [title for title, *_ in ARTICLES]

@@ -137,6 +137,7 @@ WITH_LOGOS = [
     {"top": '<h1 class="brand">Elm Post</h1>', "heading": "h2", "title": "Elm Post"},
     {"top": "<h1>Elm Post</h1>"},
     {"byline": "<h2>Elm Post</h2>"},
+    {"top": "<h2>elm dam flood news today</h2>", "title": "elm dam flood news today | Elm Post"},
 ]
 
 
@@ -171,13 +172,21 @@ def with_words(tag):
 TEXTS = [
     *(
         (with_lead(lead.format(LEAD) + CAPTION), [LEAD, *PARAGRAPHS])
-        for lead in ("<header><p>{}</p></header>", '<div class="intro">{}</div>', '<p class="standfirst"><b>{}</b></p>')
+        for lead in (
+            "<header><p>{}</p></header>",
+            '<div class="intro">{}</div>',
+            '<p class="standfirst"><b>{}</b></p>',
+            "<b>{}</b>",
+        )
     ),
     *((with_words(tag), [LEAD, *PARAGRAPHS]) for tag in ("time", "button", 'span class="author"')),
     (html(foot=f"<article><h1>Library to close</h1>{NEXT}</article>"), PARAGRAPHS),
     (html(heading="h2", foot=f"<div><article><h2>Library to close</h2>{NEXT}</article></div>"), PARAGRAPHS),
     (html(foot=f'<article><h1>Library to close</h1><div class="entry-content">{NEXT}</div></article>'), PARAGRAPHS),
     (layout(f'<div class="n"><h1>{HEADLINE}</h1>{BODY}</div><div class="n"><h1>Library</h1>{NEXT}</div>'), PARAGRAPHS),
+    (html(foot=f"<article><h2>Library to close</h2>{NEXT}</article>"), PARAGRAPHS),
+    (html(foot=f'<div class="next"><h1>Library to close</h1>{NEXT}</div>'), PARAGRAPHS),
+    (layout(f'<div class="top"><h1>{HEADLINE}</h1><p></p><p></p></div><article><h1>{HEADLINE}</h1>{BODY}'), PARAGRAPHS),
     (layout(f"<article><h1>{HEADLINE}</h1></article><article>{BODY}</article>"), PARAGRAPHS),
     (layout("<h1>One moment</h1><p>Please show that you are not a robot, and we will take you to the page.</p>"), []),
     (layout("<h1>Sorry</h1><p>Page not found. It may have moved, or the link that you followed may be old.</p>"), []),

@@ -116,6 +116,7 @@ def test_a_saved_page(read, articles):
         ("2010-01-12\nIt fell .\n" + "-" * 32 + "\n", "2024-01-01/timelines/a.txt", "excluded", "a reference timeline"),
         ("# Notes\n| date | text |\n|---|---|\n", "2024-01-01/README.md", "excluded", "YYYY-MM-DD/*.txt"),
         ("", "a.jsonl", "excluded", "empty file"),
+        ("<feed><story>It fell.</story></feed>", "a.xml", "excluded", "a feed without items"),
         ("It fell.", "2024-02-30/a.txt", "rejected", "unreadable date"),
         ('["https://a.example", "https://b.example"]', "urls.json", "rejected", "no objects"),
         (b"PK\x03\x04rest", "a.csv", "rejected", "ZIP"),

@@ -47,10 +47,10 @@ def from_html(markup: str, url: str | None) -> Page | None:
     heading, title = _headline(tree)
     for other in [] if heading is None else _other_articles(heading):
         other.drop_tree()
-    for words in tree.xpath("//p/time | //p/span | //p/button"):
-        in_sentence = (words.tail or "").strip() and len(PROSE_WORD.findall(" ".join(words.xpath("../text()")))) > 4
-        if in_sentence and not _UNSEEN.search(str(words.attrib)):
-            words.drop_tag()
+    for paragraph in tree.xpath("//p[.//time or .//span or .//button]"):
+        if _SENTENCE_END.search(text := text_of(paragraph)) and len(PROSE_WORD.findall(text)) > 4:
+            for words in [e for e in paragraph.iter("time", "span", "button") if not _UNSEEN.search(str(e.attrib))]:
+                words.drop_tag()
     found: Any = trafilatura.bare_extraction(
         tree,
         url=url,
@@ -80,32 +80,37 @@ def _headline(tree: HtmlElement) -> tuple[HtmlElement | None, str | None]:
         logo.drop_tree()
     texts = {heading: text for heading in tree.iter("h1", "h2") if (text := text_of(heading))}
     named = {heading for heading, text in texts.items() if text in window and 2 * len(text) > len(window)}
-    best = min(texts, key=lambda heading: (heading not in named, heading.tag, heading not in inside), default=None)
+    likely = named | {
+        h for h, text in texts.items() if h.tag == "h1" and text.count(" ") > 3
+    }  # no site has such a name
+    best = min(likely or texts, key=lambda h: (h.tag, h not in named, h not in inside), default=None)
     return best, texts.get(best) if best in named or window in map(text_of, logos) else None
 
 
 def _other_articles(heading: HtmlElement) -> list[HtmlElement]:
-    """List the later blocks that are built as the heading's own is, with a headline of its rank."""
-    query = f"following::*[name() = $tag][$tag = 'article' or @class = $kind][.//{heading.tag}]"
-    blocks = heading.xpath("ancestor::article[1]") or heading.xpath("ancestor::*[@class][count(.//p) > 1][1]")
-    return [other for own in blocks for other in own.xpath(query, tag=own.tag, kind=own.get("class", ""))]
+    """List the blocks that open with another headline, after the one that holds the heading and its paragraphs."""
+    opens = "descendant::*[self::h1 or self::h2 or self::p][1][normalize-space() != $own]"
+    own = "ancestor::*[self::article or (@class and not(ancestor::article))][count(.//p) > 1][1]"
+    later = f"({own}/following::*[self::article or @class] | {own}[self::article]//article)[{opens}/self::h1]"
+    return heading.xpath(f"{later} | {own}[self::article]/following::article[{opens}/self::h2]", own=text_of(heading))
 
 
 def _lost_lead(heading: HtmlElement, text: str) -> list[str]:
-    """Return the sentences that stand between the heading and the first one that trafilatura took."""
-    below = (e for e in heading.xpath(f"following::*[position() <= {NEAR_HEADLINE}]") if e.tag in ("p", "div", "h2"))
-    blocks = (e for e in below if not e.xpath(".//p | .//div | .//img") and not is_furniture(e, heading))
-    prose = [line for line in map(text_of, blocks) if len(line) >= 60 and _SENTENCE_END.search(line)]
-    lead = list(takewhile(lambda line: line[:40] not in text, prose))
+    """Return the paragraphs that stand between the heading and the first one that trafilatura took."""
+    below = f"following::*[position() <= {NEAR_HEADLINE}][not(.//p | .//div | .//li | .//td | .//img)][..//p | ..//div]"
+    blocks = [text_of(block) for block in heading.xpath(below) if not is_furniture(block, heading)]
+    prose = [
+        line for line in blocks if len(line) >= 60 and (_SENTENCE_END.search(line) or PROSE_WORD.findall(line)[8:])
+    ]
+    lead = list(takewhile(lambda line: line[:40] not in text and line[-40:] not in text, prose))
     return [line for line in dict.fromkeys(lead) if not is_gate(line)] if len(lead) < min(len(prose), 4) else []
 
 
 def _is_index(tree: HtmlElement, text: str) -> bool:
     """Tell whether most of the text is teasers, each in a block with one headline that links to another page."""
-    links = "(//h2 | //h3 | //h4)[(.//a | parent::a)[not(starts-with(@href, '#'))]]"
-    teasers = [text_of(block) for block in tree.xpath(f"{links}/ancestor::*[.//p][1][count(.//p) <= 2]")]
-    teasing = " ".join(teasers)
-    return len(teasers) >= 3 and 2 * sum(len(line) for line in text.split("\n") if line in teasing) > len(text)
+    links = "(//h2//a | //h3//a | //h4//a | //a[h2 or h3 or h4] | //li[p]/a)[not(starts-with(@href, '#'))]"
+    teasers = [text_of(lead) for lead in tree.xpath(f"{links}/ancestor::*[.//p][1][count(.//p) <= 2]//p")]
+    return len(teasers) >= 3 and 2 * sum(len(lead) for lead in set(teasers) if lead[:40] in text) > len(text)
 
 
 def from_page_text(text: str) -> dict[str, Any]:
