@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from mtls_spark.formats.dates import AmbiguousDate, read_moment
+from mtls_spark.formats.dates import read_moment
 from mtls_spark.formats.record import Row, Unreadable, rejected
 
 Fields = dict[str, Any]
@@ -58,18 +59,10 @@ def _before(pattern: re.Pattern[str], text: str) -> str:
 
 def _date_line(lines: list[str]) -> int:
     """Find the last line that is a date, since a cover page or a headline may hold one too. -1 if there is none."""
-    for at in reversed(range(len(lines))):
-        try:
-            if (
-                not re.match(r"[A-Za-z -]+:|Copyright|\d+$", lines[at])
-                and len(lines[at]) < 80
-                and read_moment(lines[at])
-            ):
+    for at, line in reversed(list(enumerate(lines))):
+        with suppress(Unreadable):
+            if len(line) < 80 and not re.match(r"[A-Za-z -]+:|Copyright|\d+$", line) and read_moment(line, "dmy"):
                 return at
-        except AmbiguousDate:
-            return at
-        except Unreadable:
-            continue
     return -1
 
 
