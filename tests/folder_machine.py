@@ -158,6 +158,8 @@ class FolderMachine(RuleBasedStateMachine):
         lose=st.booleans(),
     )
     def damage_and_repair(self, area, lose):
+        commit = open_run(str(self.out)).commit  # what a killed command left is no part of the folder
+        area = area.replace("runs/*", f"runs/{commit.run_id}").replace("texts/*", max(commit.texts))
         file = max((path for path in self.out.glob(area) if path.name[0] not in "._"), default=None)
         if file:
             content = file.read_bytes()
