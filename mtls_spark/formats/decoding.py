@@ -1,22 +1,20 @@
-"""Bytes to text. Libraries decide the encoding of what is not UTF-8."""
+"""Bytes to text. chardet is slow to load, so only bytes that are not UTF-8 bring it in."""
 
-from mtls_spark.config.input import InputConfig
+_AS_LATIN = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
-def decode(data: bytes, config: InputConfig) -> str:
-    """Read UTF-8, or else the setting's encoding, or else the one that chardet finds."""
+def decode(data: bytes, encoding: str) -> str:
+    """Read UTF-8, even with a few stray bytes; or else `encoding`; or else the one that chardet names."""
     try:
         return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
-        from mtls_spark.formats.charsets import decode_unknown
+        text, sound = data.decode("utf-8-sig", "surrogateescape"), data.decode("utf-8-sig", "ignore")
+    if len(text) - len(sound) > len(sound) - len(sound.encode("ascii", "ignore")):
+        return data.decode(encoding or detect(data), "replace")
+    return text[:-1].translate(_AS_LATIN) + text[-1].translate(dict.fromkeys(_AS_LATIN, "\ufffd"))  # it was cut in two
 
-        return decode_unknown(data, config.encoding)
 
+def detect(data: bytes) -> str:
+    import chardet
 
-def wide_encoding(head: bytes) -> str | None:
-    """Name UTF-16 or UTF-32, which cannot be split into lines before they are decoded. Both have zero bytes."""
-    if b"\0" not in head:
-        return None
-    from mtls_spark.formats.charsets import detect_wide
-
-    return detect_wide(head)
+    return chardet.detect(data, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"

@@ -6,23 +6,21 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.formats import names, streams
 from mtls_spark.formats.dates import read_moment
 from mtls_spark.formats.record import Row, Unreadable, rejected
 
-_HEADER_LINES = 50
+HEADER_LINES = 50
 _DELIMITERS = ",;\t|"
 # Quotes doubled, as the standard has it; escaped with a backslash, as Spark does; and, in TSV, not special at all.
 _QUOTINGS: list[dict[str, Any]] = [{}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE}]
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """Where a table starts. `roles` are those that its columns are known to have."""
 
     delimiter: str
@@ -32,34 +30,22 @@ class Header:
 
 
 def find_header(head: str, config: InputConfig) -> Header | None:
-    """Find the first row that names the most roles, or else one with rows of its own width below it."""
-    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
-    best, best_score = None, (0, 0)
-    for delimiter in _DELIMITERS:
-        for index, line in enumerate(lines):
-            if index and delimiter not in line:
-                continue
-            cells = [cell.strip() for cell in next(_rows([line], delimiter), [])]
-            if not any(cells) or max(map(len, cells)) > 100 or (index and _is_prose(cells)):
-                continue
-            if line.startswith("|") and not cells[-1]:  # a table in Markdown
-                continue
-            roles = frozenset(role for role in names.ROLES if names.used_keys(tuple(cells), role, config))
-            if len(cells) == 1 and (index or "text" not in roles):
-                continue
-            score = (len(roles), len(cells) if _heads_rows(cells, lines[index + 1 :], delimiter) else 0)
-            # A later row must name more roles to win, and at least two.
-            if score > best_score and (best is None or index < best.lines or len(roles) > max(1, best_score[0])):
-                best, best_score = Header(delimiter, index + 1, cells, roles), score
-    return best
+    """Find the first row that names a role, or has rows of its own width below it. A later one must name more roles."""
+    lines, scores = list(islice(io.StringIO(head, newline=""), HEADER_LINES)), []
+    for delimiter, (index, line) in product(_DELIMITERS, enumerate(lines)):
+        cells = [cell.strip() for cell in next(_rows([line], delimiter), [""])]
+        if max(map(len, cells)) > 100 or (index and _is_prose(cells)) or (line.startswith("|") and not cells[-1]):
+            continue  # a text, or a table in Markdown
+        header = Header(delimiter, index + 1, cells, roles := names.roles_among(cells, config))
+        width = len(cells) * _heads_rows(cells, lines[index + 1 :], delimiter)
+        if (roles or width) and (cells[1:] or (not index and "text" in roles)):
+            scores.append(((max(len(roles), 1), -index, len(roles), width), header))
+    return max(scores, key=lambda pair: pair[0])[1] if scores else None
 
 
 def lacks_header(head: str, header: Header | None) -> bool:
     """Tell whether the row that would be taken for the header holds an address or a date, as only data does."""
-    if header and {"text", "date"} <= header.roles:
-        return False
-    lines = list(islice(io.StringIO(head, newline=""), _HEADER_LINES))
-    rows = [header.columns] if header else [next(_rows(lines, delimiter), []) for delimiter in _DELIMITERS]
+    rows = [header.columns] if header else [next(_rows(head.splitlines(True), one), []) for one in _DELIMITERS]
     for cell in (cell for row in rows if len(row) > 1 for cell in row):
         with suppress(Unreadable):
             if re.fullmatch(r"https?://\S+", cell) or (len(cell) < 40 and read_moment(cell, "dmy")):
@@ -77,9 +63,7 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _heads_rows(cells: list[str], below: list[str], delimiter: str) -> bool:
-    if sum(map(bool, cells)) < 2 or _is_prose(cells):
-        return False
-    rows = list(islice(_rows(below, delimiter), 3))
+    rows = list(islice(_rows(below, delimiter), 3)) if sum(map(bool, cells)) > 1 and not _is_prose(cells) else []
     return bool(rows) and all(len(row) == len(cells) for row in rows[:-1] or rows)
 
 
@@ -120,13 +104,16 @@ class _Lines:
         self.taken, self._size = [], 0
 
 
+def distinct(columns: list[str]) -> list[str]:
+    """Of two columns with one name, the first keeps it."""
+    return [name if columns.index(name) == i else f"{name} {i + 1}" for i, name in enumerate(columns)]
+
+
 def read_delimited(stream: io.BufferedReader, header: Header, config: InputConfig) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), streams.record_limit(config)))
     lines = _Lines(stream, config)
     deque(islice(lines, header.lines), 0)
-    # Of two columns with one name, the first keeps it.
-    columns = [name if name not in header.columns[:i] else f"{name} {i + 1}" for i, name in enumerate(header.columns)]
-    in_bad_record = False
+    columns, in_bad_record = distinct(header.columns), False
     while True:
         lines.advance()
         position = f"line {lines.number}"
