@@ -60,5 +60,7 @@ def test_each_story_has_a_short_name_of_its_own_in_its_articles_words(run):
 def test_a_name_that_two_stories_share_gives_those_two(run):
     everything, found = run(), run(f"scope.query={sample.SHARED_NAME}")
     story = {row["article_id"]: row["timeline_id"] for row in everything["articles"].to_pylist()}
-    pairs = {(row["timeline_id"], story[row["article_id"]]) for row in found["entries"].to_pylist()}
-    assert found["timelines"].num_rows == len(pairs) == len({story for _, story in pairs}) == 2
+    stories = {row["timeline_id"] for row in found["timelines"].to_pylist() if row["kind"] == "story"}
+    entries = [row for row in found["entries"].to_pylist() if row["timeline_id"] in stories]
+    pairs = {(row["timeline_id"], story[row["article_id"]]) for row in entries}
+    assert len(stories) == len(pairs) == len({story for _, story in pairs}) == 2

@@ -23,6 +23,7 @@ from mtls_spark.present.words import Query
 from mtls_spark.store.reader import PublishedRun
 
 _LISTED_SOURCES = 8
+_SUBJECT_BAR = 0.2  # a story's bar would keep out what is unlike its other news, but a subject's news may be anything
 _TABLES = ("sentences", "articles", "mentions", "entities", "timelines")
 _OF_STORY = """
     SELECT s.* FROM sentences s JOIN articles a USING (article_id) JOIN timelines t USING (timeline_id)
@@ -96,9 +97,8 @@ def _rewritten(
     for row in kept:
         own[row["article_id"]].append(_UNSCORED | {name: value for name, value in row.items() if value is not None})
     dropped, pinned = dropped_and_pinned(run.commit.edits)
-    written = write_timeline(
-        Material((row | {"sentences": own[row["article_id"]]} for row in articles), pinned, dropped), config
-    )
+    material = Material((row | {"sentences": own[row["article_id"]]} for row in articles), pinned, dropped)
+    written = write_timeline(material, config) if story.rank else write_timeline(material, config, bar=_SUBJECT_BAR)
     entries = written.entries
     if not entries:
         days = sorted(row["date"] for row in sentences)

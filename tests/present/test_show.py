@@ -58,7 +58,7 @@ def test_a_run_of_format_1_opens_in_every_reader(mtls, format_1):
 def test_many_stories_are_listed_with_their_latest_entry(mtls, crowded):
     out = mtls("show", crowded)
     assert "It ended 19." in out and "It began" not in out and "Story 20" not in out
-    assert "20 of 60 stories" in out
+    assert "20 of 60 timelines" in out
     assert mtls("show", crowded, "--all").count("It began") == 60
 
 

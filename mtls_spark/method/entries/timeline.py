@@ -20,10 +20,8 @@ _BAR = 0.5  # a line's chance of being fit to print, on a day of one article. It
 _FURTHER_BAR = 0.4  # that of a day's further lines
 _RETOLD_THAT_DAY, _RETOLD = 0.3, 0.5  # the likeness at which a sentence adds nothing to a line
 _MINOR = 0.4  # the entries pass over a date with under this share of the score of the one halfway down their list
-_BIG_DAY, _IN_FULL_FLOW = (
-    12,
-    40,
-)  # the articles of a date, or else of the two months around it, that earn it a second entry
+# The articles of a date, or else of the two months around it, that earn it a second entry.
+_BIG_DAY, _IN_FULL_FLOW = 12, 40
 _ENDS = 0.15  # the share of the articles that tell how a story began, and of those that tell where it stands
 
 
@@ -36,11 +34,11 @@ class Timeline:
     summary: str
 
 
-def write_timeline(material: Material, config: TimelinesConfig, model: Model = fitted) -> Timeline:
+def write_timeline(material: Material, config: TimelinesConfig, model: Model = fitted, bar: float = _BAR) -> Timeline:
     if not material.rows:
         return Timeline([], [], "")
     lines = _Lines(material, config, model)
-    told = lines.by_exemplars() if config.sentences == "exemplars" else lines.by_reports()
+    told = lines.by_exemplars() if config.sentences == "exemplars" else lines.by_reports(bar)
     days, scores = lines.days, lines.date_scores
     ranked = sorted(told, key=lambda day: (-scores[day], day))
     pinned = {day: sum(row["sentence_id"] in material.pinned for row in told[day]) for day in told}
@@ -84,12 +82,12 @@ class _Lines:
             by_events if config.dates == "events" else model("date").chance(self.days.features)
         ).tolist()
 
-    def by_reports(self) -> dict[int, list[Row]]:
+    def by_reports(self, bar: float) -> dict[int, list[Row]]:
         """Each day gets its first line before any gets a second, and a day that matters more chooses first."""
         order = sorted(range(len(self.date_scores)), key=lambda day: -self.date_scores[day])
         told = {day: [self._take(row) for row in self.days.rows(day) if self._pinned[row]] for day in order}
         for day in order:
-            if not told[day] and (best := self._best(day, _BAR / math.sqrt(max(self.days.articles[day], 1)), [])):
+            if not told[day] and (best := self._best(day, bar / math.sqrt(max(self.days.articles[day], 1)), [])):
                 told[day].append(best)
         for day in order:
             while told[day] and len(told[day]) < math.log2(2 + self.days.articles[day]):
@@ -121,12 +119,14 @@ class _Lines:
         return [(day, own[0]) for day, own in map(self._of_the_rest, silent.values())]
 
     def _best(self, day: int, bar: float, told: Sequence[Row]) -> Row | None:
-        """A further line is of another article and event than the day's others, in the same language."""
-        fit = [
+        """A further line is of another article and event than the day's others, in the same language.
+
+        Once any sentence clears the bar, one in the preferred language needs only half of it.
+        """
+        free = [
             number
             for number in self.days.rows(day)
-            if self._printable[number] >= bar
-            and not self._retold[number]
+            if not self._retold[number]
             and (row := self._rows[number])["text"] not in self._said
             and all(
                 row["article_id"] != one["article_id"]
@@ -135,16 +135,18 @@ class _Lines:
                 for one in told
             )
         ]
-        return self._take(max(fit, key=self._preference)) if fit else None
+        fit = [number for number in free if self._printable[number] >= bar]
+        if not fit:
+            return None
+        own = [number for number in free if self._rows[number]["language"] == self._config.language]
+        preferred = [number for number in own if number in fit] or [n for n in own if self._printable[n] >= bar / 2]
+        return self._take(max(preferred or fit, key=self._merit.__getitem__))
 
     def _of_the_rest(self, rows: Iterable[int]) -> tuple[int, list[Row]]:
         """Where nothing is fit to print, take the best there is, even a plan: first what two articles agree on."""
         agreed = (self._agreed & ~self._retold).astype(int) + ~self._retold
         best = max(rows, key=lambda row: (agreed[row], self._rows[row]["report_score"], self._merit[row]))
         return int(self.days.ordinals.searchsorted(self._ordinals[best])), [self._take(best)]
-
-    def _preference(self, row: int) -> tuple[bool, float]:
-        return self._rows[row]["language"] == self._config.language, self._merit[row]
 
     def _take(self, row: int) -> Row:
         others, likeness = self._alike.of(row)
