@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -28,8 +29,13 @@ def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     """Open an empty database that has the functions of Spark's which DuckDB lacks."""
     database: Any = duckdb.connect(config=_SETTINGS | settings)
     database.create_function("xxhash64", _xxhash64, ["VARCHAR"], "BIGINT", type="arrow", null_handling="special")
-    database.execute("SET enable_progress_bar = false")
-    return database
+    return without_progress_bar(database)
+
+
+def without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    with suppress(duckdb.InvalidInputException):  # a notebook without widgets has no bar, and refuses the setting
+        connection.execute("SET enable_progress_bar = false")
+    return connection
 
 
 def translate(query: str, tables: Mapping[str, str]) -> str:

@@ -21,7 +21,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types
+from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types, without_progress_bar
 from mtls_spark.engine.seam import (
     Gatherer,
     ScanStep,
@@ -214,8 +214,7 @@ class DuckDBEngine(contextlib.ExitStack):
     def _cursor(self, target: str = "") -> Iterator[Any]:
         """Give a connection for one thread's use, and put DuckDB's complaints about room in a user's terms."""
         try:
-            with self._database.cursor() as cursor:
-                cursor.execute("SET enable_progress_bar = false")
+            with without_progress_bar(self._database.cursor()) as cursor:
                 with contextlib.suppress(IndexError):
                     while True:
                         cursor.execute(f"DROP TABLE {self._unused.pop()}")
