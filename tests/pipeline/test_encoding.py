@@ -1,5 +1,5 @@
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ from tests.nightly import engine_cache
 class Watched(ModelEncoder):
     """Leaves a line in a file for each call, which says whether it had to load the model."""
 
-    log: Path
+    log: Path = field(kw_only=True)
 
     def encode(self, texts):
         before = _load.cache_info().misses
@@ -40,7 +40,7 @@ def test_a_hundred_partitions_load_the_model_once_for_each_core(spark, tmp_path)
         engine = SparkEngine(spark, str(tmp_path / "work"), partitions=100)
         texts = [f"Report {number}." for number in range(600)]
         sentences = engine.table(pa.table({"text_key": [digest(text) for text in texts], "text": texts}))
-        encoder = Watched(load_encoder(Config().encoder).model, 64, tmp_path / "log")
+        encoder = Watched(load_encoder(Config().encoder).model, 64, log=tmp_path / "log")
         context = Context(engine, engine_cache(engine), Config(), Progress())
         vectors = embed_sentences(context, Dated([Tally(0, "", 600, 0)], lambda days: sentences), [0], encoder)
     finally:
