@@ -51,6 +51,7 @@ def main() -> None:
         ship("name", fit_name(list(namings(crawls))))
     if "left-out" in args.parts:
         measuring.timelines_left_out(args.data, lessons)
+        measuring.names_left_out(list(namings(crawls)))
         measuring.stories_left_out(args.data, crawls)
     if "ablations" in args.parts:
         measuring.ablations(args.data, crawls)

@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.datasets import judge
 from benchmarks.fit.links import fit_story_links, fit_thread_affinity, fit_topic_link, rehearse_stories
+from benchmarks.fit.names import Naming, fit_name
 from benchmarks.fit.rehearsal import Rehearsal
 from benchmarks.fit.timelines import CORPORA, Lesson, fit_date, fit_sentence
 from benchmarks.measure import report
@@ -35,6 +36,19 @@ def stories_left_out(data: Path, crawls: Mapping[str, Rehearsal]) -> None:
                 {"crawl": name, "as shipped": shipped, "left out": _score(data, crawls[name], models.__getitem__)}
             )
     report("Story F1", rows)
+
+
+def names_left_out(found: Sequence[Naming]) -> None:
+    """Name each third of the groups with a model that was fitted on the other two."""
+    found = [one for one in found if len(one.worth)]
+    others = [fit_name([one for at, one in enumerate(found) if at % 3 != third]) for third in range(3)]
+    scores = defaultdict(list)
+    for at, one in enumerate(found):
+        scores[one.kind].append(
+            [one.worth[own.odds(one.features).argmax()] for own in (fitted("name"), others[at % 3])]
+        )
+    means = ((kind, len(own), *np.mean(own, axis=0).round(3)) for kind, own in scores.items())
+    report("Names", [dict(zip(("labels", "groups", "as shipped", "left out"), row, strict=True)) for row in means])
 
 
 def ablations(data: Path, crawls: Mapping[str, Rehearsal]) -> None:

@@ -45,13 +45,12 @@ def namings(crawls: Mapping[str, Rehearsal]) -> Iterator[Naming]:
 
 
 def fit_name(found: list[Naming]) -> Network:
-    """Only the best candidates matter, so the others are all of about the same worth. The editors' tags are few."""
-    lists = [
-        Examples(one.features, one.worth**10, np.full(len(one.worth), 3 if one.kind == "daily" else 1))
-        for one in found
-        if len(one.worth) and one.worth.max() >= 0.65
-    ]
-    return train_ranker([lists], decay=1e-2, hidden=6)
+    """Only the best candidates matter, so the others are all of about the same worth. `names.txt` counts twice."""
+    kinds = defaultdict(list)
+    for one in found:
+        if len(one.worth) and one.worth.max() >= 0.65:
+            kinds[one.kind].append(Examples(one.features, one.worth**10, np.ones(len(one.worth))))
+    return train_ranker([*kinds.values(), kinds["model-labelled"]], decay=5e-3, hidden=6)
 
 
 def likeness(one: str, other: str) -> float:

@@ -31,6 +31,7 @@ _HEDGE = re.compile(
     r"alleged|allegation|trial|case|charge|claim|inquiry|investigation|probe|lawsuit|accusation|verdict|conviction"
 )
 _BEFORE_NOUN = frozenset(("of", "in", "on", "for", "over", "with", "at", "after", "from", "about", "during", "'s"))
+_BEFORE_OBJECT = frozenset(("a", "an", "the", "its", "his", "her", "their", "up", "out", "off", "down", "new"))
 _BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who", "has", "have"))
 
 
@@ -112,13 +113,19 @@ def accuses(phrase: Phrase, phrases: Phrases) -> bool:
 
 
 def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
-    """It is not if, wherever capitals show it, it begins or ends inside a name, or if it ends on a gerund's start."""
+    """It is not if, wherever capitals show it, it begins or ends inside a name, or on an abbreviation or no noun."""
+    ends = [text.lower[at + len(phrase) :][:2] for text, at in phrases.uses[phrase]]
+    if all(end[0] == "." and end[1] for end in ends):
+        return False
     shown = [(text, at) for text, at in phrases.uses[phrase] if text.shows_names]
     for word, step in ((phrase[0], -1), (phrase[-1], len(phrase))):
         beside = [text.lower[at + step] if text.telling[at + step] else "" for text, at in shown]
         if shown and phrases.is_name(word) and len(set(beside)) == 1 and beside[0] and phrases.is_name(beside[0]):
             return False
-    return not (phrase[-1].endswith("ing") and phrase[-2:-1] in (("for",), ("of",), ("in",), ("on",)))
+    if phrases.language != "en" or phrases.is_name(last := phrase[-1]):
+        return True
+    is_gerund = last.endswith("ing") and phrase[-2:-1] in (("for",), ("of",), ("in",), ("on",))
+    return not is_gerund and shipped_lexicon().noun_share.get(last, not last.endswith("ly")) >= _SELDOM_NOUN
 
 
 def _is_verb(word: str, phrases: Phrases) -> bool:
@@ -131,14 +138,14 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
         if n >= max(3, 0.8 * len(uses)) and (after,) in phrases.uses and not phrases.is_name(after):
             return False  # "assisted dying"
         return known.get(word, 0) < _SURELY_NOUN and not word.endswith("eed") and word != "alleged"
-    if word.endswith("s") and word in known:
-        return known[word] < _SELDOM_NOUN
     if word.endswith("s") and not word.endswith(("ss", "is", "us")):
         past = {f"{word[:-1]}{ending}" for ending in ("d", "ed", f"{word[-2]}ed")} | {f"{word[:-2]}ed"}
-        is_verb_too = (
-            any(one in known or (one,) in phrases.uses for one in past) or known.get(word[:-1], 1) < _SELDOM_NOUN
+        has_past = word not in known and any(one in known or (one,) in phrases.uses for one in past)
+        has_object = all(text.telling[at + 1] or text.lower[at + 1] in _BEFORE_OBJECT for text, at in uses)
+        seldom_noun = known.get(word, known.get(word[:-1], 1)) < _SELDOM_NOUN
+        return (word in known and seldom_noun) or (
+            (has_past or has_object or seldom_noun) and all(text.is_title for text, _ in uses)
         )
-        return is_verb_too and all(text.is_title for text, _ in uses)
     return all(text.lower[at - 1] in _BEFORE_VERB for text, at in uses)
 
 
