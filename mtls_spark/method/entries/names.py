@@ -20,6 +20,7 @@ _GROWTH = 1.5  # a story is named again when it has grown by this factor, and ke
 _READ = 150  # articles
 _CANDIDATES, _CHOICES = 60, 3
 _USED_BY = 0.04  # the share of the articles that use a candidate, at least
+_CUTS = 0.75  # a phrase cuts a name in two if this share of its uses go on with it
 _SELDOM_NOUN, _SURELY_NOUN = 0.04, 0.4  # the share of a word's uses that look like a noun's
 _CRIME = re.compile(
     r"murder|rap(?:e|ist)|espionage|sp(?:y|ies|ying)|fraud\w*|abus\w+|assault|corrupt\w*|brib\w+|terror\w*|attack|arson"
@@ -31,6 +32,7 @@ _HEDGE = re.compile(
     r"alleged|allegation|trial|case|charge|claim|inquiry|investigation|probe|lawsuit|accusation|verdict|conviction"
 )
 _BEFORE_NOUN = frozenset(("of", "in", "on", "for", "over", "with", "at", "after", "from", "about", "during", "'s"))
+_PLURAL = re.compile(r"[^'siua]s$")
 _BEFORE_OBJECT = frozenset(("a", "an", "the", "its", "his", "her", "their", "up", "out", "off", "down", "new"))
 _BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who", "has", "have"))
 
@@ -115,12 +117,12 @@ def accuses(phrase: Phrase, phrases: Phrases) -> bool:
 def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
     """It is not if, wherever capitals show it, it begins or ends inside a name, or on an abbreviation or no noun."""
     ends = [text.lower[at + len(phrase) :][:2] for text, at in phrases.uses[phrase]]
-    if all(end[0] == "." and end[1] for end in ends):
+    if phrase[0].endswith("illion") or all(end[0] == "." and end[1] for end in ends):
         return False
     shown = [(text, at) for text, at in phrases.uses[phrase] if text.shows_names]
     for word, step in ((phrase[0], -1), (phrase[-1], len(phrase))):
-        beside = [text.lower[at + step] if text.telling[at + step] else "" for text, at in shown]
-        if shown and phrases.is_name(word) and len(set(beside)) == 1 and beside[0] and phrases.is_name(beside[0]):
+        beside = Counter(text.lower[at + step] for text, at in shown if text.tokens[at + step][:1].isupper())
+        if phrases.is_name(word) and any(n > _CUTS * len(shown) and phrases.is_name(one) for one, n in beside.items()):
             return False
     if phrases.language != "en" or phrases.is_name(last := phrase[-1]):
         return True
@@ -138,15 +140,15 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
         if n >= max(3, 0.8 * len(uses)) and (after,) in phrases.uses and not phrases.is_name(after):
             return False  # "assisted dying"
         return known.get(word, 0) < _SURELY_NOUN and not word.endswith("eed") and word != "alleged"
+    in_titles = all(text.is_title for text, _ in uses)
+    has_object = all(text.telling[at + 1] or text.lower[at + 1] in _BEFORE_OBJECT for text, at in uses)
     if word.endswith("s") and not word.endswith(("ss", "is", "us")):
         past = {f"{word[:-1]}{ending}" for ending in ("d", "ed", f"{word[-2]}ed")} | {f"{word[:-2]}ed"}
         has_past = word not in known and any(one in known or (one,) in phrases.uses for one in past)
-        has_object = all(text.telling[at + 1] or text.lower[at + 1] in _BEFORE_OBJECT for text, at in uses)
         seldom_noun = known.get(word, known.get(word[:-1], 1)) < _SELDOM_NOUN
-        return (word in known and seldom_noun) or (
-            (has_past or has_object or seldom_noun) and all(text.is_title for text, _ in uses)
-        )
-    return all(text.lower[at - 1] in _BEFORE_VERB for text, at in uses)
+        return (word in known and seldom_noun) or (in_titles and (has_past or has_object or seldom_noun))
+    before = {text.lower[at - 1] for text, at in uses}
+    return before <= _BEFORE_VERB or (in_titles and has_object and all(map(_PLURAL.search, before)))
 
 
 def _weights(phrases: Phrases) -> dict[str, float]:
@@ -183,6 +185,8 @@ def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
         "after_preposition": sum(before[word] for word in _BEFORE_NOUN) / (n + 1),
         "starts_free": 1 - left.total() / n,
         "ends_free": 1 - right.total() / n,
+        "number_before": sum(k for word, k in before.items() if word[:1].isdigit()) / n,
+        "noun_follows": sum(k * _noun_share(word, phrases) for word, k in right.items() if word[-1] != "s") / n,
         "same_word_before": max(left.values(), default=0) / (n + 1),
         "same_word_after": max(right.values(), default=0) / (n + 1),
         "cuts_name_before": phrases.is_name(phrase[0])

@@ -22,6 +22,7 @@ _RETOLD_THAT_DAY, _RETOLD = 0.3, 0.5  # the likeness at which a sentence adds no
 _MINOR = 0.4  # the entries pass over a date with under this share of the score of the one halfway down their list
 # The articles of a date, or else of the two months around it, that earn it a second entry.
 _BIG_DAY, _IN_FULL_FLOW = 12, 40
+_RECALLED_BY = 0.25  # a share of the articles
 _ENDS = 0.15  # the share of the articles that tell how a story began, and of those that tell where it stands
 
 
@@ -77,6 +78,9 @@ class _Lines:
         self._agreed = (features["in_event"] > 0) & (features["report_score"] > 0)
         self._said: set[str] = set()
         self.days = describe_days(material, features, self._merit, self._printable)
+        # A day long before the first article is where the story began only if many recall it.
+        many = np.clip(_RECALLED_BY * len(material.articles), 2, 5)
+        self._is_aside = self.days.features["background"] & (self.days.articles < many)
         by_events = np.maximum.reduceat(np.nan_to_num(material.column("event_score")), self.days.starts[:-1])
         self.date_scores = (
             by_events if config.dates == "events" else model("date").chance(self.days.features)
@@ -86,6 +90,7 @@ class _Lines:
         """Each day gets its first line before any gets a second, and a day that matters more chooses first."""
         order = sorted(range(len(self.date_scores)), key=lambda day: -self.date_scores[day])
         told = {day: [self._take(row) for row in self.days.rows(day) if self._pinned[row]] for day in order}
+        order = [day for day in order if not self._is_aside[day]]
         for day in order:
             if not told[day] and (best := self._best(day, bar / math.sqrt(max(self.days.articles[day], 1)), [])):
                 told[day].append(best)
