@@ -36,14 +36,16 @@ _HISTORY = ("run", "evaluation", "changes", "timeline_ids")
 
 def choose_edits(published: PublishedRun, name: str = "As the desk calls it") -> list[tuple[str, ...]]:
     """Choose an edit of each kind among the best-ranked stories, as the words of its command."""
-    ranked = published.read("timelines")["timeline_id"].to_pylist()
+    ranked = [row["timeline_id"] for row in published.read("timelines").to_pylist() if row["kind"] == "story"]
     chapters = published.read("chapters").sort_by([("last_date", "ascending"), ("chapter_id", "ascending")]).to_pylist()
     counts = Counter(row["timeline_id"] for row in chapters)
     parted = next(story for story in ranked if counts[story] > 1)
     kept, merged, hidden = [story for story in ranked if story != parted][:3]
     entries = [row for row in published.read("entries").to_pylist() if row["timeline_id"] == kept]
     own = published.rows_with("articles", "timeline_id", [merged])["article_id"].to_pylist()
+    told = set(published.read("chronology")["sentence_id"].to_pylist())
     sentences = published.rows_with("sentences", "article_id", own).to_pylist()
+    sentences = [row for row in sentences if row["sentence_id"] not in told]
     return [
         ("rename", kept, name),
         ("merge", kept, merged),

@@ -11,7 +11,7 @@ from mtls_spark.method.entries.rows import LOOKS_BACK, SETTLES_AFTER
 from mtls_spark.method.network import Features, Model
 
 _COMPARED_DAYS = 14
-_PRINTABLE = 0.8  # the weight, in a sentence's merit, of the logarithm of its chance of being fit to print
+_PRINTABLE = 0.5  # the weight, in a sentence's merit, of the logarithm of its chance of being fit to print
 _AT_ONCE = 256  # sentences
 _ALIKE, _SAME_FACT = 0.2, 0.4  # the least likeness that is kept, and that at which two sentences confirm each other
 _IN_ONE_EVENT = 0.15  # what it adds to their likeness that stage one has put them together

@@ -17,8 +17,8 @@ from mtls_spark.method.network import Model, fitted
 
 _COLUMNS = "date text event_id sentence_id article_id url source published date_stated chapter_id".split()  # noqa: SIM905
 _BAR = 0.5  # a line's chance of being fit to print, on a day of one article. It falls with the root of their number.
-_FURTHER_BAR = 0.4  # that of a day's further lines
-_RETOLD_THAT_DAY, _RETOLD = 0.3, 0.5  # the likeness at which a sentence adds nothing to a line
+_FURTHER_BAR = 0.4  # that of a day's further lines, at most. Theirs falls with the articles for each line.
+_RETOLD_THAT_DAY, _RETOLD = 0.35, 0.5  # the likeness at which a sentence adds nothing to a line
 _MINOR = 0.4  # the entries pass over a date with under this share of the score of the one halfway down their list
 # The articles of a date, or else of the two months around it, that earn it a second entry.
 _BIG_DAY, _IN_FULL_FLOW = 12, 40
@@ -96,7 +96,8 @@ class _Lines:
                 told[day].append(best)
         for day in order:
             while told[day] and len(told[day]) < math.log2(2 + self.days.articles[day]):
-                if not (best := self._best(day, _FURTHER_BAR, told[day])):
+                further = min(_FURTHER_BAR, bar * math.sqrt(len(told[day]) / self.days.articles[day]))
+                if not (best := self._best(day, further, told[day])):
                     break
                 told[day].append(best)
         return defaultdict(

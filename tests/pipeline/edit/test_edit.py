@@ -45,6 +45,13 @@ def ids(folder):
     return [row["timeline_id"] for row in rows(folder, "timelines")]
 
 
+def named(folder, words):
+    """The first story, and no topic, with these words in its name."""
+    return next(
+        row["timeline_id"] for row in rows(folder, "timelines") if row["kind"] == "story" and words in row["name"]
+    )
+
+
 def leads(folder):
     return {row["timeline_id"]: row["current_id"] for row in rows(folder, "timeline_ids")}
 
@@ -95,7 +102,9 @@ def test_each_kind_shows_at_once_and_is_among_the_changes(place, edited, broken)
     assert leads(edited)[merged["timeline_id"]] == merged["other_timeline_id"]
     (hidden,) = [row["timeline_id"] for row in changes if row["change"] == "gone"]
     assert {row["unedited_timeline_id"] for row in rows(edited, "articles") if row["unplaced"] == HIDDEN} == {hidden}
-    assert {row["timeline_id"] for row in rows(edited, "chapters")} == set(ids(edited))
+    with_own_articles = {row["timeline_id"] for row in rows(edited, "articles")} - {None}  # a topic may have none
+    assert {row["timeline_id"] for row in rows(edited, "chapters")} == with_own_articles
+    assert with_own_articles | {row["parent_id"] for row in rows(edited, "timelines")} - {None} == set(ids(edited))
     assert rows(edited, "related") and rows(edited, "inputs") == rows(place / "first", "inputs")
 
 
@@ -115,7 +124,7 @@ def test_edits_outlast_a_night_and_undoing_them_gives_the_unedited_tables(place,
 def test_an_id_that_was_handed_on_comes_back_with_its_hidden_story(tmp_path):
     out = tmp_path / "out"
     night(save(tmp_path / "late.jsonl", MARCH[8:]), out)
-    story = ids(out)[0]
+    story = named(out, "Harrow Dam")
     edit(out, "hide", story)
     night(save(tmp_path / "early.jsonl", MARCH[:8]), out)
     assert story in dict(open_run(str(out)).commit.story_ids).values(), "its first article must have changed"
@@ -168,7 +177,7 @@ def test_an_edit_that_a_night_overtakes_is_shown_by_that_night(place, out):
         night(place / "rest.jsonl", out)
         return build(*arguments)
 
-    make_edit(str(out), "hide", [story := ids(out)[0]], "ana")
+    make_edit(str(out), "hide", [story := named(out, "Averne")], "ana")
     assert publish(out, builder=overtaken) is None
     assert [row["cause"] for row in rows(out, "changes") if row["change"] == "gone"] == ["edit"]
     assert story not in ids(out)
