@@ -6,7 +6,8 @@ from mtls_spark.pipeline.reach import all_records, find_reach
 from mtls_spark.pipeline.segments import Segments
 from mtls_spark.store.corrections.edits import forget_words
 from mtls_spark.store.corrections.takedowns import Ledger, read_ledger, record_done, record_found
-from mtls_spark.store.folder import IRREPLACEABLE
+from mtls_spark.store.files import TEMPORARY
+from mtls_spark.store.folder import IRREPLACEABLE, SPARES
 from mtls_spark.store.reader import PublishedRun
 from mtls_spark.store.scrub import scrub
 from mtls_spark.store.tables import STORED_RECORDS
@@ -40,6 +41,10 @@ def finish_takedowns(engine: Engine, published: PublishedRun, ledger: Ledger) ->
     files = engine.collect(engine.sql("SELECT DISTINCT file FROM {records} WHERE file IS NOT NULL", records=records))
     scrub(published, gone, files["file"].to_pylist())
     forget_words(published.folder, set(gone))
+    for area in ("edits", f"{SPARES}/edits"):  # what a killed edit left may quote a title too
+        for name in published.folder.names(area):
+            if name.lstrip(".").startswith(TEMPORARY.lstrip(".")):
+                published.folder.delete(f"{area}/{name}")
     record_done(published.folder, ledger.pending)
 
 

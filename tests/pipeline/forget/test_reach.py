@@ -4,10 +4,12 @@ import errno
 import os
 import shutil
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
 from mtls_spark.pipeline.edit.request import make_edit
+from mtls_spark.store.files import temporary_beside
 from mtls_spark.store.transaction import Transaction
 from tests.commands import article, in_use, mtls, prose, statuses
 from tests.nightly import everything_in, files, rows, save
@@ -134,6 +136,14 @@ def test_a_forgotten_title_is_erased_from_a_rename_that_was_made_meanwhile(night
     assert "zeppelin" not in everything_in("out")
     mtls("edit", "out", "rename", "story-Flood", SECRET["title"].upper())
     assert "zeppelin" not in everything_in("out").lower()
+
+
+@pytest.mark.parametrize("area", ["edits", "spares/edits"])
+def test_a_forgotten_title_goes_from_what_a_killed_edit_left(night, tmp_path, area):
+    night(SECRET, article("a"))
+    save(Path(temporary_beside(f"{tmp_path}/out/{area}/000001.json")), [{"text": SECRET["title"]}])
+    mtls("forget", "out", "--url", SECRET["url"])
+    assert "zeppelin" not in everything_in("out")
 
 
 def test_a_file_of_several_fetches_of_the_article_loses_its_name(tmp_path):
