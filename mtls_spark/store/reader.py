@@ -40,6 +40,10 @@ class PublishedRun:
 
     def read(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """Bring a whole table, or some of its columns, into memory."""
+        if table not in PUBLIC:
+            raise UsageError(f"There is no table {table!r}. The tables are {', '.join(PUBLIC)}.")
+        if unknown := [name for name in columns or () if name not in PUBLIC[table].names]:
+            raise UsageError(f"`{table}` has no column {unknown[0]!r}. It has {', '.join(PUBLIC[table].names)}.")
         schema = PUBLIC[table] if columns is None else pa.schema([PUBLIC[table].field(name) for name in columns])
         self.verify(table)
         rows = self.folder.read_table(self._places(table), schema)

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -88,3 +89,11 @@ def test_a_wrong_table_is_refused_before_anything_is_written(tmp_path, articles,
     with pytest.raises(UsageError, match=message):
         build_timelines(articles, work_dir=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "cause"), [("entry", None, "no table"), ("entries", ["day"], "no column")]
+)
+def test_a_misspelt_table_or_column_is_named(table, columns, cause):
+    with pytest.raises(UsageError, match=cause):
+        open_run(Path(__file__).parents[1] / "store/format-3").read(table, columns)

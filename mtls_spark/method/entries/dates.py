@@ -16,6 +16,7 @@ class Days:
     ordinals: np.ndarray
     starts: np.ndarray  # where each day's sentences begin, and where the last day's end
     articles: np.ndarray  # those that were published on it, or name it
+    telling: np.ndarray  # the same, less those that tell only of other days
     around: np.ndarray  # those that were published within a month of it
     features: Features
 
@@ -69,11 +70,14 @@ def describe_days(material: Material, sentences: Features, merit: np.ndarray, pr
         "naming_day_after": naming(lag >= 0, 1, 1),
         "sentences": np.diff(starts, append=len(merit)),
     }
+    of_own_day = {row["article_id"] for row in material.rows if row["date"] == row["published"]}
+    elsewhere = np.array([one["article_id"] not in of_own_day for one in material.articles])
     best = np.lexsort((-merit, material.days))[starts]
     return Days(
         days,
         np.append(starts, len(merit)),
         articles,
+        np.maximum(articles - count_within(published, days, 0, 0, weights * elsewhere), 1),
         printed(-SETTLES_AFTER, SETTLES_AFTER),
         {name: np.log1p(count) for name, count in counts.items()}
         | {f"above_{reach}_days": np.log1p(pull) - np.log1p(_highest_near(days, pull, reach)) for reach in (2, 10)}

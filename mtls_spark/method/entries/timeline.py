@@ -92,11 +92,11 @@ class _Lines:
         told = {day: [self._take(row) for row in self.days.rows(day) if self._pinned[row]] for day in order}
         order = [day for day in order if not self._is_aside[day]]
         for day in order:
-            if not told[day] and (best := self._best(day, bar / math.sqrt(max(self.days.articles[day], 1)), [])):
+            if not told[day] and (best := self._best(day, bar / math.sqrt(self.days.telling[day]), [])):
                 told[day].append(best)
         for day in order:
             while told[day] and len(told[day]) < math.log2(2 + self.days.articles[day]):
-                further = min(_FURTHER_BAR, bar * math.sqrt(len(told[day]) / self.days.articles[day]))
+                further = min(_FURTHER_BAR, bar * math.sqrt(len(told[day]) / self.days.telling[day]))
                 if not (best := self._best(day, further, told[day])):
                     break
                 told[day].append(best)
