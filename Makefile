@@ -25,7 +25,8 @@ test-lowest: $(VENV)/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml >$(VENV)-lowest/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(VENV)-lowest --compile-bytecode -c $(VENV)-lowest/lowest.txt --editable '.[test]'
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest -m 'not torch and not quality and (not spark or oldest_spark)' \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest \
+		-m 'not torch and not quality and not slow and (not spark or oldest_spark)' \
 		-n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 # Scores slices of real crawls. It skips where the data is absent: docs/quality.md says where that lies.

@@ -51,10 +51,12 @@ def test_entries_tell_what_the_references_tell_of_their_day_in_whole_sentences(r
 def test_each_story_has_a_short_name_of_its_own_in_its_articles_words(run):
     tables = run()
     names = {row["timeline_id"]: row["name"] for row in tables["timelines"].to_pylist()}
+    sentences = tables["sentences"].to_pylist()
     assert len(set(names.values())) == 4
     for story, name in names.items():
-        titles = " ".join(row["title"] or "" for row in tables["articles"].to_pylist() if row["timeline_id"] == story)
-        assert len(name.split()) <= 5 and set() < long_words(name) <= long_words(titles)
+        own = {row["article_id"]: row["title"] for row in tables["articles"].to_pylist() if row["timeline_id"] == story}
+        said = [*filter(None, own.values()), *(row["text"] for row in sentences if row["article_id"] in own)]
+        assert 1 < len(name.split()) <= 5 and any(name.lower() in text.lower() for text in said)
 
 
 def test_a_name_that_two_stories_share_gives_those_two(run):

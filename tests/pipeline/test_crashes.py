@@ -64,6 +64,7 @@ class FullDisk(DuckEngine):
             raise OSError(errno.ENOSPC, "No space left on device", folder)
 
 
+@pytest.mark.slow
 def test_a_kill_anywhere_leaves_a_whole_run_and_the_retry_ends_as_if_undisturbed(tmp_path, processes):
     keep = "run.keep_runs=1"
     for number in range(5):  # so that the sixth night compacts
@@ -163,6 +164,7 @@ def test_processes_that_race_for_a_new_folder_lose_nothing(tmp_path, processes):
     assert toy_night([*losers, tmp_path / "out"], tmp_path / "out").summary["total_used"] == 4
 
 
+@pytest.mark.slow
 def test_a_takedown_that_is_killed_is_finished_by_the_next_night(tmp_path, processes):
     secret = MARCH[1]
     night(save(tmp_path / "march.jsonl", MARCH[:10]), tmp_path / "base")

@@ -165,6 +165,7 @@ def test_follow_keeps_a_name_given_in_short_or_words_and_not_a_sidebar(mtls, nig
     assert items(mtls, folder, "--follow", "zebras") == []
 
 
+@pytest.mark.slow
 def test_over_real_nights_no_item_comes_twice_and_a_takedown_reaches_the_feed(mtls, tmp_path):
     articles = sorted(SAMPLE, key=lambda article: article["published"])
     out, entries = tmp_path / "out", []

@@ -28,9 +28,9 @@ async function unpack() {
     story.sentences = [...once.values()].map(([row]) => row);
     story.parts = [];
   }
-  const byId = new Map(run.stories.map((story) => [story.id, story]));
-  for (const story of run.stories) (story.topic = byId.get(story.parent))?.parts.push(story);
-  return { ...run, byId, oldIds: new Map(run.oldIds) };
+  const stories = new Map(run.stories.map((story) => [story.id, story]));
+  for (const story of run.stories) (story.topic = stories.get(story.parent))?.parts.push(story);
+  return { ...run, byId: stories, oldIds: new Map(run.oldIds) };
 }
 
 function draw(state) {

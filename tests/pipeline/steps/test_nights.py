@@ -50,6 +50,7 @@ def messy_nights(seed):
 
 
 @pytest.mark.parametrize(("seed", "settings"), [(0, ()), (1, ("scope.window_days=80",))])
+@pytest.mark.slow
 def test_each_night_equals_a_run_without_caches(tmp_path, monkeypatch, seed, settings):
     monkeypatch.setattr(parts, "_ARTICLES_A_FILE", 12)
     monkeypatch.setattr(upkeep, "_MERGE_AT", 3)
