@@ -76,6 +76,8 @@ class _Lines:
         self._ordinals, self._retold = material.days, np.zeros(len(self._rows), bool)
         self._pinned = [row["sentence_id"] in material.pinned for row in self._rows]
         self._agreed = (features["in_event"] > 0) & (features["report_score"] > 0)
+        # Neither a lead, nor dated, nor told by another article: as a further line, it needs the whole bar.
+        self._is_detail = (features["lead"] + features["stated"] + features["in_event"] + features["confirmed"]) == 0
         self._said: set[str] = set()
         self.days = describe_days(material, features, self._merit, self._printable)
         # A day long before the first article is where the story began only if many recall it.
@@ -141,7 +143,7 @@ class _Lines:
                 for one in told
             )
         ]
-        fit = [number for number in free if self._printable[number] >= bar]
+        fit = [n for n in free if self._printable[n] >= (_FURTHER_BAR if told and self._is_detail[n] else bar)]
         if not fit:
             return None
         own = [number for number in free if self._rows[number]["language"] == self._config.language]
