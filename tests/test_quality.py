@@ -3,7 +3,6 @@
 Each lies a little under what the slice scored when it was set. The whole crawls' figures are in docs/quality.md.
 """
 
-import json
 import random
 
 import pytest
@@ -40,16 +39,16 @@ def test_a_daily_crawl(shared, tmp_path):
     articles = read_articles((shared / "data/daily/articles").glob("2025-03*"))
     out = built([one for one in articles if one["published"] < "2025-03-22"], tmp_path)
     found, events = stories(shared, "daily", out), key_events(shared, "daily", out)
-    print(found["f1"], found["names"], events["entries"], events["chronology"])
-    assert found["f1"] >= 0.0 and found["names"] >= 0.0 and events["entries"] >= 0.0 and events["chronology"] >= 0.0
+    assert found["f1"] >= 0.74 and found["names"] >= 0.72
+    assert events["entries"] >= 0.77 and events["chronology"] >= 0.82
 
 
 def test_the_feeds_of_many_outlets(shared, tmp_path):
     articles = read_articles((shared / "data/feeds/articles").glob("2023-03*"))
     out = built([one for one in articles if one["published"] < "2023-03-07"], tmp_path)
     found, events = stories(shared, "feeds", out), key_events(shared, "feeds", out)
-    print(found["f1"], found["names"], events["entries"], events["chronology"])
-    assert found["f1"] >= 0.0 and found["names"] >= 0.0 and events["entries"] >= 0.0 and events["chronology"] >= 0.0
+    assert found["f1"] >= 0.93 and found["names"] >= 0.62
+    assert events["entries"] >= 0.83 and events["chronology"] >= 0.91
 
 
 def test_one_desk_has_many_stories(shared, tmp_path):
@@ -58,8 +57,7 @@ def test_one_desk_has_many_stories(shared, tmp_path):
         [one for one in read_articles((shared / "data/daily/articles").glob("2025-0[34]*")) if one["id"] in desk],
         tmp_path,
     )
-    print(stories(shared, "daily", out)["f1"], open_run(out).read("timelines")["kind"].to_pylist().count("story"))
-    assert stories(shared, "daily", out)["f1"] >= 0.0
+    assert stories(shared, "daily", out)["f1"] >= 0.6
     assert open_run(out).read("timelines")["kind"].to_pylist().count("story") >= 30
 
 
@@ -74,19 +72,19 @@ def test_a_wire_that_is_mostly_notices(shared, tmp_path):
     out = built([one for one in articles if lines[one["id"]]["routine"] or lines[one["id"]]["stories"]], tmp_path)
     told = {row["timeline_id"] for row in open_run(out).read("timelines").to_pylist() if row["kind"] == "story"}
     notices = [row for row in open_run(out).read("articles").to_pylist() if lines[row["input_id"]]["routine"]]
-    print(stories(shared, "wire", out)["f1"])
     assert sum(row["timeline_id"] in told for row in notices) <= 0.05 * len(notices)
-    assert stories(shared, "wire", out)["f1"] >= 0.0
+    assert stories(shared, "wire", out)["f1"] >= 0.88
 
 
-@pytest.mark.parametrize(("corpus", "name", "floors"), [("timeline17", "D14", (0, 0)), ("entities", "E3", (0, 0))])
+@pytest.mark.parametrize(
+    ("corpus", "name", "floors"), [("timeline17", "D13", (0.128, 0.49)), ("entities", "E3", (0.102, 0.31))]
+)
 def test_a_mixture_of_topics(shared, tmp_path, corpus, name, floors):
     (mixture,) = (one for one in mixtures(shared, corpus) if one.name == name)
     scorer, out = judge(shared), built(read_articles(mixture.files), tmp_path)
     found = scorer.score(
         scorer.read_system(out / "latest/entries"), list(map(scorer.read_text_timeline, mixture.references))
     )
-    print(json.dumps(found["matched"]))
     assert found["timelines"] == len(mixture.topics)
     assert found["matched"]["align_m1_r1"] >= floors[0] and found["matched"]["date_f1"] >= floors[1]
 

@@ -1,6 +1,5 @@
 import os
 import shutil
-import tarfile
 import time
 import warnings
 
@@ -52,8 +51,7 @@ def test_the_doctor_finds_what_only_the_driver_can_see(cluster, packed, articles
     if not cluster.isolated:
         pytest.skip("needs a mount namespace, to hide a folder from the executors")
     hidden = cluster.driver_only
-    with tarfile.open(packed / "model.tgz") as archive:
-        archive.extractall(hidden / "weights", filter="data")
+    shutil.unpack_archive(packed / "model.tgz", hidden / "weights")
     arguments = [shutil.copy(articles, hidden), "--output", hidden / "out", f"--set=encoder.model={hidden}/weights"]
     job = cluster.submit("doctor", [], packed / "bin" / "python", "check_cluster.py", *arguments)
     assert job.wait(900) == 1

@@ -1,3 +1,4 @@
+import shutil
 import tarfile
 from dataclasses import replace
 
@@ -32,7 +33,7 @@ def test_the_packed_model_is_found_under_its_name_with_the_same_content(model, t
     pack_model(replace(model, name="example/renamed"), tmp_path / "model.tgz")
     with tarfile.open(tmp_path / "model.tgz") as archive:
         assert all(member.isfile() for member in archive)  # the hub's cache holds links
-        archive.extractall(tmp_path / "model", filter="data")
+    shutil.unpack_archive(tmp_path / "model.tgz", tmp_path / "model")
     assert load_encoder(EncoderConfig(model="example/renamed"), tmp_path).model.digest == model.digest
 
 

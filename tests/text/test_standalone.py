@@ -126,6 +126,7 @@ def test_an_ordinary_sentence_is_left_alone(sentence):
         ("boilerplate", "Click here for the full results."),
         ("boilerplate", "The site uses cookies to measure traffic."),
         ("boilerplate", "Sign up for the morning briefing."),
+        ("boilerplate", "Add the Norbury Herald on Google."),
         ("fragment", "Senate passes budget after long night"),
         ("fragment", "and the senate passed the budget."),
         ("headline", "Senate Passes Budget After Long Night Of Debate."),
@@ -148,3 +149,11 @@ def test_any_text_gives_a_span_and_a_verdict(sentence):
     assert 0 <= start <= end <= len(sentence)
     assert start < end or not sentence.strip()
     assert flaws(sentence) or any(map(str.isalpha, sentence))
+
+
+@pytest.mark.parametrize(
+    "plea", ["Add the Norbury Herald on Google", "Prefer the Herald as a preferred source on Google"]
+)
+def test_a_site_s_plea_is_cut_from_the_front(plea):
+    sentence = f"{plea} The senate passed the budget."
+    assert sentence[slice(*trim(sentence))] == "The senate passed the budget."
