@@ -41,7 +41,8 @@ _PREFIX = re.compile(
             rf"(?:{_DAY}|{_CLOCK}|\d{{4}})(?:: | \| | [-—–] ){_STARTS}",
             rf"(?:\d\d?[:.]\d\d ?(?:[ap]m|{_ZONE}))(?: {_ZONE})? (?=[A-Z][a-z ])(?!{_WEEKDAY})",
             r"(?:NEW|UPDATED?(?: \d)?|Updated?|BREAKING|Breaking|EXCLUSIVE|Exclusive|LATEST|Latest)(?::| [-—–]) ",
-            rf"(?:Add|Prefer|Follow) (?:the )?(?:{_NAME} ){{1,3}}(?:as a preferred source )?on {_NAME}(?: News\.?)? {_STARTS}",
+            rf"(?:Add|Prefer|Follow) (?:the )?(?:{_NAME} ){{1,3}}(?:as a preferred source )?"
+            rf"on {_NAME}(?: News\.?)? {_STARTS}",
             r"(?:CLOSE|ADVERTISEMENT|Advertisement|Story highlights|STORY HIGHLIGHTS) (?=[A-Z])",
             rf"By {_NAME}(?: (?:and )?{_NAME}){{1,4}}(?:, {_NAME}(?: {_NAME}){{0,2}})?(?:{_DASH}| \| ){_STARTS}",
         ]
