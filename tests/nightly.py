@@ -37,7 +37,7 @@ def save(path, articles):
     return path
 
 
-def note(story, number, **fields):
+def note(story, number, /, **fields):
     """An article that `toy_build` puts in the story named by its title."""
     return {
         "url": f"https://news.example/{story}/{number}",
