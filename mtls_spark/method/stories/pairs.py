@@ -56,18 +56,19 @@ def describe_pairs(groups: np.ndarray, one: np.ndarray, other: np.ndarray, aroun
     _overlap(groups["terms"], groups["values"], a, b, around.holding, shared)
     weighted, plain, heaviest, of_a, of_b, holding, beside = shared.transpose(2, 0, 1)
     norms = groups["norms"] + 1e-9
-    cosines = weighted / np.sqrt(norms[a, :, WEIGHT] * norms[b, :, WEIGHT])
+    lengths, middles = np.sqrt(norms[a, :, WEIGHT] * norms[b, :, WEIGHT]), middle(groups)
+    cosines = weighted / lengths
     plain = plain / np.sqrt(norms[a, :, PLAIN] * norms[b, :, PLAIN])
     bridged = bridge(groups, a, b)
     cosines[:, 1], plain[:, 1] = np.maximum(cosines[:, 1], bridged), np.maximum(plain[:, 1], bridged)
     whole = norms[:, :, WEIGHT].sum(axis=1)
-    products = cosines * np.sqrt(norms[a, :, WEIGHT] * norms[b, :, WEIGHT])
+    products = cosines * lengths
     features = {
         "cosine": np.sqrt(products.sum(axis=1) / np.sqrt(whole[a] * whole[b])),
         "mean_likeness": np.sqrt(products.sum(axis=1) / (size[a] * size[b])),
         "names_and_words": np.sqrt(cosines.prod(axis=1)),
         "days_between": np.log1p(np.maximum(np.maximum(first[a] - last[b], first[b] - last[a]), 0)),
-        "days_apart": np.log1p(np.abs(middle(groups)[a] - middle(groups)[b])),
+        "days_apart": np.log1p(np.abs(middles[a] - middles[b])),
     }
     for part, kind in enumerate(("names", "words")):
         total = weighted[:, part] + 1e-9
