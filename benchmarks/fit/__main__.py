@@ -10,6 +10,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.fit import measuring
+from benchmarks.fit.categories import fit_categories, labelled_openings, ship_categories
 from benchmarks.fit.links import STORY_KINDS, fit_stories, fit_topics, rehearse_stories
 from benchmarks.fit.names import fit_name, namings
 from benchmarks.fit.rehearsal import mixture_names, rehearsals
@@ -48,6 +49,7 @@ def main() -> None:
         ship("printable", fit_printable(crawls))
         ship("sentence", fit_sentence(args.data, lessons))
         ship("date", fit_date(lessons, fitted))
+        ship_categories(fit_categories(list(labelled_openings(crawls))))
         ship("name", fit_name(list(namings(crawls))))
     if "left-out" in args.parts:
         measuring.timelines_left_out(args.data, lessons)

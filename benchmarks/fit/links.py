@@ -17,7 +17,7 @@ from mtls_spark.method.stories.pairs import Surroundings, describe_pairs
 STORY_KINDS = ("daily", "desk", "feeds", "key-reports", "incidents", "wire")
 TOPIC_KINDS = ("daily", "key-reports", "incidents", "spanish", "timeline17", "entities")
 _EXAMPLES = 8000  # of each kind of crawl
-_NEIGHBOURING = 3  # the Spanish crawl weighs as much as so many kinds: its topics alone lie close together
+_NEIGHBOURING = 6  # the Spanish crawl weighs as much as so many kinds: its topics alone lie close together
 _JUDGED = 3  # the pairs of `pairs.txt` weigh as much as so many kinds: they alone are a fair sample
 # A story takes in what followed from it, so its link is the chapters' with this much more for each factor e of the
 # smaller and of the larger group's size.

@@ -1,5 +1,6 @@
 """What the fitted models are worth: with their kind of crawl left out, and with a part of the method taken away."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
@@ -16,6 +17,7 @@ from benchmarks.fit.rehearsal import Rehearsal
 from benchmarks.fit.timelines import CORPORA, Lesson, fit_date, fit_sentence
 from benchmarks.measure import report
 from mtls_spark.config import Config
+from mtls_spark.method.entries.names import rank_phrases
 from mtls_spark.method.entries.timeline import write_timeline
 from mtls_spark.method.network import Model, Network, fitted
 
@@ -45,7 +47,10 @@ def names_left_out(found: Sequence[Naming]) -> None:
     scores = defaultdict(list)
     for at, one in enumerate(found):
         scores[one.kind].append(
-            [one.worth[own.odds(one.features).argmax()] for own in (fitted("name"), others[at % 3])]
+            [
+                one.worth[rank_phrases(one.candidates, own.odds(one.features))[0]]
+                for own in (fitted("name"), others[at % 3])
+            ]
         )
     means = ((kind, len(own), *np.mean(own, axis=0).round(3)) for kind, own in scores.items())
     report("Names", [dict(zip(("labels", "groups", "as shipped", "left out"), row, strict=True)) for row in means])
@@ -61,8 +66,13 @@ def ablations(data: Path, crawls: Mapping[str, Rehearsal]) -> None:
         "no second AP": lambda crawl: _score(data, crawl, fitted, without_threads),
         "no gain for size": lambda crawl: _score(data, crawl, lambda name: fitted(name.replace("story", "chapter"))),
     }
-    names = ("daily", "desk", "key-reports", "incidents", "wire")
-    report("Story F1", [{"system": one} | {name: own(crawls[name]) for name in names} for one, own in systems.items()])
+    names = ("daily", "desk", "feeds", "incidents", "wire")
+    rows = []
+    for system, score in systems.items():
+        start = time.process_time()
+        rows.append({"system": system} | {name: score(crawls[name]) for name in names})
+        rows[-1]["seconds"] = f"{time.process_time() - start:.0f}"
+    report("Story F1", rows)
 
 
 def _score(

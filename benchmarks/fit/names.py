@@ -13,10 +13,11 @@ from benchmarks.fit.timelines import as_articles
 from benchmarks.fit.training import Examples, train_ranker
 from mtls_spark.method.entries.material import Material
 from mtls_spark.method.entries.names import articles_to_name, describe_phrases
-from mtls_spark.method.entries.phrases import Phrases
+from mtls_spark.method.entries.phrases import Phrase, Phrases
 from mtls_spark.method.network import Features, Network
 
 _LABELLED = ("daily", "key-reports")  # their labels are names
+_WEIGHTS = {"daily": 1, "key-reports": 2, "model-labelled": 8}
 _SMALLEST = 5  # articles
 
 
@@ -26,7 +27,7 @@ class Naming:
 
     kind: str
     wanted: str
-    candidates: list[str]
+    candidates: list[Phrase]
     features: Features
     worth: np.ndarray
 
@@ -41,16 +42,16 @@ def namings(crawls: Mapping[str, Rehearsal]) -> Iterator[Naming]:
             candidates, features = describe_phrases(phrases)
             spelled = list(map(phrases.spelled, candidates))
             worth = [max(likeness(one, other) for other in wanted.split(" | ")) for one in spelled]
-            yield Naming(kind, wanted, spelled, features, np.array(worth))
+            yield Naming(kind, wanted, candidates, features, np.array(worth))
 
 
 def fit_name(found: list[Naming]) -> Network:
-    """Only the best candidates matter, so the others are all of about the same worth. `names.txt` counts twice."""
+    """Only the best candidates matter, so the others are all of about the same worth."""
     kinds = defaultdict(list)
     for one in found:
         if len(one.worth) and one.worth.max() >= 0.65:
             kinds[one.kind].append(Examples(one.features, one.worth**10, np.ones(len(one.worth))))
-    return train_ranker([*kinds.values(), kinds["model-labelled"]], decay=5e-3, hidden=6)
+    return train_ranker([kinds[kind] for kind, times in _WEIGHTS.items() for _ in range(times)], decay=2e-3, hidden=8)
 
 
 def likeness(one: str, other: str) -> float:

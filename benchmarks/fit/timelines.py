@@ -23,6 +23,7 @@ from mtls_spark.text.digest import digest
 
 CORPORA = ("timeline17", "entities")
 _KEY_EVENTS = 4  # they weigh as much as so many topics
+_OF_ARTICLE = "article_id input_id published source url title language news_score named_days entities".split()  # noqa: SIM905
 _OF_SENTENCE = ("sentence_id", "event_id", "text", "date", "date_stated", "place", "report_score")
 
 
@@ -45,11 +46,10 @@ def as_articles(crawl: Rehearsal) -> list[Row]:
         sentences[row["article_id"]].append(row | {"event_score": None})
     rows, stories = np.arange(len(crawl.days)), np.unique(crawl.stories, return_inverse=True)[1]
     similarity = likeness(crawl.articles, rows, add_up(crawl.articles, stories), stories)
-    columns = ("article_id", "input_id", "published", "source", "url", "title", "language", "news_score", "named_days")
     return [
         row | {"sentences": sentences[row["article_id"]], "story_similarity": near, "chapter_id": chapter, "weight": 1}
         for row, near, chapter in zip(
-            crawl.crawl.articles.select(columns).to_pylist(), similarity, crawl.chapters, strict=True
+            crawl.crawl.articles.select(_OF_ARTICLE).to_pylist(), similarity, crawl.chapters, strict=True
         )
     ]
 

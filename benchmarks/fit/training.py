@@ -12,6 +12,7 @@ from scipy.special import expit
 import mtls_spark.method
 from mtls_spark.method.network import Features, Network, fitted
 
+FITTED = Path(mtls_spark.method.__file__).with_name("fitted")
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from log-odds to a value and its slope by each
 
 
@@ -106,6 +107,5 @@ def _minimize(
 
 def ship(name: str, network: Network) -> None:
     lines = (f'"{part}": {json.dumps(np.asarray(values).tolist())}' for part, values in vars(network).items())
-    file = Path(mtls_spark.method.__file__).with_name("fitted") / f"{name}.json"
-    file.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    (FITTED / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     fitted.cache_clear()

@@ -1,7 +1,7 @@
-"""Fitting the verdicts on a group: whether it is one story, and whether it is routine."""
+"""Fitting the verdicts on a group: whether it is one story or one subject, and whether it is routine."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,33 +12,53 @@ from mtls_spark.method.network import Network
 from mtls_spark.method.stories.groups import add_up
 from mtls_spark.method.stories.linking import PERIOD
 from mtls_spark.method.stories.pairs import Surroundings
-from mtls_spark.method.stories.verdicts import VERDICTS, describe_groups
+from mtls_spark.method.stories.verdicts import describe_groups
 
 _ROUTINE_TONES = {"recipes", "reviews", "album reviews", "quizzes", "best of", "features", "letters"}
 _MOST = 0.7  # of a group's articles, whose label is then the group's
 
 
-def fit_verdicts(crawls: Mapping[str, Rehearsal], without: Collection[str] = ()) -> dict[str, Network]:
-    """The groups of `groups.txt` teach both. The wire's notices and the Guardian's tones add examples of routine."""
-    used = {name: crawl for name, crawl in crawls.items() if name.partition("/")[0] not in without}
-    one_story, no_routine = [], []
-    for name, crawl in used.items():
-        labels = {}
-        for own, label, listed in lines_of("groups.txt"):
-            if own == name and (rows := crawl.rows_of(listed)):
-                group, n = Counter(crawl.stories[rows].tolist()).most_common(1)[0]
-                labels |= {group: label} if n >= _MOST * len(rows) else {}
-        if labels:
-            one_story.append(_examples(crawl, crawl.stories, {g: label == "story" for g, label in labels.items()}))
-            no_routine.append(_examples(crawl, crawl.stories, {g: label != "routine" for g, label in labels.items()}))
-    by_labels = [
-        _examples(crawl, groups, labels)
-        for crawl in used.values()
-        for groups in (crawl.stories, crawl.topics)
-        if (labels := _routine_by_labels(crawl, groups))
-    ]
-    fitted = train([joined(one_story)], 1e-2), train([joined(no_routine), joined(by_labels)], 3e-3)
-    return dict(zip(VERDICTS, fitted, strict=True))
+def fit_verdicts(crawls: Mapping[str, Rehearsal]) -> dict[str, Network]:
+    """The groups of `groups.txt` teach the stories' two. The wire's notices and the Guardian's tones add examples of
+    routine. Those of `topics.txt`, and the topics that match a label, teach what a subject is."""
+    found = defaultdict(list)
+    for name, crawl in crawls.items():
+        if labels := _model_labelled(name, crawl.stories, crawl, "groups.txt"):
+            found["story"].append(_examples(crawl, crawl.stories, {g: own == "story" for g, own in labels.items()}))
+            found["news"].append(_examples(crawl, crawl.stories, {g: own != "routine" for g, own in labels.items()}))
+        subjects = {g: own == "subject" for g, own in _model_labelled(name, crawl.topics, crawl, "topics.txt").items()}
+        if subjects := subjects | (_subjects_by_labels(crawl) if name != "feeds" and "/" not in name else {}):
+            found["subject"].append(_examples(crawl, crawl.topics, subjects))
+        for groups in (crawl.stories, crawl.topics):
+            if labels := _routine_by_labels(crawl, groups):
+                found["tones"].append(_examples(crawl, groups, labels))
+    return {
+        "one_story": train([joined(found["story"])], 1e-2),
+        "no_routine": train([joined(found["news"]), joined(found["tones"])], 3e-3),
+        "one_subject": train([joined(found["subject"])], 3e-3),
+    }
+
+
+def _model_labelled(name: str, groups: np.ndarray, crawl: Rehearsal, file: str) -> dict[int, str]:
+    labels = {}
+    for own, label, listed in lines_of(file):
+        if own == name and (rows := crawl.rows_of(listed)):
+            group, n = Counter(groups[rows].tolist()).most_common(1)[0]
+            labels |= {group: label} if n >= _MOST * len(rows) else {}
+    return labels
+
+
+def _subjects_by_labels(crawl: Rehearsal) -> dict[int, bool]:
+    """Find the topics that are more than one story, and mostly of one label."""
+    given = [crawl.lines.get(one, {}).get("stories", ()) for one in crawl.crawl.articles["input_id"].to_pylist()]
+    shared = Counter((topic, label) for topic, own in zip(crawl.topics.tolist(), given, strict=True) for label in own)
+    sizes, largest = np.bincount(crawl.topics), np.zeros(len(crawl.topics) + 1)
+    np.maximum.at(largest, crawl.topics, np.bincount(crawl.stories)[crawl.stories])
+    return {
+        topic: True
+        for (topic, _), n in shared.items()
+        if n >= _MOST * sizes[topic] and sizes[topic] >= max(largest[topic], 3) + 3
+    }
 
 
 def _routine_by_labels(crawl: Rehearsal, groups: np.ndarray) -> dict[int, bool]:

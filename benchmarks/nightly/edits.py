@@ -11,24 +11,18 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import partial
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.caches import VectorCache
 from benchmarks.datasets import read_articles
 from benchmarks.measure import report
 from benchmarks.nightly.nights import save
-from benchmarks.quality import DEFAULT_VECTORS
 from mtls_spark.config import Config
-from mtls_spark.engine.cache import Cache
-from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
 from mtls_spark.pipeline.run import run
-from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.reader import PublishedRun, open_run
-from mtls_spark.store.schemas import schema
 from tests.nightly import tables
 
 _HISTORY = ("run", "evaluation", "changes", "timeline_ids")
@@ -46,6 +40,9 @@ def choose_edits(published: PublishedRun, name: str = "As the desk calls it") ->
     told = set(published.read("chronology")["sentence_id"].to_pylist())
     sentences = published.rows_with("sentences", "article_id", own).to_pylist()
     sentences = [row for row in sentences if row["sentence_id"] not in told]
+    used = [row for row in published.read("articles").sort_by("article_id").to_pylist() if row["status"] == "used"]
+    strays = (next(row for row in used if row["timeline_id"] == story) for story in (None, parted))
+    redated = min(entries, key=lambda row: (row["n_reports"], row["date"]))
     return [
         ("rename", kept, name),
         ("merge", kept, merged),
@@ -53,6 +50,8 @@ def choose_edits(published: PublishedRun, name: str = "As the desk calls it") ->
         ("hide", hidden),
         ("drop", max(entries, key=lambda row: row["n_reports"])["sentence_id"]),
         ("pin", min(sentences, key=lambda row: (row["report_score"], row["sentence_id"]))["sentence_id"]),
+        ("move", *(row["article_id"] for row in strays), kept),
+        ("redate", redated["sentence_id"], str(redated["date"] - timedelta(2))),
     ]
 
 
@@ -79,23 +78,19 @@ def broken_promises(first: PublishedRun, now: PublishedRun, edits: Sequence[tupl
         "hide": 2 * sum(row["unplaced"] == HIDDEN for row in hidden) > len(hidden),
         "drop": asked["drop"][0] not in entries + developments,
         "pin": asked["pin"][0] in entries,
+        "move": {placed[article]["timeline_id"] for article in asked["move"][:-1]} == {home(asked["move"][-1])},
+        "redate": asked["redate"]
+        in [[row["sentence_id"], str(row["date"])] for row in now.read("entries").to_pylist()],
     }
     return [kind for kind, held in holds.items() if not held]
 
 
-def _build_with(vectors: VectorCache, engine: Engine, cache: Cache, *rest: Any) -> dict[str, Frame]:
-    """Put the benchmarks' vectors into a new folder, so that its nights need not embed them."""
-    version = rest[2].fingerprint
-    cache.add("vectors", version, engine.table(vectors.read("vectors", version, schema("key vector:bytes"))))
-    return build(engine, cache, *rest)
-
-
-def replay(articles: list[dict[str, Any]], place: Path, nights: int, on_spark: Sequence[int], vectors: Path) -> bool:
+def replay(articles: list[dict[str, Any]], place: Path, nights: int, on_spark: Sequence[int]) -> bool:
     days = sorted({article["published"] for article in articles})[-nights:]
     plain, edited = str(place / "plain"), str(place / "edited")
     config = Config()
     backlog = save(place / "crawl/backlog.jsonl", [one for one in articles if one["published"] < days[0]])
-    run([backlog], plain, config, builder=partial(_build_with, VectorCache(vectors)), engine_name="duckdb")
+    run([backlog], plain, config, engine_name="duckdb")
     first = open_run(shutil.copytree(plain, str(place / "first"), symlinks=True))
     shutil.copytree(plain, edited, symlinks=True)
     edits = choose_edits(first)
@@ -133,14 +128,13 @@ def main() -> None:
     parser.add_argument("--since", default="2025-07-01", help="leave out earlier articles")
     parser.add_argument("--nights", type=int, default=10)
     parser.add_argument("--on-spark", type=int, nargs="*", default=[10], help="the edited folder's nights on Spark")
-    parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
     parser.add_argument("--place", type=Path, help="a new folder in which to keep the runs")
     args = parser.parse_args()
     articles = read_articles(sorted(args.data.glob("data/daily/articles/*.jsonl.gz")))
     articles = [one for one in articles if one["published"] >= args.since]
     with tempfile.TemporaryDirectory() as scratch:
         (place := args.place or Path(scratch)).mkdir(parents=True, exist_ok=True)
-        sys.exit(not replay(articles, place, args.nights, args.on_spark, args.vectors))
+        sys.exit(not replay(articles, place, args.nights, args.on_spark))
 
 
 if __name__ == "__main__":

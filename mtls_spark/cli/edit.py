@@ -8,22 +8,11 @@ from typing import Any
 from mtls_spark.cli.output import stdout
 from mtls_spark.cli.run import add_engine_argument
 from mtls_spark.errors import UsageError
-
-# Each action's arguments, and what it does.
-_ACTIONS = {
-    "rename": ("ID TEXT", "give a story this name and headline"),
-    "merge": ("ID ID", "join two stories, under the id of the first"),
-    "split": ("ID CHAPTER_ID...", "make these chapters of a story into a story of their own"),
-    "hide": ("ID", "leave a story out of the tables"),
-    "drop": ("SENTENCE_ID", "never print this sentence"),
-    "pin": ("SENTENCE_ID", "always print this sentence, on its date"),
-    "list": ("", "list the edits: who made each and when, and whether it still applies"),
-    "undo": ("N", "take back the edit with this number"),
-}
+from mtls_spark.pipeline.edit.commands import ACTIONS, check_arguments, read_commands
 
 
 def register(commands: Any) -> None:
-    lines = (f"  {f'{name} {arguments}':<24}{summary}" for name, (arguments, summary) in _ACTIONS.items())
+    lines = (f"  {f'{name} {arguments}':<26}{summary}" for name, (arguments, summary) in ACTIONS.items())
     parser = commands.add_parser(
         "edit",
         help="correct stories and entries, for every later run too",
@@ -32,7 +21,7 @@ def register(commands: Any) -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("folder", metavar="DIR", help="the output folder of `mtls run`")
-    parser.add_argument("action", metavar="ACTION", choices=_ACTIONS, help="one of those below")
+    parser.add_argument("action", metavar="ACTION", choices=ACTIONS, help="one of those below")
     parser.add_argument("arguments", metavar="ARGUMENT", nargs="*", default=[], help="an id may be old, or cut short")
     parser.add_argument("--by", metavar="NAME", help="who makes the edit (default: your login name)")
     add_engine_argument(parser)
@@ -41,10 +30,10 @@ def register(commands: Any) -> None:
 
 def _edit(args: argparse.Namespace) -> None:
     from mtls_spark.cli.summary import print_lapsed, print_published, show_progress
-    from mtls_spark.pipeline.edit.request import lost_edits, make_edit, publish_edits, undo_edit
+    from mtls_spark.pipeline.edit.request import lost_edits, make_edits, publish_edits, undo_edit
     from mtls_spark.store.reader import open_run
 
-    _check_arguments(args.action, args.arguments)
+    check_arguments(args.action, args.arguments)
     stdout()
     if args.action == "list":
         return _list(args.folder)
@@ -54,10 +43,12 @@ def _edit(args: argparse.Namespace) -> None:
         )
     if args.action == "undo":
         undo_edit(args.folder, number := int(args.arguments[0]), _who(args))
+        numbers = [number]
         print(f"Edit {number} is undone.", flush=True)
     else:
-        number = make_edit(args.folder, args.action, args.arguments, _who(args)).number
-        print(f"Stored edit {number}.", flush=True)
+        asked = read_commands(args.arguments[0]) if args.action == "apply" else {"": [args.action, *args.arguments]}
+        numbers = [edit.number for edit in make_edits(args.folder, asked, _who(args))]
+        print(f"Stored edit{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}.", flush=True)
     try:
         outcome = publish_edits(args.folder, engine_name=args.engine, progress=show_progress())
     except BaseException:
@@ -70,17 +61,8 @@ def _edit(args: argparse.Namespace) -> None:
         print_lapsed(run)
         print(f"Run {run.run_id} shows that.")
     for effect in run.commit.edits:
-        if effect.number == number and effect.kind == "split" and effect.stories:
+        if effect.number in numbers and effect.kind == "split" and effect.stories:
             print(f"The new story is {effect.stories[0]}.")
-
-
-def _check_arguments(action: str, given: list[str]) -> None:
-    wanted = _ACTIONS[action][0]
-    count = len(wanted.split())
-    fits = len(given) >= count if wanted.endswith("...") else len(given) == count
-    if not fits or (action == "undo" and not given[0].isdecimal()):
-        advice = " Put the text in quotes." if action == "rename" and len(given) > count else ""
-        raise UsageError(f"Give `mtls edit DIR {f'{action} {wanted}'.strip()}`.{advice}")
 
 
 def _who(args: argparse.Namespace) -> str:

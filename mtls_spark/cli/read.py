@@ -42,7 +42,7 @@ def register(commands: Any) -> None:
     report = add_command(commands, "report", "write the timelines as one HTML page", _report)
     report.add_argument("--output", metavar="FILE", required=True, help="the page to write")
     report.add_argument(
-        "--top", metavar="N", type=int, default=2000, help="the first N stories and N/10 most active (default: 2000)"
+        "--top", metavar="N", type=int, default=5000, help="the first N stories, and all with news (default: 5000)"
     )
 
     export = add_command(commands, "export", "write the timelines in another tool's format", _export)

@@ -64,7 +64,7 @@ def _timeline(args: argparse.Namespace) -> None:
     limits = Limits(args.first, args.last, args.source, args.dates)
     run = open_run(args.folder, args.run)
     if args.about is None:
-        story = timeline_of_story(run, pick(run, read_stories(run), [args.timeline])[0], limits)
+        story = timeline_of_story(run, pick(run, read_stories(run, rows=False), [args.timeline])[0], limits)
     else:
         story, subjects = timeline_about(run, list(map(parse_query, args.about)), limits)
         for subject in subjects:

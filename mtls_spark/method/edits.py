@@ -12,7 +12,8 @@ from datetime import date
 from mtls_spark.text.digest import digest
 
 HIDDEN = "hidden by an editor"  # a value of `articles.unplaced`
-OF_SENTENCES = ("drop", "pin")
+OF_SENTENCES = ("drop", "pin", "redate")
+NO_STORY = ""
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class Anchor:
 
 @dataclass(frozen=True, kw_only=True)
 class Edit:
-    """`anchors` are the story, or the two of a merge, or what leaves in a split and what stays."""
+    """`anchors` are the story; the two of a merge; what leaves in a split and what stays; or where a move leads, and
+    what it takes there."""
 
     number: int = 0
-    kind: str  # rename, merge, split, hide, drop or pin
-    arguments: list[str]  # the ids that it was given, in full
+    kind: str  # rename, merge, split, move, hide, drop, pin or redate
+    arguments: list[str]  # the ids that it was given, in full, and a redate's day
     who: str
     when: str
     anchors: list[Anchor] = field(default_factory=list)
@@ -39,6 +41,8 @@ class Edit:
     text_from: list[str] = field(default_factory=list)  # the ids of the articles that `text` is forgotten with
     article: str = ""  # the identity of a sentence's article
     text_key: str = ""  # the digest of its words
+    batch: str = ""  # the edits of one file share this, and hold only once all `batch_size` of them are stored
+    batch_size: int = 1
 
     @property
     def new_story(self) -> str:
@@ -53,19 +57,25 @@ class Effect:
     number: int
     kind: str
     stories: list[str] = field(default_factory=list)  # those that it made or changed; the one to show it on is first
-    sentences: list[str] = field(default_factory=list)  # those that it dropped or pinned
+    sentences: list[str] = field(default_factory=list)  # those that it dropped, pinned or redated
     lapsed: str | None = None
 
 
 def dropped_and_pinned(effects: Iterable[Effect]) -> tuple[set[str], set[str]]:
-    """Return the ids of the sentences that a run's edits, oldest first, leave dropped, and those left pinned."""
+    """Return the ids of the sentences that a run's edits, oldest first, leave dropped, and those left pinned.
+
+    A redated sentence is pinned to its new day.
+    """
     last = {name: effect.kind for effect in effects for name in effect.sentences}
-    return {name for name in last if last[name] == "drop"}, {name for name in last if last[name] == "pin"}
+    return {name for name in last if last[name] == "drop"}, {name for name in last if last[name] != "drop"}
 
 
 @dataclass
 class Member:
-    """A used article. The method put it in the story `found`, and the edits so far in `story`."""
+    """A used article. The method put it in the story `found`, and the edits so far in `story`.
+
+    Either may be `NO_STORY`.
+    """
 
     article_id: str
     published: date
@@ -76,19 +86,20 @@ class Member:
 
 @dataclass(frozen=True)
 class Sentence:
-    """One with the words of a dropped or pinned sentence. `found` is its article's story, if it has one."""
+    """One with the words of a sentence that an edit names."""
 
     sentence_id: str
     text_key: str
     article_id: str
-    found: str | None
+    published: date
 
 
 class EditedStories:
     """Applies edits, oldest first, to the stories that they touch.
 
-    `members` are all the articles of these stories and of their topics. `articles` gives the used article that stands
-    for an identity, and `topics` the topic of each story that has one. A topic is its own, and is edited as a story is.
+    `members` are all the articles of these stories and of their topics, and any others that an edit names. `articles`
+    gives the used article that stands for an identity, and `topics` the topic of each story that has one. A topic is
+    its own, and is edited as a story is.
     """
 
     def __init__(
@@ -104,8 +115,9 @@ class EditedStories:
         self.hidden: set[str] = set()
         self.dropped: set[str] = set()
         self.pinned: set[str] = set()
+        self.redated: dict[Sentence, date] = {}
         self.parents: dict[str, str] = {}  # of the stories that were split off
-        self._sentences = sorted(sentences, key=lambda sentence: sentence.sentence_id)
+        self.sentences = sorted(sentences, key=lambda sentence: sentence.sentence_id)
         self._articles = articles
         self._moved: dict[str, str] = {}  # the stories that edits have emptied, and where their articles went
         self._stories: dict[str, list[Member]] = defaultdict(list)
@@ -115,14 +127,19 @@ class EditedStories:
     def apply(self, edits: Sequence[Edit]) -> list[Effect]:
         """Sentences come last, since what matters to them is the story that their article ends up in."""
         actions = {"rename": self._rename, "merge": self._merge, "split": self._split, "hide": self._hide}
+        actions["move"] = self._move_articles
         effects = []
         for edit in sorted(edits, key=lambda edit: (edit.kind in OF_SENTENCES, edit.number)):
             effects.append(effect := Effect(edit.number, edit.kind))
-            effect.lapsed = actions.get(edit.kind, self._drop_or_pin)(edit, effect)
+            effect.lapsed = actions.get(edit.kind, self._of_sentence)(edit, effect)
         for effect in effects:
             effect.stories = list(dict.fromkeys([*map(self.shown_as, effect.stories), *effect.stories]))
         self.dropped, self.pinned = dropped_and_pinned(effects)
         return sorted(effects, key=lambda effect: effect.number)
+
+    def timelines_of(self, sentence: Sentence) -> set[str]:
+        story = self.members[sentence.article_id].story
+        return {story, self.topics.get(story, story)}
 
     def shown_as(self, story: str) -> str:
         while story in self._moved:
@@ -191,17 +208,37 @@ class EditedStories:
         effect.stories = [edit.new_story, *parents]
         return None
 
-    def _drop_or_pin(self, edit: Edit, effect: Effect) -> str | None:
-        """A drop holds for every article that has them."""
-        same = [sentence for sentence in self._sentences if sentence.text_key == edit.text_key]
-        if edit.kind == "pin":
-            same = [sentence for sentence in same if sentence.article_id == self._articles.get(edit.article)][:1]
-        if not same:
+    def _move_articles(self, edit: Edit, effect: Effect) -> str | None:
+        """Each joins the chapter of the story's article that is nearest in time."""
+        target, given = edit.anchors
+        story = next(iter(self._heirs(target) or self._absorbers(target)), None)
+        if story is None:
+            return self._why_no_heir(target)
+        if story in self.hidden:
+            return "its story is hidden"
+        if not (named := self._named(given)):
+            return "its articles are no longer in use"
+        own, moving = self._stories[story], [member for member in named if member.story != story]
+        for member in moving:
+            nearest = ((abs(member.published - one.published), one.chapter) for one in own)
+            member.chapter = min(nearest, default=(None, digest(story, "moved")))[1]
+        effect.stories = [story, *sorted({member.story for member in moving} - {NO_STORY})]
+        self._move(moving, story)
+        return None
+
+    def _of_sentence(self, edit: Edit, effect: Effect) -> str | None:
+        """A drop holds for every article that has the words. A redate does too, and pins one of them."""
+        same = [sentence for sentence in self.sentences if sentence.text_key == edit.text_key]
+        own = [one for one in same if edit.kind == "drop" or one.article_id == self._articles.get(edit.article)]
+        if not own:
             return "no article in use has its sentence" if edit.kind == "drop" else "its sentence is no longer in use"
-        stories = {self.members[sentence.article_id].story for sentence in same if sentence.found} - self.hidden
+        own = own if edit.kind == "drop" else own[:1]
+        stories = {self.members[sentence.article_id].story for sentence in own} - self.hidden - {NO_STORY}
         if edit.kind == "pin" and not stories:
             return "its article is in no story"
-        effect.stories, effect.sentences = sorted(stories), [sentence.sentence_id for sentence in same]
+        if edit.kind == "redate":
+            self.redated |= dict.fromkeys(same, date.fromisoformat(edit.arguments[1]))
+        effect.stories, effect.sentences = sorted(stories), [sentence.sentence_id for sentence in own]
         return None
 
     def _move(self, members: Sequence[Member], story: str) -> None:
@@ -211,12 +248,15 @@ class EditedStories:
         self._stories[story] += members
         for source in sources:
             self._stories[source] = [member for member in self._stories[source] if member.story == source]
-            if not self._stories[source] and not self._is_topic(source):
+            if source and not self._stories[source] and not self._is_topic(source):
                 self._moved[source] = story
 
+    def _named(self, anchor: Anchor) -> list[Member]:
+        names = {self._articles.get(identity, "") for identity in anchor.identities}
+        return [self.members[name] for name in sorted(names) if name in self.members]
+
     def _placed(self, anchor: Anchor) -> list[Member]:
-        names = {self._articles.get(identity) for identity in anchor.identities}
-        return [self.members[name] for name in names if name in self.members]
+        return [member for member in self._named(anchor) if member.story]
 
     def _is_topic(self, timeline: str) -> bool:
         return self.topics.get(timeline) == timeline

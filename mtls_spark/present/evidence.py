@@ -11,7 +11,7 @@ from mtls_spark.present.stories import Row
 
 _OF_EVENTS = """
     SELECT s.sentence_id, s.event_id, s.article_id, s.text, s.date, s.date_stated, s.similarity,
-           a.timeline_id, t.parent_id, a.source, a.url, a.title, a.published, a.language
+           a.timeline_id, t.parent_id, a.source, a.url, a.title, a.published, a.language, a.chapter_id
     FROM sentences s JOIN articles a USING (article_id) LEFT JOIN timelines t USING (timeline_id)
     WHERE s.event_id IN (SELECT unnest($events)::TEXT) ORDER BY s.sentence_id"""
 
@@ -27,12 +27,23 @@ def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[t
     found = {}
     for entry in entries:
         rows = told[entry["event_id"]]
-        title = next((row["title"] for row in rows if row["article_id"] == entry["article_id"]), None)
+        own = next((row for row in rows if row["article_id"] == entry["article_id"]), {})
         story = entry["timeline_id"]
         in_story = [row | {"own": False} for row in rows if story in (row["timeline_id"], row["parent_id"] or "")]
-        reports = reports_of(entry | {"title": title, "own": True}, in_story)
+        reports = reports_of(entry | {name: own.get(name) for name in ("title", "chapter_id")} | {"own": True}, in_story)
         found[story, entry["sentence_id"]] = sorted(reports, key=lambda row: (row["published"], not row["own"]))
     return found
+
+
+def first_reports(reports: Sequence[Row]) -> list[Row]:
+    """Give a report of each outlet that had it on the first day, if several have it. The earliest come first.
+
+    Publication dates are days, so the outlets of one day share the place.
+    """
+    outlets: dict[str, Row] = {}
+    for report in (report for report in reports if report["source"]):
+        outlets.setdefault(report["source"], report)
+    return [one for one in outlets.values() if one["published"] == reports[0]["published"]] * (len(outlets) > 1)
 
 
 def count_reports(reports: Sequence[Row]) -> Row:

@@ -20,7 +20,8 @@ _SHORTEST_PREFIX = 4
 class Story:
     """A row of `timelines`, with its rows of `entries`, `chronology` and `developments` in date order.
 
-    A run of format 1 gives no `name` and no `latest_headline`, and one of format 2 no `summary` and no topics.
+    A run of format 1 gives no `name` and no `latest_headline`, and one of format 2 no `summary`, `category`,
+    `countries` or topics. Their `activity` stands in for `momentum`.
     A timeline made on demand for a name has no `rank`.
     """
 
@@ -40,6 +41,9 @@ class Story:
     parent_name: str = ""
     parts: list[tuple[str, str]] = field(default_factory=list)  # the id and the name of each of a topic's stories
     summary: str = ""
+    category: str | None = None
+    countries: list[str] = field(default_factory=list)
+    momentum: float = 0
     entries: list[Row] = field(default_factory=list)
     chronology: list[Row] = field(default_factory=list)
     developments: list[Row] = field(default_factory=list)
@@ -82,12 +86,14 @@ class Story:
         return sorted(rows, key=lambda row: row["date"], reverse=True)
 
 
-def read_stories(run: PublishedRun) -> list[Story]:
-    """Read every story, by rank."""
-    entries, chronology, developments = (_by_story(run, table) for table in ("entries", "chronology", "developments"))
-    rows, parts = run.read("timelines").sort_by("rank").to_pylist(), defaultdict(list)
-    names = {row["timeline_id"]: row["name"] for row in rows}
-    for row in rows:
+def read_stories(run: PublishedRun, *, rows: bool = True) -> list[Story]:
+    """Read every story, by rank. Without its `rows`, that is quicker."""
+    entries, chronology, developments = (
+        _by_story(run, table) if rows else defaultdict(list) for table in ("entries", "chronology", "developments")
+    )
+    timelines, parts = run.read("timelines").sort_by("rank").to_pylist(), defaultdict(list)
+    names = {row["timeline_id"]: row["name"] for row in timelines}
+    for row in timelines:
         parts[row["parent_id"]].append((row["timeline_id"], row["name"]))
     return [
         Story(
@@ -107,11 +113,14 @@ def read_stories(run: PublishedRun) -> list[Story]:
             parent_name=names.get(row["parent_id"], ""),
             parts=parts[row["timeline_id"]],
             summary=row["summary"] or "",
+            category=row["category"],
+            countries=row["countries"] or [],
+            momentum=row["activity"] or 0 if row["momentum"] is None else row["momentum"],
             entries=entries[row["timeline_id"]],
             chronology=chronology[row["timeline_id"]] or entries[row["timeline_id"]],
             developments=developments[row["timeline_id"]],
         )
-        for row in rows
+        for row in timelines
     ]
 
 

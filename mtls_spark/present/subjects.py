@@ -18,7 +18,6 @@ from mtls_spark.text.terms import is_stop_word
 # A name that the title leaves out needs this share of the mentions of the article's first name. Unless it is in the
 # lead, it also needs this many.
 _SHARE_OF_TOP, _LEAST_MENTIONS = 0.5, 3
-_FIRST_PART = 0.5  # a sentence is about a name that stands in this first part of it
 # What a name's articles count for, where the query is only its first words, and where it is in another case.
 _FIRST_WORDS, _OTHER_CASE = 0.33, 0.1
 _NAMESAKES, _RIVAL = 3, 0.05  # so many other names are listed, if they have this share of the chosen one's articles
@@ -28,7 +27,15 @@ _SENTENCES = f"""
     SELECT s.*, coalesce(a.title, '') AS title FROM sentences s JOIN articles a USING (article_id)
     WHERE a.status = 'used' AND a.unplaced IS DISTINCT FROM '{HIDDEN}' AND {{}} ORDER BY s.sentence_id"""
 _HOLDING = _SENTENCES.format(_HOLDS.format(column="s.text"))
-_OF_NAME = _SENTENCES.format("article_id IN (SELECT article_id FROM entities WHERE list_contains($names, entity))")
+# A title that gives every word a capital adds nothing to `entities`.
+_OF_NAME = _SENTENCES.format(
+    """(article_id IN (SELECT article_id FROM entities WHERE list_contains($names, entity))
+        OR regexp_matches(strip_accents(a.title), $pattern))"""
+)
+_SPELLINGS = """
+    WITH known AS (SELECT DISTINCT entity, coalesce(canonical, entity) AS canonical FROM entities)
+    SELECT DISTINCT other.entity FROM known own JOIN known other USING (canonical)
+    WHERE strip_accents(lower(own.entity)) IN (SELECT strip_accents(lower(unnest($names)::TEXT)))"""
 _NAMES = f"""
     SELECT * FROM (SELECT entity, count(*) AS n FROM entities GROUP BY entity)
     WHERE {_HOLDS.format(column="entity")} ORDER BY n DESC, entity"""
@@ -60,16 +67,27 @@ def find_subject(database: DuckDBPyConnection, query: Query) -> Subject:
     if not meant or not (is_name(query, []) or is_name(query, sentences_holding(database, query))):
         return _by_words(database, query, list(similar)[:_NAMESAKES])
     title, spellings = meant
-    rows = select(database, _OF_NAME, names=sorted(spellings))
-    leads = {row["article_id"]: row for row in sorted(rows, key=lambda row: -row["char_start"])}
-    entities = entities_of(database, leads)
+    spellings |= spellings_of(database, spellings)
+    pattern = "|".join(re.escape(_folded(name)) for name in sorted(spellings))
+    rows = select(database, _OF_NAME, names=sorted(spellings), pattern=pattern)
+    leads = {row["article_id"]: row for row in sorted(rows, key=lambda row: (row["place"] != -1, -row["char_start"]))}
+    stored = entities_of(database, leads)
+    entities = {key: _with_title(spellings, lead, stored[key]) for key, lead in leads.items()}
     main = {key: names for key, names in entities.items() if _is_subject(spellings, leads[key], names)}
     about = [
-        row for row in rows if (names := main.get(row["article_id"])) and _opens_with(spellings, row["text"], names)
+        row
+        for row in rows
+        if (names := main.get(row["article_id"]))
+        and holds_name(spellings, f"{row['title']} | {row['text']}" if row["place"] == 0 else row["text"], names)
     ]
     rivals = [name for name in similar if name not in spellings and similar[name] >= _RIVAL * similar[title]]
     namesakes = [name for name in rivals if query.held_by(name)][:_NAMESAKES]
     return Subject(title, about, len(entities) - _count_articles(about), namesakes)
+
+
+def spellings_of(database: DuckDBPyConnection, names: Collection[str]) -> frozenset[str]:
+    """Give the forms that share a `canonical` with one of these names, in any case."""
+    return frozenset(row["entity"] for row in select(database, _SPELLINGS, names=list(names)))
 
 
 def sentences_holding(database: DuckDBPyConnection, query: Query) -> list[Row]:
@@ -91,13 +109,13 @@ def entities_of(database: DuckDBPyConnection, article_ids: Collection[str]) -> d
     return defaultdict(dict, {row["article_id"]: dict(zip(row["names"], row["mentions"], strict=True)) for row in rows})
 
 
-def offset_of_name(spellings: Collection[str], text: str, entities: Mapping[str, int]) -> float | None:
-    """Find a name in a text, as a share of the text's length. `entities` are those of the text's article.
+def holds_name(spellings: Collection[str], text: str, entities: Mapping[str, int]) -> bool:
+    """Find a name in a text. `entities` are those of the text's article.
 
     One word may stand for the name, unless the article has that word as a name, or gives it as often to another.
     Within a longer name, such as "South Sudan" or "Trump Tower", it does not count.
     """
-    bare, offsets = folded(text), []
+    bare = folded(text)
     for name in filter(entities.__contains__, spellings):
         for form in _forms(name):
             if form not in bare:
@@ -109,9 +127,9 @@ def offset_of_name(spellings: Collection[str], text: str, entities: Mapping[str,
             rest = bare
             for rival in rivals:
                 rest = rest.replace(rival, " " * len(rival))
-            if match := _as_whole_words(form).search(rest):
-                offsets.append(match.start() / len(bare))
-    return min(offsets, default=None)
+            if _as_whole_words(form).search(rest):
+                return True
+    return False
 
 
 @cache
@@ -143,19 +161,19 @@ def _name_meant(query: Query, names: Mapping[str, int]) -> tuple[str, frozenset[
     )
 
 
+def _with_title(spellings: Collection[str], lead: Row, entities: Mapping[str, int]) -> dict[str, int]:
+    title = folded(lead["title"])
+    return {name: 1 for name in spellings if _as_whole_words(_folded(name)).search(title)} | dict(entities)
+
+
 def _is_subject(spellings: Collection[str], lead: Row, entities: Mapping[str, int]) -> bool:
     """Tell whether an article is about a name. `lead` is its first stored sentence, with its title."""
     mentions = sum(entities.get(name, 0) for name in spellings)
-    if mentions >= _SHARE_OF_TOP * max(entities.values()) and (
-        mentions >= _LEAST_MENTIONS or _opens_with(spellings, lead["text"], entities)
+    if mentions >= _SHARE_OF_TOP * max(entities.values(), default=0) and (
+        mentions >= _LEAST_MENTIONS or holds_name(spellings, lead["text"], entities)
     ):
         return True
-    return offset_of_name(spellings, lead["title"], entities) is not None
-
-
-def _opens_with(spellings: Collection[str], sentence: str, entities: Mapping[str, int]) -> bool:
-    offset = offset_of_name(spellings, sentence, entities)
-    return offset is not None and offset <= _FIRST_PART
+    return holds_name(spellings, lead["title"], entities)
 
 
 def _by_words(database: DuckDBPyConnection, query: Query, similar: list[str]) -> Subject:

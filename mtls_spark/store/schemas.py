@@ -31,7 +31,7 @@ RECORDS = schema(
 TIMELINES = schema(
     "timeline_id rank:int headline label first_date:date last_date:date n_articles:int n_sources:int"
     " salience:float coherence:float activity:int n_events:int n_dates:int last_published:date"
-    " name latest_headline kind parent_id selected:bool summary"
+    " name latest_headline kind parent_id selected:bool summary category countries:text[] momentum:float"
 )
 ENTRIES = schema(
     "timeline_id date:date position:int text event_id sentence_id article_id url source"
@@ -54,7 +54,7 @@ ARTICLES = schema(
 )
 CHAPTERS = schema("chapter_id timeline_id headline first_date:date last_date:date n_articles:int")
 RELATED = schema("timeline_id other_timeline_id relation score:float")
-ENTITIES = schema("article_id entity mentions:int")
+ENTITIES = schema("article_id entity mentions:int canonical")
 
 # What `pipeline.steps.build.build` returns, by table name.
 BUILT = {

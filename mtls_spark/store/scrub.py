@@ -79,6 +79,11 @@ def _scrub_run(run: PublishedRun, gone: pa.Array, mended: Mapping[str, Mapping[s
     _drop(folder, place("mentions"), "sentence_id", sentences)
     for table in ("entries", "chronology", "developments", "entities"):
         _drop(folder, place(table), "article_id", gone)
+    spelt, named = (
+        _look_up(folder, place("entities"), "article_id", None, column) for column in ("canonical", "entity")
+    )
+    unnamed = spelt.filter(pc.invert(pc.is_in(spelt, named)))  # only a forgotten article had that spelling
+    _rewrite(folder, place("entities"), partial(_without_spellings, unnamed), ("canonical", unnamed))
     # These two go last: after a crash, they are what finds the rest.
     _drop(folder, place("sentences"), "article_id", gone)
     _rewrite(folder, place("articles"), lambda r: blanked(r, pc.is_in(r["article_id"], gone)), ("article_id", gone))
@@ -90,6 +95,10 @@ def _renamed(table: pa.Table, names: Mapping[str, Mapping[str, str]]) -> pa.Tabl
         if row["timeline_id"] in names:
             row |= {column: names[row["timeline_id"]][column] for column in _NAMELESS}
     return pa.Table.from_pylist(rows, table.schema)
+
+
+def _without_spellings(spellings: pa.Array, entities: pa.Table) -> pa.Table:
+    return _put(entities, "canonical", pc.is_in(entities["canonical"], spellings), entities["entity"])
 
 
 def _without_names(kept: pa.Array, inputs: pa.Table) -> pa.Table:
@@ -116,15 +125,16 @@ def _without_quotes(changes: pa.Table, gone: pa.Array, headlines: pa.Array) -> p
     return changes
 
 
-def _put(rows: pa.Table, name: str, where: pa.ChunkedArray | pa.Array, value: pa.Scalar) -> pa.Table:
+def _put(rows: pa.Table, name: str, where: pa.ChunkedArray | pa.Array, value: pa.Scalar | pa.ChunkedArray) -> pa.Table:
     return rows.set_column(rows.column_names.index(name), name, pc.if_else(where, value, rows[name]))
 
 
-def _look_up(folder: Folder, table: str, key: str, values: pa.Array, column: str) -> pa.Array:
-    """Return the distinct values of `column` in the rows whose `key` is one of `values`."""
+def _look_up(folder: Folder, table: str, key: str, values: pa.Array | None, column: str) -> pa.Array:
+    """Return the distinct values of `column` in the rows whose `key` is one of `values`, or in all."""
     batches = (rows for part in folder.parts(table) for rows in folder.batches(part.path, [key, column]))
     batches = (rows for rows in batches if column in rows.column_names)  # an earlier format may lack it
-    chunks = [chunk for rows in batches for chunk in rows[column].filter(pc.is_in(rows[key], values)).chunks]
+    batches = (rows if values is None else rows.filter(pc.is_in(rows[key], values)) for rows in batches)
+    chunks = [rows[column].unique() for rows in batches]
     return pa.chunked_array(chunks, pa.string()).unique().drop_null()
 
 
@@ -140,7 +150,9 @@ def _rewrite(folder: Folder, table: str, edit: Edit, only_with: tuple[str, pa.Ar
     for part in folder.parts(table):
         if only_with is not None:
             key, values = only_with
-            if not any(pc.any(pc.is_in(rows[key], values)).as_py() for rows in folder.batches(part.path, [key])):
+            if not len(values) or not any(
+                pc.any(pc.is_in(rows[key], values)).as_py() for rows in folder.batches(part.path, [key])
+            ):
                 continue
         with folder.parquet(part.path) as file:
             schema = pa.schema(column.with_nullable(True) for column in file.schema_arrow)

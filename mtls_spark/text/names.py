@@ -43,7 +43,7 @@ def _set(words: str) -> frozenset[str]:
 
 
 # What precedes one of these is an office, and what follows is its holder: "Secretary of State Ada Lunn".
-_OFFICES = _set(
+OFFICES = _set(
     """Mr Mrs Ms Miss Dr Prof Professor Sir Dame Lord Lady President Minister Secretary Chancellor Premier Senator Sen
     Rep Representative Congressman Congresswoman Gov Governor Mayor Speaker Leader Chairman Chairwoman Director Chief
     Judge Justice General Gen Colonel Col Lt Capt Captain Sgt Admiral Ambassador Commissioner Counsel Attorney Sheriff
@@ -121,7 +121,7 @@ def _name_in(run: str) -> tuple[str, ...]:
     words = run.replace(".", "").split()
     if (len(words) > 2 and run.isupper()) or len(set(words)) < len(words):  # a heading, or a menu
         return ()
-    holders = [at + (3 if words[at + 1] == "of" else 1) for at, word in enumerate(words[:-1]) if word in _OFFICES]
+    holders = [at + (3 if words[at + 1] == "of" else 1) for at, word in enumerate(words[:-1]) if word in OFFICES]
     if holders and not is_institution(words[-1]):
         words = words[holders[-1] :]
     words = [word for word in words if len(word) > 1 or word == "&"]
@@ -132,7 +132,7 @@ def _name_in(run: str) -> tuple[str, ...]:
             break
         words.pop(0)
     too_long = sum(not word.islower() for word in words) > _LONGEST
-    return () if too_long or (words and words[-1] in _OFFICES and "of" not in words) else tuple(words)
+    return () if too_long or (words and words[-1] in OFFICES and "of" not in words) else tuple(words)
 
 
 def is_institution(word: str) -> bool:

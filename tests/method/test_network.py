@@ -11,7 +11,12 @@ from mtls_spark.method.network import fitted
 SHIPPED = sorted(file.name.removesuffix(".json") for file in files("mtls_spark.method").joinpath("fitted").iterdir())
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+def test_the_categories_hold_only_numbers():
+    stored = json.loads(files("mtls_spark.method").joinpath("fitted", "category.json").read_text())
+    assert len(stored) == 17 and all(re.fullmatch(r"\d+|bias", term) for own in stored.values() for term in own)
+
+
+@pytest.mark.parametrize("name", [name for name in SHIPPED if name != "category"])
 def test_a_shipped_model_holds_only_numbers_and_the_names_of_features(name):
     stored = json.loads(files("mtls_spark.method").joinpath("fitted", f"{name}.json").read_text())
     assert all(re.fullmatch(r"[a-z_\d]+", feature) for feature in stored.pop("features"))

@@ -36,8 +36,8 @@ def news(tmp_path_factory):
     first, _, last = tables["entries"][:3]
     tables["changes"] = [
         {"timeline_id": STRIKE[0], "change": "new", "cause": "news"},
-        {"timeline_id": "01d000000000", "change": "merged", "other_timeline_id": FLOOD[0]},
-        {"timeline_id": "dead00000000", "change": "gone"},
+        {"timeline_id": "01d000000000", "change": "merged", "other_timeline_id": FLOOD[0], "old_text": "Old flood"},
+        {"timeline_id": "dead00000000", "change": "gone", "old_text": "Fair is called off"},
         last | {"change": "added", "cause": "news", "new_text": last["text"]},
         first | {"change": "reworded", "old_text": "The river rose.", "new_text": first["text"]},
         {"timeline_id": VOTE[0], "change": "removed", "date": date(2024, 3, 9), "old_text": "Polls were close."},

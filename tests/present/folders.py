@@ -77,7 +77,7 @@ def add_chapters(tables, headlines):
     """Part each story's articles at 15 March, and take the chapters' headlines in turn."""
     chapters = defaultdict(list)
     for row in tables["articles"]:
-        row["chapter_id"] = f"{row['timeline_id']}-{row['published'].day >= 15}"
+        row["chapter_id"] = f"{row['published'].day >= 15}-{row['timeline_id']}"
         chapters[row["timeline_id"], row["chapter_id"]].append(row["published"])
     for ((timeline_id, chapter_id), days), headline in zip(chapters.items(), cycle(headlines)):
         chapter = {"chapter_id": chapter_id, "timeline_id": timeline_id, "headline": headline, "n_articles": len(days)}

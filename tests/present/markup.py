@@ -18,7 +18,8 @@ class Parsed(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
-        assert set(dict(attrs)) <= {"href", "rel"}
+        assert set(dict(attrs)) <= {"href", "rel", "style"} or tag in ("html", "meta")
+        assert "(" not in dict(attrs).get("style", "")
         self.links += [value for name, value in attrs if name == "href"]
 
     def handle_data(self, data):

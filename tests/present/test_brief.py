@@ -9,6 +9,7 @@ import pytest
 from mtls_spark.cli.main import main
 from mtls_spark.method.stories.kinds import ROUTINE
 from mtls_spark.present.safe import plain
+from tests.commands import prose
 from tests.nightly import SAMPLE, night, rows, save, take_down
 from tests.present.folders import FLOOD, STRIKE, VOTE, add_event, publish, tables_of
 from tests.present.markup import RENDERER, Parsed
@@ -47,19 +48,70 @@ def development(event, day, texts, story=FLOOD[0]):
     return lambda tables: add_event(tables, story, event, march(day), texts, "developments" if story else "none")
 
 
-def test_markdown_has_the_new_stories_and_then_the_developments_with_their_sources(mtls, news):
+QUAKE = [f"A quake shook Tarn and broke its old {what} on Wednesday." for what in ("bridge", "mill", "church")]
+
+
+def test_markdown_leads_with_the_most_reported_event_its_outlets_and_what_came_before(mtls, news):
     out = mtls("brief", news)
     assert "Run run-2, since run run-1: 1 new story, 2 developments." in out
-    parts = ["## New stories", "### Dock strike", "Dockers stopped", "## Developments", "Insurers began", "Pumps"]
+    parts = ["## 1. Marlow flood", "Pumps", "## 2. New story: Dock strike", "Dockers stopped", "## 3.", "Insurers"]
     assert sorted(parts, key=out.index) == parts
-    assert "2 reports from 2 outlets) Also in [Herald](https://example.org/f100d0000001-2/1)." in out
+    assert "2 reports from 2 outlets. First: [Courier](https://example.org/f100d0000001-2/0). Then [Herald]" in out
+    assert "Before, on 2024-03-06: Soldiers carried" in out
     assert "broke its banks" not in out  # that entry was reworded
 
 
 def test_json_names_the_story_and_every_report(mtls, news):
-    story, _, pumps = items(mtls, news)
+    pumps, story, _ = items(mtls, news)
     assert (story["kind"], story["timeline_id"], story["name"]) == ("story", STRIKE[0], "Dock strike")
     assert (pumps["date"], [report["source"] for report in pumps["reports"]]) == ("2024-03-20", ["Courier", "Herald"])
+    assert (pumps["first"], pumps["context"]["date"], story["first"]) == (["Courier"], "2024-03-06", [])
+
+
+def test_an_event_that_two_stories_tell_is_one_item_and_its_outlets_of_one_day_are_joint_first(mtls, nights):
+    def step(tables):
+        development("quake", 20, QUAKE[:2])(tables)
+        development("same", 20, ["On Wednesday a quake shook Tarn and broke a pier."], VOTE[0])(tables)
+        tables["articles"][-1]["source"] = "Post"
+
+    [item] = items(mtls, folder := nights(step))
+    assert (item["n_reports"], item["first"]) == (3, ["Courier", "Post"])
+    assert "Joint first: [Courier]" in mtls("brief", folder)
+
+
+def test_the_rest_is_folded_below_ten_items_and_top_cuts_it(mtls, tmp_path):
+    stories = [(f"s{n:04}", f"Story {n}", "", [(20, [prose(f"story {n}", 1)] * (1 + (n == 11)))]) for n in range(12)]
+    folder = publish(tmp_path / "out", tables_of(stories))
+    html = Parsed(mtls("brief", folder, "--format", "html"))
+    assert "1. Story 11" in html.text and "More news (2)" in html.text and "details" in html.tags
+    assert [item["name"] or item["headline"] for item in items(mtls, folder, "--top", "1")] == ["Story 11"]
+    assert "More news" not in mtls("brief", folder, "--top", "3") and main(["brief", folder, "--top", "0"]) == 2
+
+
+def test_a_new_story_of_old_entries_is_not_news(mtls, nights):
+    def step(tables):
+        add_event(tables, "old", "old", march(2), ["A bridge fell on Saturday."])
+        tables["timelines"].append({"timeline_id": "old", "rank": 3, "name": "Bridge"})
+        tables["timeline_ids"].append({"timeline_id": "old", "current_id": "old"})
+        tables["changes"] = [{"timeline_id": "old", "change": "new", "cause": "news"}]
+
+    assert items(mtls, nights(step)) == []
+
+
+def test_a_category_and_a_country_narrow_it_and_an_event_with_no_story_is_sorted_by_itself(mtls, nights, capsys):
+    match = ["The striker scored twice as Spain won the cup final.", "Spain won the cup final as the striker scored."]
+
+    def step(tables):
+        development("pumps", 20, PUMPS)(tables)
+        development("cup", 20, match, None)(tables)
+        tables["entities"].append(tables["articles"][-2] | {"entity": "Spain", "mentions": 1})
+        tables["timelines"][0] |= {"category": "weather", "countries": ["GB", "FR"]}
+
+    folder, flood, cup = nights(step), [("development", PUMPS[0])], [("event", match[0])]
+    assert told(mtls, folder, "--category", "Weather") == told(mtls, folder, "--country", "France") == flood
+    assert told(mtls, folder, "--category", "sport") == told(mtls, folder, "--country", "es") == cup
+    assert told(mtls, folder, "--category", "sport", "--country", "UK") == []
+    assert main(["brief", str(folder), "--category", "gossip"]) == 2 and "politics" in capsys.readouterr().err
 
 
 def test_a_reworded_development_keeps_its_id_and_is_not_told_again(mtls, nights):
@@ -196,6 +248,10 @@ def test_crawled_text_stays_text(mtls, hostile, hostile_texts):
         assert page.tags <= {"h1", "h2", "h3", "p", "ul", "li", "strong", "b", "a"}
         assert all(link.startswith("https://example.org/") for link in page.links)
         assert all(plain(text) in page.text for text in hostile_texts)
+    email = Parsed(mtls("brief", hostile, "--format", "html"))
+    assert email.tags <= {"html", "head", "meta", "title", "body", "div", "h1", "h2", "p", "a"}
+    assert all(link.startswith("https://example.org/") for link in email.links)
+    assert all(plain(text) in email.text for text in hostile_texts)
     assert mtls("brief", hostile, "--format", "json").replace("\n", "").isprintable()
 
 

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from mtls_spark.cli.main import main
-from mtls_spark.present.subjects import offset_of_name
+from mtls_spark.present.subjects import holds_name
 from tests.nightly import rows
 from tests.present.folders import publish, tables_of
 
@@ -20,6 +20,9 @@ ARTICLES = [
     (13, "Varga Bank fails", {"Varga Bank": 4, "Ines Varga": 3}, "Varga Bank closed its doors on Wednesday."),
     (14, "Measles outbreak spreads", {"UK": 3}, "The U.K. confirmed a measles outbreak on Thursday."),
     (15, "Rain at the fair", {"Otto Renn": 1, "Tarn": 5}, "Otto Renn sold apples on Friday."),
+    (16, "Northvale Water Fined", {"Tarn": 1}, "A court in Tarn fined the utility on Saturday."),
+    (17, "Pipes burst", {"NW": 1}, "Crews mended twelve pipes on Sunday for NW."),
+    (18, "A new chief", {"Northvale Water": 1}, "Northvale Water named a chief on Monday."),
 ]
 
 
@@ -28,7 +31,10 @@ def people(tmp_path_factory):
     tables = tables_of([("mixed", "Mixed", "", [(day, [text]) for day, _, _, text in ARTICLES])])
     for article, (day, title, names, _) in zip(tables["articles"], ARTICLES, strict=True):
         article |= {"title": title, "timeline_id": None, "source": "The Herald" if day == 5 else "Courier"}
-        tables["entities"] += [article | {"entity": name, "mentions": n} for name, n in names.items()]
+        for name, n in names.items():
+            canonical = {"NW": "Northvale Water"}.get(name, name)
+            tables["entities"].append(article | {"entity": name, "mentions": n, "canonical": canonical})
+    tables["sentences"] = [row | {"place": 0} for row in tables["sentences"]]
     return publish(tmp_path_factory.mktemp("people"), tables)
 
 
@@ -45,6 +51,11 @@ def test_a_name_is_the_person_and_no_namesake_or_sidebar(mtls, people, query):
     assert days(mtls, people, "--about", query) == [1, 5, 9]
 
 
+@pytest.mark.parametrize("query", ["Northvale Water", "NW"])
+def test_a_name_is_found_under_its_other_forms_and_in_a_title_of_capitals(mtls, people, query):
+    assert days(mtls, people, "--about", query) == [16, 17, 18]
+
+
 def test_other_names_and_words_find_their_own_articles(mtls, people):
     assert days(mtls, people, "--about", "Pal Varga") == [11]
     assert days(mtls, people, "--about", "U.K.") == days(mtls, people, "--about", "outbreak of measles") == [14]
@@ -59,13 +70,13 @@ def test_other_names_and_words_find_their_own_articles(mtls, people):
     ],
 )
 def test_a_name_within_a_longer_one_does_not_count(text, entities, found):
-    assert (offset_of_name(["Lorvia"], text, entities) is not None) == found
+    assert holds_name(["Lorvia"], text, entities) == found
 
 
 def test_either_end_of_a_persons_name_stands_for_it_but_no_part_of_a_body_does():
-    assert offset_of_name(["Lu Wenda"], "Lu spoke.", {"Lu Wenda": 3}) == 0
-    assert offset_of_name(["Bank of Lorvia"], "Lorvia voted.", {"Bank of Lorvia": 3}) is None
-    assert offset_of_name(["Air Lorvia"], "Lorvia voted.", {"Air Lorvia": 3, "Lorvia": 1}) is None
+    assert holds_name(["Lu Wenda"], "Lu spoke.", {"Lu Wenda": 3})
+    assert not holds_name(["Bank of Lorvia"], "Lorvia voted.", {"Bank of Lorvia": 3})
+    assert not holds_name(["Air Lorvia"], "Lorvia voted.", {"Air Lorvia": 3, "Lorvia": 1})
 
 
 def test_dates_and_sources_narrow_it(mtls, people):

@@ -6,19 +6,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
+from scipy.special import softmax
 
-from mtls_spark.method.entries.phrases import Phrase, Phrases, Text
+from mtls_spark.method.entries.phrases import LINKS, Phrase, Phrases, Text
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.wording import shipped_lexicon
 from mtls_spark.method.network import Features, Model, fitted
 from mtls_spark.text.digest import digest
+from mtls_spark.text.names import OFFICES
+from mtls_spark.text.places import countries_of
 
 _GROWTH = 1.5  # a story is named again when it has grown by this factor, and keeps its name in between
 _READ = 150  # articles
-_CANDIDATES, _CHOICES = 60, 3
+_CANDIDATES, _RIVALS, _CHOICES = 50, 6, 3
 _USED_BY = 0.04  # the share of the articles that use a candidate, at least
 _CUTS = 0.75  # a phrase cuts a name in two if this share of its uses go on with it
 _SELDOM_NOUN, _SURELY_NOUN = 0.04, 0.4  # the share of a word's uses that look like a noun's
@@ -34,6 +38,9 @@ _HEDGE = re.compile(
 _BEFORE_NOUN = frozenset(("of", "in", "on", "for", "over", "with", "at", "after", "from", "about", "during", "'s"))
 _PLURAL = re.compile(r"[^'siua]s$")
 _BEFORE_OBJECT = frozenset(("a", "an", "the", "its", "his", "her", "their", "up", "out", "off", "down", "new"))
+_IRREGULAR = re.compile(
+    "began|brought|caught|chose|fell|found|held|kept|led|left|lost|met|paid|sent|sold|spoke|struck|thought|won|wrote"
+)
 _BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can", "may", "not", "who", "has", "have"))
 
 
@@ -48,7 +55,7 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     if not candidates:
         text = " ".join((read[0]["title"] or read[0]["lead_text"]).split()[:3])
         return [text], text
-    ranked = [candidates[at] for at in np.argsort(-model("name").odds(features), kind="stable")]
+    ranked = [candidates[at] for at in rank_phrases(candidates, model("name").odds(features))]
     other = [phrase for phrase in ranked if set(phrase).isdisjoint(ranked[0])]
     best = [*ranked[:_CHOICES], *other[:1]]
     busiest = Counter(article["published"] for article in read).most_common(1)[0][0]
@@ -61,6 +68,15 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     label = sorted(sorted(weights, key=lambda word: -weights[word])[:3], key=list(weights).index)
     choices = [*plain, *dated] if is_topic else [plain[0], dated[0], *plain, *dated]
     return list(dict.fromkeys([*choices, f"{names[0]}, {busiest}"])), " ".join(map(phrases.word, label))
+
+
+def rank_phrases(candidates: Sequence[Phrase], odds: np.ndarray) -> list[int]:
+    """Of the likeliest few, prefer the one that has most in common with the others: their chances add up."""
+    order = np.argsort(-odds, kind="stable")
+    words = [set(candidates[at]) - LINKS or LINKS for at in order[:_RIVALS]]
+    alike = np.array([[2 * len(one & other) / (len(one) + len(other)) for other in words] for one in words])
+    agreed = (alike**2 @ softmax(odds[order[:_RIVALS]])).round(6)
+    return [*order[np.argsort(-agreed, kind="stable")], *order[_RIVALS:]]
 
 
 def articles_to_name(articles: Sequence[Row]) -> list[Row]:
@@ -97,7 +113,7 @@ def describe_phrases(phrases: Phrases) -> tuple[list[Phrase], Features]:
             "has_main_word": main_word in phrase,
             "story_size": math.log(phrases.n_articles),
         }
-        rows.append(of_story | _of_uses(phrase, phrases) | _of_words(phrase, phrases))
+        rows.append(of_story | _of_uses(phrase, phrases) | _of_words(phrase, phrases) | _of_names(phrase, phrases))
     return candidates, {name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())}
 
 
@@ -117,6 +133,11 @@ def accuses(phrase: Phrase, phrases: Phrases) -> bool:
 def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
     """It is not if, wherever capitals show it, it begins or ends inside a name, or on an abbreviation or no noun."""
     ends = [text.lower[at + len(phrase) :][:2] for text, at in phrases.uses[phrase]]
+    numbered = Counter(end[0] for end in ends if (*phrase, end[0]) in phrases.uses and end[0].isdecimal())
+    if max(numbered.values(), default=0) > max(_CUTS * len(ends), 1):
+        return False
+    if any(word.isdecimal() and phrases.articles[phrase[: at + 1]] < 3 for at, word in enumerate(phrase)):
+        return False
     if phrase[0].endswith("illion") or all(end[0] == "." and end[1] for end in ends):
         return False
     shown = [(text, at) for text, at in phrases.uses[phrase] if text.shows_names]
@@ -134,13 +155,15 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
     """A name holds no verb. That of a title is in the present tense, which the leads do not use."""
     if phrases.language != "en" or phrases.is_name(word):
         return False
+    if _IRREGULAR.fullmatch(word):
+        return True
     known, uses = shipped_lexicon().noun_share, phrases.uses[word,]
     if word.endswith("ed"):
         after, n = Counter(text.lower[at + 1] for text, at in uses).most_common(1)[0]
         if n >= max(3, 0.8 * len(uses)) and (after,) in phrases.uses and not phrases.is_name(after):
             return False  # "assisted dying"
         return known.get(word, 0) < _SURELY_NOUN and not word.endswith("eed") and word != "alleged"
-    in_titles = all(text.is_title for text, _ in uses)
+    in_titles = 3 * sum(text.is_title for text, _ in uses) >= 2 * len(uses)
     has_object = all(text.telling[at + 1] or text.lower[at + 1] in _BEFORE_OBJECT for text, at in uses)
     if word.endswith("s") and not word.endswith(("ss", "is", "us")):
         past = {f"{word[:-1]}{ending}" for ending in ("d", "ed", f"{word[-2]}ed")} | {f"{word[:-2]}ed"}
@@ -168,8 +191,21 @@ def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
     before = Counter(text.lower[at - 1] for text, at in uses)
     left = Counter(text.lower[at - 1] for text, at in uses if text.telling[at - 1])
     right = Counter(text.lower[at + len(phrase)] for text, at in uses if text.telling[at + len(phrase)])
-    titles = sum(text.is_title for text, _ in uses)
+    titles, end = sum(text.is_title for text, _ in uses), len(phrase)
+    # With the words that link it to more: "the State" of the Union, crimes against "humanity".
+    longer = [
+        Counter(tuple(text.lower[part]) for text, at in uses if any(text.telling[part := window(at)])).values()
+        for window in (lambda at: slice(max(at - 2, 0), at), lambda at: slice(at + end, at + end + 3))
+    ]
+    objects = sum(text.telling[at + end] or _opens_object(text.lower[at + end]) for text, at in uses)
+    ends_common = not phrases.is_name(phrase[-1])
     return {
+        "same_words_before": (max(longer[0], default=1) - 1) / n,
+        "same_words_after": (max(longer[1], default=1) - 1) / n,
+        "object_follows": objects / n * ends_common,
+        "object_follows_in_titles": (objects == titles == n) * ends_common,
+        "object_follows_an_s": objects / n * ends_common * phrase[-1].endswith("s"),
+        "after_verb_word": sum(before[word] for word in _BEFORE_VERB) / n * (not phrases.is_name(phrase[0])),
         "share": math.sqrt(phrases.articles[phrase] / phrases.n_articles),
         "uses": math.log(phrases.articles[phrase]),
         "used_as_a_noun": any(_is_noun_phrase(text, at, len(phrase)) for text, at in uses),
@@ -193,6 +229,28 @@ def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
         * sum(k for word, k in left.items() if phrases.is_name(word))
         / n,
         "name_follows": sum(k for word, k in right.items() if phrases.is_name(word)) / n,
+    }
+
+
+def _opens_object(word: str) -> bool:
+    return word in _BEFORE_OBJECT or word[:1].isdigit() or word in ("$", "£", "€", "‘", "'", "“")
+
+
+def _of_names(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
+    """A name is whole where the articles' full texts have it so. A place alone says little of what happened there."""
+    words = [word for word in phrase if not word.isdecimal()]
+    runs = [tuple(run) for is_name, run in groupby(words, phrases.is_name) if is_name]
+    whole = [phrases.entities[run] / phrases.n_articles for run in runs]
+    places = [bool(countries_of(phrases.spelled(run), phrases.language)) for run in runs if run in phrases.uses]
+    return {
+        "least_whole": math.sqrt(min(whole, default=0.3)),
+        "never_whole": not all(whole),
+        "is_entity": math.sqrt(phrases.entities[phrase] / phrases.n_articles),
+        "has_place": any(places),
+        "only_place": places == [True] and runs == [phrase],
+        "place_then_word": places[:1] == [True] and phrases.is_name(phrase[0]) and not phrases.is_name(phrase[-1]),
+        "has_number": len(words) < len(phrase),
+        "has_office": not OFFICES.isdisjoint(map(str.title, phrase)),
     }
 
 

@@ -15,7 +15,7 @@ Phrase = tuple[str, ...]  # in lower case
 
 LONGEST = 5  # tokens
 _TOKEN = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+(?:[-&][^\W_]+|['’](?!s\b)[^\W_]+)*|['’]s\b|\S")
-_LINKS = frozenset(("of", "and", "in", "on", "at", "for", "the", "'s"))  # the English stop words that a name may hold
+LINKS = frozenset(("of", "and", "in", "on", "at", "for", "the", "'s"))  # the English stop words that a name may hold
 _OPENERS = frozenset(".:?!|‘“\"'–—-")
 _OF_PLACE = frozenset(("in", "near", "across"))
 
@@ -36,7 +36,10 @@ Use = tuple[Text, int]  # and where in it the phrase starts
 
 
 class Phrases:
-    """`uses` has each phrase of the articles in their commonest language, and `articles` counts those that use it."""
+    """`uses` has each phrase of the articles in their commonest language, and `articles` counts those that use it.
+
+    `entities` counts the articles that have each whole name, anywhere in their text.
+    """
 
     def __init__(self, articles: Sequence[Row]) -> None:
         languages = Counter("en" if one["language"] in ("und", None) else one["language"] for one in articles)
@@ -49,6 +52,9 @@ class Phrases:
             for start, end in self._spans(text):
                 self.uses[tuple(text.lower[start:end])].append((text, start))
         self.articles = {phrase: len({text.article for text, _ in uses}) for phrase, uses in self.uses.items()}
+        self.entities = Counter(
+            tuple(_TOKEN.findall(name["entity"].lower())) for one in own for name in one["entities"] or ()
+        )
         self._spellings: dict[str, str] = {}
 
     def spelled(self, phrase: Phrase) -> str:
@@ -69,7 +75,7 @@ class Phrases:
         return self._spellings[word]
 
     def is_name(self, word: str) -> bool:
-        return self.word(word) != word
+        return self.word(word) != word or word.isdecimal()
 
     def is_place(self, word: str) -> bool:
         """Whether the articles say that something happened in it."""
@@ -98,10 +104,19 @@ class Phrases:
     def _spans(self, text: Text) -> Iterator[tuple[int, int]]:
         for start in (at for at, telling in enumerate(text.telling) if telling):
             for at in range(start, start + LONGEST):
-                if text.telling[at]:
+                if text.telling[at] or _is_version(text, at):
                     yield start, at + 1
-                elif not (text.lower[at] in _LINKS if self.language == "en" else text.lower[at].isalpha()):
+                elif not (text.lower[at] in LINKS if self.language == "en" else text.lower[at].isalpha()):
                     break
+
+
+def _is_version(text: Text, at: int) -> bool:
+    """Whether a number may be part of the name before it: "Terminal 5"."""
+    return text.lower[at].isdecimal() and text.tokens[at - 1] != text.lower[at - 1] and not _goes_on(text, at)
+
+
+def _goes_on(text: Text, at: int) -> bool:
+    return text.lower[at + 1] in (",", ".", "%") and (text.lower[at + 1] == "%" or text.lower[at + 2][:1].isdigit())
 
 
 def _opens(text: Text, at: int) -> bool:
@@ -119,6 +134,6 @@ def _is_time(token: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _is_telling(token: str, language: str) -> bool:
-    if len(token) < 2 or not token[0].isalpha():
+    if len(token) < 2 or not token[0].isalpha() or token.endswith(("n't", "n’t")):
         return False
     return token.isupper() or not is_stop_word(token.lower(), language)

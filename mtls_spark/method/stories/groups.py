@@ -27,7 +27,7 @@ _SUMS = [
 # WEIGHT in a unit vector that favours rare terms, its PLAIN weight in one that does not, and 1 where it is HELD.
 # `norms` are the squared lengths of the first two, for the names and for the words.
 _TERMS = [("terms", "<i4", WIDTH), ("values", "<f4", (WIDTH, 3)), ("norms", "<f8", (2, 2))]
-# `verdict` holds the highest log-odds that it has had since it settled, of being one story and of being no routine.
+# `verdict` holds the highest log-odds that it has had since it settled, of being one matter and of being no routine.
 GROUP = np.dtype([*_TERMS, ("first", "<f8"), ("last", "<f8"), ("verdict", "<f8", 2), *_SUMS])
 
 

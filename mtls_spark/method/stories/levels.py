@@ -29,7 +29,7 @@ def link_level(state: Linking, level: str, min_articles: int) -> Found:
     chapter_link = _shipped("chapter") if of_stories else None
     for stage in link_forward(state, _shipped(level), chapter_link, min_articles if of_stories else 1):
         judged = stage.rows[groups["size"][stage.rows] >= min_articles]
-        verdicts = judge(groups[judged], stage.around)
+        verdicts = judge(groups[judged], stage.around, level)
         if stage.chapters:
             found.chapter_odds[judged] = verdicts[:, 0]
             continue

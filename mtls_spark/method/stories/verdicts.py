@@ -1,13 +1,18 @@
-"""Whether a group is one story, a beat or routine."""
+"""Whether a group is one story, a beat or routine; and whether a topic has a subject."""
+
+from functools import cache
 
 import numpy as np
 
 from mtls_spark.method.network import Features, fitted
 from mtls_spark.method.stories.groups import HELD, NAMES, PLAIN, WEIGHT, cohesion, spread
+from mtls_spark.method.stories.kinds import STORY, TOPIC
 from mtls_spark.method.stories.linking import PERIOD
 from mtls_spark.method.stories.pairs import Surroundings
+from mtls_spark.text.places import places
+from mtls_spark.text.terms import name_term
 
-VERDICTS = ("one_story", "no_routine")  # the fitted models
+VERDICTS = {STORY: ("one_story", "no_routine"), TOPIC: ("one_subject", "no_routine")}  # each level's fitted models
 _LEADING = 3  # the names, and the words, that stand for a group
 
 
@@ -21,6 +26,8 @@ def describe_groups(groups: np.ndarray, around: Surroundings) -> Features:
         "length": groups["length"] / size,
         "named": norms[:, 0, WEIGHT] / norms[:, :, WEIGHT].sum(axis=1),
     }
+    names = np.square(groups["values"][:, :NAMES, WEIGHT], dtype=np.float64)
+    features["places"] = (names * np.isin(groups["terms"][:, :NAMES], _place_terms())).sum(axis=1) / norms[:, 0, WEIGHT]
     periods = 1 + (groups["last"] - groups["first"]) / PERIOD
     for part, (kind, own) in enumerate((("names", slice(NAMES)), ("words", slice(NAMES, None)))):
         values = groups["values"][:, own]
@@ -38,7 +45,12 @@ def describe_groups(groups: np.ndarray, around: Surroundings) -> Features:
     return features
 
 
-def judge(groups: np.ndarray, around: Surroundings) -> np.ndarray:
-    """Return (n, 2): the log-odds that each group is one story, and that it is no routine."""
+def judge(groups: np.ndarray, around: Surroundings, level: str) -> np.ndarray:
+    """Return (n, 2): the log-odds that each group is one matter of its level, and that it is no routine."""
     features = describe_groups(groups, around)
-    return np.stack([fitted(name).odds(features) for name in VERDICTS], axis=1)
+    return np.stack([fitted(name).odds(features) for name in VERDICTS[level]], axis=1)
+
+
+@cache
+def _place_terms() -> np.ndarray:
+    return np.unique([name_term(name) for name in places("en")])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,9 +23,9 @@ def draft(run: PublishedRun, log: EditLog, asked: Edit) -> Edit:
     """Complete an edit that has only its kind, its arguments as they were typed, and who made it when."""
     if asked.kind in OF_SENTENCES:
         return _of_sentence(run, asked)
-    given = asked.arguments if asked.kind == "merge" else asked.arguments[:1]
+    given = {"merge": asked.arguments, "move": asked.arguments[-1:]}.get(asked.kind, asked.arguments[:1])
     _refuse_hidden(run, given)
-    stories = [story.timeline_id for story in pick(run, read_stories(run), given)]
+    stories = [story.timeline_id for story in pick(run, read_stories(run, rows=False), given)]
     if len(stories) < len(given):
         raise UsageError(f"Both ids lead to timeline {stories[0]}. Give two stories to merge.")
     groups = [_members(run, story, whole=asked.kind != "split") for story in stories]
@@ -34,6 +35,8 @@ def draft(run: PublishedRun, log: EditLog, asked: Edit) -> Edit:
     if asked.kind == "rename":
         text = _checked(asked.arguments[1])
         return replace(edit, text=text, text_from=_quoted(run, text, groups[0]))
+    if asked.kind == "move":
+        return _move(run, edit, asked.arguments[:-1])
     return _split(run, edit, groups[0], asked.arguments[1:]) if asked.kind == "split" else edit
 
 
@@ -101,6 +104,30 @@ def _split(run: PublishedRun, edit: Edit, members: Sequence[Row], given: Sequenc
     return replace(edit, arguments=[story, *chapters], anchors=[_anchor(run, story, side) for side in sides])
 
 
+def _move(run: PublishedRun, edit: Edit, given: Sequence[str]) -> Edit:
+    """An article is named by its id or its address. A copy or an earlier version stands for the one in use."""
+    known = run.read("articles", ["article_id", "url", "status", "duplicate_of", "published"])
+    advice = "Give its url, or look its article_id up in `articles`, with `mtls sql`."
+    moving = {}
+    for one in given:
+        rows = known.filter(pc.field("url") == plain(one)).to_pylist()
+        if not rows:
+            article_id = _full_id(one, known["article_id"], f"Run {run.run_id} has no article", advice)
+            rows = known.filter(pc.field("article_id") == article_id).to_pylist()
+        if not (used := [row for row in rows if row["status"] == "used" or row["duplicate_of"]]):
+            raise UsageError(f"Article {plain(one)} is {rows[0]['status']}, so it can be in no story.")
+        moving |= {row["duplicate_of"] or row["article_id"]: row for row in used}
+    anchor = _anchor(run, "", [row | {"article_id": name} for name, row in moving.items()])
+    return replace(edit, arguments=[*moving, *edit.arguments], anchors=[*edit.anchors, anchor])
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise UsageError(f"{plain(text)!r} is not a date. Write a day that exists, as YYYY-MM-DD.") from None
+
+
 def _of_sentence(run: PublishedRun, asked: Edit) -> Edit:
     known = run.read("sentences", ["sentence_id"])["sentence_id"]
     advice = "Look its sentence_id up in `entries` or `sentences`, with `mtls sql`."
@@ -111,7 +138,8 @@ def _of_sentence(run: PublishedRun, asked: Edit) -> Edit:
         why = HIDDEN if article["unplaced"] == HIDDEN else "in no story"
         raise UsageError(f"The article of sentence {sentence_id} is {why}, so there is no timeline to pin it to.")
     (identity,) = _identities(run, [sentence["article_id"]])
-    return replace(asked, arguments=[sentence_id], article=identity, text_key=digest(sentence["text"]))
+    arguments = [sentence_id, *(str(_day(one)) for one in asked.arguments[1:])]
+    return replace(asked, arguments=arguments, article=identity, text_key=digest(sentence["text"]))
 
 
 def _full_id(given: str, known: pa.Array | pa.ChunkedArray, lacking: str, advice: str) -> str:

@@ -27,6 +27,8 @@ def list_edits(run: PublishedRun) -> list[Standing]:
         effect, undoing = effects.get(number), log.undone.get(number)
         if undoing:
             state = f"undone by {undoing.who} at {undoing.when}" + (", and waiting for a run" if effect else "")
+        elif not log.is_whole(edit):
+            state = "not applied: its file was not stored in full"
         elif effect is None:
             state = "waiting for a run"
         else:

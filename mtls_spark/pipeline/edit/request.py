@@ -1,12 +1,15 @@
 """Making or undoing an edit: store it first, and then publish a run that shows it."""
 
-from collections.abc import Sequence
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.baseline import baseline_of
+from mtls_spark.pipeline.edit.commands import at_place
 from mtls_spark.pipeline.edit.drafts import draft
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import existing_folder
@@ -23,12 +26,23 @@ from mtls_spark.text.encoder import Encoder
 
 def make_edit(output: str, kind: str, arguments: Sequence[str], who: str) -> Edit:
     """Check an edit against the newest run, and store it. Any later run shows it."""
+    return make_edits(output, {"": [kind, *arguments]}, who)[0]
+
+
+def make_edits(output: str, asked: Mapping[str, Sequence[str]], who: str) -> list[Edit]:
+    """Check some edits, and store all or none. Each has the words of its command, under the place where it stood."""
     run = open_run(output)
     if not run.commit.incremental or baseline_of(run):
         maker = "`mtls baseline`" if run.commit.incremental else "build_timelines"
         raise UsageError(f"{output} was made by {maker}, which takes no edits. Give a folder that `mtls run` made.")
-    asked = Edit(kind=kind, arguments=list(arguments), who=who, when=_now())
-    return record_edit(run.folder, draft(run, read_edits(run.folder), asked))
+    log, drafts = read_edits(run.folder), []
+    blank = Edit(kind="", arguments=[], who=who, when=_now())
+    if len(asked) > 1:
+        blank = replace(blank, batch=uuid.uuid4().hex, batch_size=len(asked))
+    for place, (kind, *arguments) in asked.items():
+        with at_place(place):
+            drafts.append(draft(run, log, replace(blank, kind=kind, arguments=arguments)))
+    return [record_edit(run.folder, edit) for edit in drafts]
 
 
 def undo_edit(output: str, number: int, who: str) -> None:

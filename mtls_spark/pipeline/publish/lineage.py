@@ -78,7 +78,8 @@ def _moves(engine: Engine, built: Mapping[str, Frame]) -> tuple[dict[str, str | 
     if "unedited" not in built:
         return {}, {}
     query = """SELECT u.timeline_id AS found, a.timeline_id AS shown, count(*) AS n
-               FROM {unedited} u JOIN {articles} a ON u.article_id = a.article_id GROUP BY 1, 2"""
+               FROM {unedited} u JOIN {articles} a ON u.article_id = a.article_id
+               WHERE u.timeline_id <> '' GROUP BY 1, 2"""
     rows = engine.collect(engine.sql(query, unedited=built["unedited"], articles=built["articles"])).to_pylist()
     went_to: dict[str, str | None] = {}
     came_from: dict[str, str] = {}

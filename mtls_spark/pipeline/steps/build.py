@@ -19,7 +19,8 @@ from mtls_spark.pipeline.steps.sentences import read_articles
 from mtls_spark.pipeline.steps.stories import forward, paper
 from mtls_spark.pipeline.steps.stories.found import survey_placed
 from mtls_spark.pipeline.steps.tables import make_tables
-from mtls_spark.pipeline.steps.timelines.ranking import rank_timelines, score_timelines
+from mtls_spark.pipeline.steps.timelines.ranking import MOMENTUM_DAYS, rank_timelines, score_timelines
+from mtls_spark.pipeline.steps.timelines.scores import count_outlets
 from mtls_spark.pipeline.steps.timelines.written import write_timelines
 from mtls_spark.text.encoder import Encoder
 
@@ -48,13 +49,15 @@ def build(
     with progress.stage("stories", "clustering events into stories"):
         stories = (forward if config.stories.merge else paper).find_stories(context, readings, events)
         editing = resolve_edits(context, edits, articles, events, stories)
-        stories = editing.stories(stories, events)
+        stories, events = editing.stories(stories, events), editing.events(events)
         placed = survey_placed(engine, stories.articles)
     with progress.stage("timelines", "choosing dates and sentences"):
         found = articles, readings, events, stories
         written = write_timelines(context, found, placed, editing)
         scored = score_timelines(written.timelines, events.sentences.sizes.total(), config.stories, editing.made)
-        ranked = rank_timelines(editing.shown(scored), placed, day_number(articles.today), config)
+        today = day_number(articles.today)
+        outlets = count_outlets(context, articles.records, placed.articles, range(today, today - MOMENTUM_DAYS, -1))
+        ranked = rank_timelines(editing.shown(scored), placed, outlets, today, config)
         return editing.tables(make_tables(context, found, placed.articles, ranked, written))
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame, collect_all
-from mtls_spark.method.edits import HIDDEN, Edit, EditedStories, Effect, Member, Sentence
+from mtls_spark.method.edits import HIDDEN, NO_STORY, Edit, EditedStories, Effect, Member, Sentence
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.built import Built
@@ -17,7 +17,7 @@ from mtls_spark.pipeline.reuse.dated import Tally, as_number
 from mtls_spark.pipeline.reuse.sql import day_number
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
+from mtls_spark.pipeline.steps.events.found import SCORED_COLUMNS, Events, exemplars_of
 from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.store.schemas import schema
 
@@ -38,12 +38,13 @@ class Editing:
         if not self.edited.members:
             return found
         engine, members = self.context.engine, self._members()
-        touched = sorted({member.found for member in self.edited.members.values()})
+        touched = sorted({member.found for member in self.edited.members.values()} - {NO_STORY})
         shown = self._table("found story", ((story, self.edited.shown_as(story)) for story in touched))
         articles = engine.sql(
             """SELECT a.article_id, a.published, coalesce(m.story, a.timeline_id) AS timeline_id,
                       IF(m.story IS NULL, a.topic_id, m.topic) AS topic_id,
-                      coalesce(m.chapter, a.chapter_id) AS chapter_id, a.similarity, a.chance, a.unplaced
+                      coalesce(m.chapter, a.chapter_id) AS chapter_id, a.similarity, a.chance,
+                      IF(m.story IS NULL, a.unplaced, NULL) AS unplaced
                FROM {articles} a LEFT JOIN {members} m ON a.article_id = m.article_id""",
             articles=found.articles,
             members=members,
@@ -51,16 +52,38 @@ class Editing:
         articles = engine.keep(articles)
         # An event follows its exemplar's article, unless that is in another story, as it may be in the paper's method.
         following = engine.sql(
-            """SELECT f.event_id, coalesce(m.story, s.story, f.timeline_id) AS timeline_id, f.similarity
-               FROM {found} f JOIN {events} e ON f.event_id = e.event_id
-               LEFT JOIN {members} m ON e.article_id = m.article_id AND f.timeline_id = m.found
-               LEFT JOIN {shown} s ON f.timeline_id = s.found""",
+            """SELECT e.event_id, coalesce(m.story, s.story, f.timeline_id) AS timeline_id, f.similarity
+               FROM {events} e LEFT JOIN {found} f ON f.event_id = e.event_id
+               LEFT JOIN {members} m ON e.article_id = m.article_id AND coalesce(f.timeline_id, '') = m.found
+               LEFT JOIN {shown} s ON f.timeline_id = s.found WHERE coalesce(m.story, f.timeline_id) IS NOT NULL""",
             found=found.events,
             events=exemplars_of(self.context, events.sentences.whole()),
             members=members,
             shown=shown,
         )
         return Stories(articles, following, self._related(found.related, shown, articles))
+
+    def events(self, found: Events) -> Events:
+        """Give the redated sentences their days."""
+        if not (redated := self.edited.redated):
+            return found
+        engine = self.context.engine
+        days = engine.table(pa.table({"sentence_id": [one.sentence_id for one in redated], "day": [*redated.values()]}))
+        others = ", ".join(f"s.{name}" for name in SCORED_COLUMNS if name not in ("date", "date_stated"))
+        query = f"""SELECT /*+ BROADCAST(d) */ {others}, coalesce(d.day, s.date) AS date,
+                           s.date_stated OR d.day IS NOT NULL AS date_stated
+                    FROM {{rows}} s LEFT JOIN {{days}} d ON s.sentence_id = d.sentence_id"""
+        sentences = found.sentences.through(lambda rows: engine.sql(query, rows=rows, days=days))
+        tallies = [Tally(day_number(one.published), "", 0, as_number(one, day)) for one, day in redated.items()]
+        return replace(found, sentences=replace(sentences, tallies=[*sentences.tallies, *tallies]))
+
+    def marks(self, timeline: str | None) -> list[tuple[str, bool, bool]]:
+        """List the sentences that edits name in a timeline, or in all, and whether each is pinned and dropped."""
+        return [
+            (one.sentence_id, one.sentence_id in self.edited.pinned, one.sentence_id in self.edited.dropped)
+            for one in self.edited.sentences
+            if timeline is None or timeline in self.edited.timelines_of(one)
+        ]
 
     def _related(self, related: Frame, shown: Frame, articles: Frame) -> Frame:
         """A merged story has the strongest links of its parts. One that was split off is related to the rest, by how
@@ -140,6 +163,7 @@ class Editing:
         """A hidden story leaves its topic, or its words would be printed there."""
         topics = {name: topic for name, topic in self.edited.topics.items() if name not in self.edited.hidden}
         rows = [vars(member) | {"topic": topics.get(member.story)} for member in self.edited.members.values()]
+        rows = [row for row in rows if row["story"]]
         return self.context.engine.table(pa.Table.from_pylist(rows, _MEMBERS))
 
     def _table(self, columns: str, rows: Iterable[Iterable[str | None]]) -> Frame:
@@ -155,7 +179,7 @@ def resolve_edits(
     engine = context.engine
     identities = {edit.article for edit in edits} | {one for e in edits for a in e.anchors for one in a.identities}
     anchored = engine.sql(
-        """SELECT DISTINCT w.identity, s.article_id, coalesce(s.topic_id, s.timeline_id) AS top
+        """SELECT DISTINCT w.identity, s.article_id, coalesce(s.topic_id, s.timeline_id, s.article_id) AS top
            FROM {wanted} w JOIN (SELECT key, explode(array(_identity, _page)) AS identity FROM {texts}) t
            ON w.identity = t.identity JOIN {articles} a ON t.key = a.article_id
            JOIN {stories} s ON coalesce(a.duplicate_of, a.article_id) = s.article_id
@@ -166,8 +190,8 @@ def resolve_edits(
         stories=stories.articles,
     )
     worded = engine.sql(
-        """SELECT s.sentence_id, s.text_key, s.article_id, a.timeline_id AS found,
-                  coalesce(a.topic_id, a.timeline_id) AS top
+        """SELECT s.sentence_id, s.text_key, s.article_id, s.published,
+                  coalesce(a.topic_id, a.timeline_id, a.article_id) AS top
            FROM {sentences} s JOIN {wanted} w ON s.text_key = w.text_key
            JOIN {stories} a ON s.article_id = a.article_id""",
         sentences=events.sentences.whole(),
@@ -176,10 +200,10 @@ def resolve_edits(
     )
     used, found = (table.to_pylist() for table in collect_all(engine, [anchored, worded]))
     touched = {row.pop("top") for row in (*used, *found)}
-    query = """SELECT s.article_id, s.published, s.timeline_id AS found, s.timeline_id AS story,
-                      s.chapter_id AS chapter, s.topic_id
-               FROM {stories} s JOIN {touched} t ON coalesce(s.topic_id, s.timeline_id) = t.top"""
-    members = engine.sql(query, stories=stories.articles, touched=_table(context, "top", zip(touched - {None})))
+    query = """SELECT s.article_id, s.published, coalesce(s.timeline_id, '') AS found,
+                      coalesce(s.timeline_id, '') AS story, s.chapter_id AS chapter, s.topic_id
+               FROM {stories} s JOIN {touched} t ON coalesce(s.topic_id, s.timeline_id, s.article_id) = t.top"""
+    members = engine.sql(query, stories=stories.articles, touched=_table(context, "top", zip(touched)))
     rows = engine.collect(members).to_pylist()
     topics: dict[str, str] = {}
     for row in rows:

@@ -12,6 +12,7 @@ from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.reuse.dated import Dated, as_number
 from mtls_spark.pipeline.reuse.sql import sql_day
 from mtls_spark.pipeline.steps.context import Context
+from mtls_spark.pipeline.steps.entities import name_entities
 from mtls_spark.pipeline.steps.events.found import exemplars_of
 from mtls_spark.pipeline.steps.timelines.material import Found
 from mtls_spark.pipeline.steps.timelines.written import Written
@@ -69,11 +70,7 @@ def make_tables(context: Context, found: Found, placed: Dated, timelines: Sequen
             readings.mentions,
             f"SELECT sentence_id, expression, value, `precision`, {_DAY} FROM {{rows}}",
         ),
-        "entities": view(
-            readings.articles,
-            f"""SELECT article_id, item.entity AS entity, item.mentions AS mentions, {_DAY}
-                FROM (SELECT article_id, published, explode(entities) AS item FROM {{rows}})""",
-        ),
+        "entities": name_entities(engine, readings.articles),
         "articles": _articles(context, articles.records, placed, ids, shown),
     }
     return Built(frames, dated, context.version)

@@ -19,14 +19,14 @@ _LATE = timedelta(days=2)  # an event may be this much older than the newest art
 _MANY_REPORTS, _MANY_OUTLETS = 3, 2  # either makes an event much reported
 
 _LAST_DAY_TOLD = "SELECT least($newest, (SELECT max(date) FROM developments WHERE NOT scheduled)) AS day"
-# After several days without a run, the earlier ones' news is among the entries only. A new story gives all it has.
+# After several days without a run, the earlier ones' news is among the entries only.
 # A topic leaves its stories' news to them.
 _OF_STORIES = """
     SELECT * FROM (
         FROM developments
         UNION ALL SELECT entries.* FROM entries SEMI JOIN articles USING (article_id, timeline_id)
-        WHERE timeline_id IN (SELECT unnest($new_stories)::TEXT) OR date >= $first_news_day AND sentence_id NOT IN (
-            SELECT sentence_id FROM changes WHERE cause IN ('revision', 'edit') AND change IN ('added', 'reworded'))
+        WHERE date >= $first_news_day AND (timeline_id IN (SELECT unnest($new_stories)::TEXT) OR sentence_id NOT IN (
+            SELECT sentence_id FROM changes WHERE cause IN ('revision', 'edit') AND change IN ('added', 'reworded')))
     )
     QUALIFY row_number() OVER (PARTITION BY sentence_id ORDER BY position) = 1
     ORDER BY n_reports DESC, date DESC, position, sentence_id"""
@@ -36,6 +36,12 @@ _NEW_STORIES = """
 _EVENTS = """
     SELECT event_id, list(sentence_id) AS sentence_ids FROM sentences
     WHERE event_id IN (SELECT unnest($events)::TEXT) GROUP BY event_id"""
+_OPENINGS = """
+    SELECT article_id, source, url, title, published, language,
+           coalesce(arg_min(text, (place < 0, char_start)), '') AS lead_text
+    FROM articles LEFT JOIN sentences USING (article_id)
+    WHERE status = 'used' AND published >= $first_day AND unplaced IS DISTINCT FROM $hidden
+    GROUP BY ALL ORDER BY published, article_id"""
 # An event is told by an article that opens with it. Elsewhere it is mostly background.
 _WITHOUT_STORY = """
     WITH loose AS (
@@ -56,7 +62,8 @@ class Telling:
     """A sentence that tells an event, as a row like those of `entries`, and the event's reports.
 
     `sentence_ids` are all those of the event. `recent` says that its date is late enough to be news.
-    `n_new_reports` counts its reports that the run before lacked.
+    `n_new_reports` counts its reports that the run before lacked, and `n_before` the articles of earlier days that
+    read like it.
     """
 
     entry: Row
@@ -64,6 +71,7 @@ class Telling:
     sentence_ids: frozenset[str]
     recent: bool
     n_new_reports: int
+    n_before: int = 0
 
     @cached_property
     def terms(self) -> frozenset[int]:
@@ -80,11 +88,12 @@ class Telling:
 
 @dataclass(frozen=True)
 class RunNews:
-    """A run's tellings, most reported first, and its stories that are news."""
+    """A run's tellings, most reported first, and its stories that are news. No event before `first_day` is."""
 
     run_id: str
     started: datetime
     newest: date | None
+    first_day: date
     tellings: list[Telling]
     new_stories: list[str]
 
@@ -120,10 +129,23 @@ def read_news(run: PublishedRun, before: PublishedRun | None) -> RunNews:
             tellings.append(
                 Telling(entry | counts, own, members.get(entry["event_id"], frozenset()), recent, n_new_reports)
             )
-    # In a first run, and in one of format 1, `changes` does not say which of the new stories are news.
     active = {telling.entry["timeline_id"] for telling in tellings if telling.is_news}
-    new_stories = [story for story in causes if story in surely_news or story in active]
-    return RunNews(run.run_id, about["started"], about["newest_published"], tellings, new_stories)
+    recent_stories = {telling.entry["timeline_id"] for telling in tellings if telling.recent}.intersection(surely_news)
+    new_stories = [story for story in causes if story in active or story in recent_stories]
+    return RunNews(run.run_id, about["started"], about["newest_published"], first_news_day, tellings, new_stories)
+
+
+def read_recent(run: PublishedRun, before: PublishedRun | None, first_day: date) -> tuple[list[Row], frozenset[str]]:
+    """Return the openings of the last days' articles, and the ids of the articles that the run before lacked.
+
+    A first run's new articles are those of its last days.
+    """
+    with connect(run, ["articles", "sentences"]) as database:
+        recent = select(database, _OPENINGS, first_day=first_day - _LATE, hidden=HIDDEN)
+    if before is None:
+        return recent, frozenset(row["article_id"] for row in recent if row["published"] >= first_day)
+    ids, known = (one.read("articles", ["article_id"])["article_id"] for one in (run, before))
+    return recent, frozenset(ids.filter(pc.invert(pc.is_in(ids, known.combine_chunks()))).to_pylist())
 
 
 def _known(run: PublishedRun | None, article_ids: Sequence[str]) -> set[str]:

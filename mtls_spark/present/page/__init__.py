@@ -15,17 +15,25 @@ from mtls_spark.present.stories import Story, span_and_size
 from mtls_spark.store.reader import PublishedRun
 
 _STYLES = ("screen.css", "narrow.css", "print.css")
-_SCRIPTS = ("basics.js", "search.js", "charts.js", "front.js", "news.js", "story.js", "context.js", "main.js")
-_DATA_BYTES = 4_400_000  # past this the evidence is thinned, so that the page can still be sent by mail
-_EVIDENCE = (6, 3, 1)  # other reports for each entry
+_SCRIPTS = (
+    "basics.js",
+    "search.js",
+    "charts.js",
+    "front.js",
+    "news.js",
+    "entry.js",
+    "story.js",
+    "context.js",
+    "main.js",
+)
+_DATA_BYTES = 7_000_000  # past this the evidence is thinned, so that the page can still be sent by mail
+_EVIDENCE = (6, 2, 0)  # other reports for each entry
 _FALLBACK_STORIES = 20
 
 
 def stories_for_page(stories: Sequence[Story], top: int) -> list[Story]:
-    """Take the first stories, and the most active too: this morning's news has not had time to rank high."""
-    active = sorted((story for story in stories if story.activity), key=lambda story: -story.activity)[: top // 10]
-    kept = {story.timeline_id for story in [*stories[:top], *active]}
-    return [story for story in stories if story.timeline_id in kept]
+    """Take the first stories, and all with news in the last days: that has not had time to rank high."""
+    return [story for place, story in enumerate(stories) if place < top or story.momentum]
 
 
 def render_page(run: PublishedRun, stories: Sequence[Story]) -> str:

@@ -71,18 +71,42 @@ const badge = (words) => el("span.badge", {}, words);
 const outlets = (number) => (number ? ` from ${counted(number, "outlet")}` : "");
 const support = (entry) => counted(entry.reports, "report") + (entry.reports > 1 ? outlets(entry.sources) : "");
 
-// The lists that the reader has unfolded, which stay so when the page is drawn again.
+// The lists and panels that the reader has opened, which stay so when the page is drawn again.
 const unfolded = new Set();
+
+/** A fold whose `content` is made only when it opens. */
+function fold(name, summary, content, forced = false) {
+  const node = el("details", { id: `more-${name}` }, el("summary", {}, summary));
+  const fill = () => node.childElementCount > 1 || node.append(el("div", {}, content()));
+  node.firstChild.addEventListener("click", () => unfolded[node.open ? "delete" : "add"](name));
+  node.addEventListener("toggle", fill);
+  node.open = forced || unfolded.has(name);
+  if (node.open) fill();
+  return node;
+}
+
+/** The same as a button and its panel, which may lie apart. */
+function disclosure(name, words, content) {
+  const panel = el("div.evidence");
+  const show = (open) => {
+    panel.hidden = !open;
+    button.setAttribute("aria-expanded", open);
+    panel.replaceChildren(open ? el("div", {}, content()) : "");
+    unfolded[open ? "add" : "delete"](name);
+  };
+  const button = el("button.link.why", { type: "button", click: () => show(panel.hidden) }, words);
+  show(unfolded.has(name));
+  return [button, panel];
+}
 
 /** A list that shows its first rows, and the rest on request or in print. `view` makes a row's item. */
 function foldedList(name, rows, shown, view, state) {
-  if (state.printing || rows.length <= shown + 1) return el("ul", {}, rows.map(view));
-  const rest = el("details", { id: `more-${name}` }, el("summary", {}, `${rows.length - shown} more`), el("ul"));
-  const fill = () => rest.lastChild.childElementCount || rest.lastChild.append(...rows.slice(shown).map(view));
-  rest.addEventListener("toggle", () => (rest.open ? unfolded.add(name) && fill() : unfolded.delete(name)));
-  rest.open = unfolded.has(name);
-  if (rest.open) fill();
-  return [el("ul", {}, rows.slice(0, shown).map(view)), rest];
+  const list = (own) => el("ul", {}, own.map(view));
+  if (state.printing || rows.length <= shown + 1) return list(rows);
+  return [list(rows.slice(0, shown)), fold(name, `${rows.length - shown} more`, () => list(rows.slice(shown)))];
 }
+
+const COUNTRIES = new Intl.DisplayNames("en", { type: "region" });
+const capitalized = (words) => words[0].toUpperCase() + words.slice(1);
 
 const jump = (id, words) => el("button.link", { type: "button", click: () => reveal(byId(id)) }, words);

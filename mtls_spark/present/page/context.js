@@ -25,36 +25,18 @@ function relative([relation, id]) {
   return el("li", {}, el("h3", {}, link), el("p.facts", {}, facts));
 }
 
-/** A chapter's link narrows the story to the chapter's dates. */
 function chapters(story, state) {
-  const item = (chapter, index) => {
-    const { headline, firstDay, lastDay, articles } = chapter;
-    const dates = { story: story.id, from: isoDate(firstDay), to: isoDate(lastDay) };
-    const chosen = state.first === firstDay && state.last === lastDay;
-    const link = { href: address(dates), id: `chapter-${index}`, "aria-current": chosen };
+  const outlet = ([source, count]) =>
+    el("li", {}, el("bdi", {}, source), " ", el("span", { title: counted(count, "article") }, count.toLocaleString("en")));
+  const item = ({ id, headline, firstDay, lastDay, articles, outlets }) => {
+    const link = { href: address(state, { chapter: id, date: "" }), "aria-current": state.chapter === id };
     return el(
       "li",
       {},
-      story.chapters.length > 1 && el("h3", {}, el("a", link, el("bdi", {}, headline || period(firstDay, lastDay)))),
+      story.chapters.length > 1 && el("h3", {}, el("a", link, marked(headline || period(firstDay, lastDay), state.patterns))),
       el("p.facts", {}, el("b", {}, period(firstDay, lastDay)), ` · ${counted(articles, "article")}`),
-      chapter.outlets.length > 0 && chapterOutlets(chapter.outlets, `${story.id}-${index}`, state),
+      outlets.length > 0 && el("div.outlets", {}, foldedList(`outlets-${id}`, outlets, FEW_OUTLETS, outlet, state)),
     );
   };
   return el("ol", {}, story.chapters.map(item));
-}
-
-/** Publication dates are days, so the outlets of the first day share the first place. */
-function chapterOutlets(rows, name, state) {
-  const firstDay = rows[0][2];
-  const tied = rows.filter(([, , day]) => day === firstDay).length;
-  const item = ([source, count, day]) =>
-    el(
-      "li",
-      {},
-      el("bdi", {}, source),
-      " ",
-      rows.length > 1 && day === firstDay && badge(tied > 1 ? "Joint first" : "First"),
-      el("span", { title: counted(count, "article") }, ` ${count.toLocaleString("en")} since ${dayAndMonth(day)}`),
-    );
-  return el("div.outlets", {}, foldedList(name, rows, FEW_OUTLETS, item, state));
 }

@@ -1,13 +1,13 @@
-"""The page's facts, laid out for its script."""
+"""The page's facts, laid out for its script. Dates are days since 1970, and what is empty or false is left out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import accumulate
 from typing import Any
 
 from mtls_spark.method.stories.kinds import TOPIC
-from mtls_spark.present.evidence import count_reports
+from mtls_spark.present.evidence import count_reports, first_reports
 from mtls_spark.present.page.facts import Facts
 from mtls_spark.present.safe import plain, source_name, web_url
 from mtls_spark.present.stories import Row, Story
@@ -16,30 +16,18 @@ _EPOCH = date(1970, 1, 1)
 # This share of the articles may lie before the lanes start, so that one misdated page cannot crush them.
 _EARLY_SHARE = 0.005
 _LONGEST_TITLE = 200
+_OF_ID = 10  # characters, which are enough for a command
+
+Cited = dict[str, tuple[int, tuple[Any, ...]]]  # each article's number, and what the page holds of it
 
 
 def payload(facts: Facts, evidence: int) -> dict[str, Any]:
-    """Lay the facts out for the script, with so many other reports for each entry. Dates are days since 1970."""
-    cited: dict[tuple[Any, ...], int] = {}
+    """Lay the facts out, with so many other reports for each entry."""
+    cited: Cited = {}
     stories = [_story(facts, story, evidence, cited) for story in facts.stories]
-    headlines = {row["chapter_id"]: plain(row["headline"]) for rows in facts.chapters.values() for row in rows}
-    chapters: dict[str, int] = {}
-    for story, laid_out in zip(facts.stories, stories, strict=True):
-        shown = {row["sentence_id"] for row in story.entries}
-        laid_out["lines"] = [
-            (
-                _day(row["date"]),
-                plain(row["text"]),
-                _cite(row | {"title": ""}, cited),
-                row["n_reports"],
-                row["n_sources"],
-                chapters.setdefault(headlines.get(row["chapter_id"], ""), len(chapters)),
-            )
-            for row in story.chronology
-            if row["sentence_id"] not in shown
-        ]
     on_page = {story.timeline_id for story in facts.stories}
     first, last = _span([count for story in stories for count in story["coverage"]])
+    gone = [row for rows in facts.changes.values() for row in rows if row["change"] == "gone"]
     return {
         "runId": facts.run_id,
         "firstRun": facts.totals["first_run"],
@@ -49,32 +37,32 @@ def payload(facts: Facts, evidence: int) -> dict[str, Any]:
         "newestDay": _day(facts.totals["newest"]),
         "firstDay": first,
         "lastDay": last,
-        "gone": sum(row["change"] == "gone" for rows in facts.changes.values() for row in rows),
+        "gone": [(row["timeline_id"], plain(row["old_text"])) for row in gone if row["cause"] != "edit"],
         "oldIds": sorted(
             (old, new) for old, new in facts.current_ids.items() if new is None or (old != new and new in on_page)
         ),
         "stories": stories,
-        "cited": list(cited),
-        "chapters": list(chapters),
+        "cited": [article for _, article in cited.values()],
     }
 
 
-def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
+def _story(facts: Facts, story: Story, evidence: int, cited: Cited) -> dict[str, Any]:
     changes = facts.changes[story.timeline_id]
     kinds = Counter(row["change"] for row in changes)
     is_new = bool(kinds["new"] or kinds["split"])
-    is_news = any(row["change"] == "new" and row["cause"] in ("news", None) for row in changes)
     # In a new story every entry is new, and a mark on each would say nothing.
     changed, removed = _entry_changes(story, [] if is_new else changes)
     coverage = [(_day(row["published"]), row["n"]) for row in facts.coverage[story.timeline_id]]
-    entries, developments = (
-        [_entry(facts, row, changed.get(row["sentence_id"], {}), evidence, cited) for row in rows]
-        for rows in (story.entries, story.developments)
-    )
-    first, last = _span(coverage or [(entry["day"], 1) for entry in entries])
+    entries = {row["sentence_id"] for row in story.entries}
+    once = {row["sentence_id"]: row for row in (*story.developments, *story.entries, *story.chronology)}
+    rows = [
+        _row(facts, row, evidence, cited) | changed.get(name, {}) | ({"isEntry": True} if name in entries else {})
+        for name, row in sorted(once.items(), key=lambda item: (item[1]["date"], item[1]["position"]))
+    ]
+    first, last = _span(coverage or [(row["day"], 1) for row in rows])
     # The chart also takes in entries that lie near the coverage, but not background from years before.
     reach = max(14, (last - first) // 2)
-    days = [first, last, *(entry["day"] for entry in entries if first - reach <= entry["day"] <= last + reach)]
+    days = [first, last, *(row["day"] for row in rows if first - reach <= row["day"] <= last + reach)]
     return {
         "id": story.timeline_id,
         "rank": story.rank,
@@ -82,47 +70,53 @@ def _story(facts: Facts, story: Story, evidence: int, cited: dict[tuple[Any, ...
         "parent": story.parent_id,
         "title": plain(story.title),
         "headline": plain(story.subtitle),
-        "latest": plain(story.latest),
         "label": "" if story.name else plain(story.label),
-        "names": [plain(row["entity"]) for row in facts.names[story.timeline_id]],
+        "category": story.category,
+        "countries": story.countries,
+        "momentum": story.momentum,
+        "names": _main_names([plain(row["entity"]) for row in facts.names[story.timeline_id]]),
         "related": [(row["relation"], row["other"]) for row in facts.related[story.timeline_id]],
         "chapters": _chapters(facts, story),
         "articles": story.n_articles,
         "sources": story.n_sources,
-        "activity": story.activity,
         "firstDay": min(days),
         "lastDay": max(days),
         "coverage": coverage,
-        "entries": entries,
-        "developments": developments,
+        "rows": rows,
         "isNew": is_new,
-        "isNews": is_news,
+        "isNews": any(row["change"] == "new" and row["cause"] in ("news", None) for row in changes),
         "split": kinds["split"],
-        "merged": kinds["merged"],
+        "merged": [plain(row["old_text"]) for row in changes if row["change"] == "merged"],
         "removed": [(_day(row["date"]), plain(row["old_text"])) for row in removed],
     }
 
 
+def _main_names(names: Sequence[str]) -> list[str]:
+    """Within one story, a surname is that of the person who is also named in full."""
+    return [name for name in names if not any(other.endswith(f" {name}") and " " not in name for other in names)]
+
+
 def _chapters(facts: Facts, story: Story) -> list[dict[str, Any]]:
-    """Lay out a story's chapters, each with its outlets, earliest first. A run of format 1 has one for each story."""
+    """Lay out a story's chapters, each with its outlets. A run of format 1 has one for each story."""
     chapters = facts.chapters[story.timeline_id]
-    if not chapters and (days := [row["published"] for row in facts.coverage[story.timeline_id]]):
+    if not chapters and not story.parts and (days := [row["published"] for row in facts.coverage[story.timeline_id]]):
         whole = {"chapter_id": story.timeline_id, "headline": "", "n_articles": story.n_articles}
         chapters = [whole | {"first_date": days[0], "last_date": days[-1]}]
     return [
         {
+            "id": chapter["chapter_id"][:_OF_ID],
             "headline": plain(chapter["headline"]),
             "firstDay": _day(chapter["first_date"]),
             "lastDay": _day(chapter["last_date"]),
             "articles": chapter["n_articles"],
-            "outlets": [(plain(r["source"]), r["n"], _day(r["first"])) for r in facts.outlets[chapter["chapter_id"]]],
+            "outlets": [(plain(row["source"]), row["n"]) for row in facts.outlets[chapter["chapter_id"]]],
         }
         for chapter in chapters
     ]
 
 
 def _entry_changes(story: Story, changes: list[Row]) -> tuple[dict[str, Row], list[Row]]:
-    """Return the added and reworded entries by sentence_id, and the removed ones.
+    """Return what the page says of each added or reworded entry, by its sentence_id, and the removed ones.
 
     `changes` compares place by place. To a reader, a sentence that only moved within its date has not changed.
     """
@@ -132,33 +126,44 @@ def _entry_changes(story: Story, changes: list[Row]) -> tuple[dict[str, Row], li
     for row in changes:
         came = row["change"] in ("added", "reworded") and (row["date"], row["new_text"]) not in before
         went = row["change"] in ("removed", "reworded") and (row["date"], row["old_text"]) not in now
-        if came:
-            changed[row["sentence_id"]] = row if went else {"change": "added", "cause": row["cause"]}
+        if came and went:
+            changed[row["sentence_id"]] = {"change": "reworded", "was": plain(row["old_text"])}
+        elif came:
+            changed[row["sentence_id"]] = {"change": "added", "isNews": row["cause"] in ("news", None)}
         elif went:
             removed.append(row)
     return changed, removed
 
 
-def _entry(facts: Facts, row: Row, change: Row, evidence: int, cited: dict[tuple[Any, ...], int]) -> dict[str, Any]:
-    reports = facts.reports[row["timeline_id"], row["sentence_id"]]
-    own = next(report for report in reports if report["own"])
+def _row(facts: Facts, row: Row, evidence: int, cited: Cited) -> dict[str, Any]:
+    """Only entries and developments have their other reports on the page."""
+    reports = facts.reports.get((row["timeline_id"], row["sentence_id"]), [])
+    own = next((report for report in reports if report["own"]), row | {"title": ""})
     # Format 1 counted previews and repeated captions too.
-    counts = count_reports(reports) if row["n_sources"] is None else row
-    return {
-        "day": _day(row["date"]),
+    counts = count_reports(reports) if row["n_sources"] is None and reports else row
+    laid_out = {
+        "id": row["sentence_id"][:_OF_ID],
         "text": plain(row["text"]),
-        "article": _cite(own, cited),
+        "chapter": (own.get("chapter_id") or "")[:_OF_ID],
         "reports": counts["n_reports"] or 1,
         "sources": counts["n_sources"],
-        "stated": bool(row["date_stated"]),
-        "scheduled": bool(row["scheduled"]),
+        "stated": row["date_stated"],
+        "scheduled": row["scheduled"],
+        "redated": row["sentence_id"] in facts.redated,
         "expression": plain(facts.expressions.get(row["sentence_id"])),
         "dateArticles": row["date_articles"],
+        "first": _first(reports, facts.coverage[row["timeline_id"]]),
         "evidence": [(plain(other["text"]), _cite(other, cited)) for other in _others(reports, evidence)],
-        "change": change.get("change"),
-        "isNews": change.get("change") == "added" and change["cause"] in ("news", None),
-        "was": plain(change.get("old_text")),
     }
+    return {"day": _day(row["date"]), "article": _cite(own, cited)} | {k: v for k, v in laid_out.items() if v}
+
+
+def _first(reports: Sequence[Row], coverage: Sequence[Row]) -> list[str]:
+    """Name the outlets of an event's first day. One alone has a scoop only if no other wrote of the story that day."""
+    first = first_reports(reports)
+    if len(first) == 1 and any(row["published"] == first[0]["published"] and row["outlets"] > 1 for row in coverage):
+        return []
+    return [plain(report["source"]) for report in first]
 
 
 def _others(reports: Sequence[Row], most: int) -> list[Row]:
@@ -168,11 +173,14 @@ def _others(reports: Sequence[Row], most: int) -> list[Row]:
     return [others[index] for index in sorted([0, *nearest][: min(most, len(others))])]
 
 
-def _cite(row: Row, cited: dict[tuple[Any, ...], int]) -> int:
+def _cite(row: Mapping[str, Any], cited: Cited) -> int:
     """Number an article, so that the page holds it once."""
-    title = plain(row["title"])[:_LONGEST_TITLE]
-    article = (source_name(row["source"], row["url"]), web_url(row["url"]), title, _day(row["published"]))
-    return cited.setdefault(article, len(cited))
+    number, known = cited.get(row["article_id"], (len(cited), None))
+    if known is None or (row["title"] and not known[2]):
+        source, title = source_name(row["source"], row["url"]), plain(row["title"])[:_LONGEST_TITLE]
+        article = (source, web_url(row["url"]), title, _day(row["published"]), row["article_id"][:_OF_ID])
+        cited[row["article_id"]] = number, article
+    return number
 
 
 def _span(counts: Sequence[tuple[Any, int]]) -> tuple[int, int]:

@@ -27,22 +27,26 @@ _MEMBERS = """
         SELECT unnest([timeline_id, parent_id]) AS timeline_id, article_id, published, source
         FROM articles JOIN timelines USING (timeline_id) WHERE status = 'used'
     ) WHERE timeline_id IS NOT NULL"""
-_COVERAGE = "SELECT timeline_id, published, count(*) AS n FROM members GROUP BY ALL ORDER BY published"
+_COVERAGE = """
+    SELECT timeline_id, published, count(*) AS n, count(DISTINCT source) AS outlets FROM members
+    GROUP BY ALL ORDER BY published"""
 _CHAPTERS = "SELECT * FROM chapters ORDER BY first_date, last_date, chapter_id"
 # An outlet that ran a copy covered the chapter too. A run without chapters has its outlets under the story's id.
 _OUTLETS = """
     SELECT coalesce(original.chapter_id, original.timeline_id) AS chapter, a.source,
-           count(DISTINCT original.article_id) AS n, min(a.published) AS first
+           count(DISTINCT original.article_id) AS n
     FROM articles a JOIN articles original ON original.article_id = coalesce(a.duplicate_of, a.article_id)
     WHERE a.status IN ('used', 'duplicate') AND a.source <> '' AND original.timeline_id IS NOT NULL
-    GROUP BY ALL ORDER BY first, n DESC, a.source"""
+    GROUP BY ALL ORDER BY n DESC, a.source"""
 # An article has one vote, shared among its names by their mentions, so that a name in a sidebar gets little.
 _NAMES = f"""
     WITH votes AS (
-        SELECT timeline_id, entity, mentions / sum(mentions) OVER (PARTITION BY timeline_id, article_id) AS vote
+        SELECT timeline_id, coalesce(canonical, entity) AS entity,
+               mentions / sum(mentions) OVER (PARTITION BY timeline_id, article_id) AS vote
         FROM entities JOIN members USING (article_id) WHERE NOT contains(coalesce(source, ''), entity)
     ), names AS (
-        SELECT timeline_id, entity, round(sum(vote), 6) AS votes FROM votes GROUP BY ALL HAVING count(*) > 1
+        SELECT timeline_id, max(entity) AS entity, round(sum(vote), 6) AS votes FROM votes
+        GROUP BY timeline_id, strip_accents(lower(entity)) HAVING count(*) > 1
     )
     SELECT * FROM names
     QUALIFY row_number() OVER (PARTITION BY timeline_id ORDER BY votes DESC, entity) <= {_MAIN_NAMES}
@@ -82,6 +86,7 @@ class Facts:
     related: dict[str, list[Row]]
     changes: dict[str, list[Row]]
     current_ids: dict[str, str | None]
+    redated: set[str]
 
 
 def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
@@ -108,4 +113,5 @@ def gather(run: PublishedRun, stories: Sequence[Story]) -> Facts:
             related=grouped(_RELATED),
             changes=grouped(_CHANGES, "story", news),
             current_ids=current_ids(run),
+            redated={name for effect in run.commit.edits if effect.kind == "redate" for name in effect.sentences},
         )

@@ -1,6 +1,6 @@
 // Unpacking the data, and drawing whatever the address asks for.
 
-const FILTERS = ["q", "from", "to"];
+const FILTERS = ["q", "category", "country", "from", "to"];
 const places = new Map(); // for each address that the reader has left: how far down they were, and on which link
 let data;
 let onScreen = { address: null, story: null };
@@ -12,30 +12,27 @@ async function unpack() {
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   const run = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  const articles = run.cited.map(([source, url, title, day]) => ({ source, url, title, day }));
+  const articles = run.cited.map(([source, url, title, day, id]) => ({ source, url, title, day, id }));
+  const chapters = new Map();
   for (const story of run.stories) {
-    story.folded = folded([story.title, story.headline, story.latest, story.label, ...story.names].join("\n"));
-    for (const entry of [...story.entries, ...story.developments]) {
-      entry.article = articles[entry.article];
-      entry.folded = folded(entry.text);
-      entry.evidence = entry.evidence.map(([text, article]) => ({ text, article: articles[article] }));
+    story.folded = folded([story.title, story.headline, story.label, ...story.names].join("\n"));
+    for (const row of story.rows) {
+      row.article = articles[row.article];
+      row.folded = folded(row.text);
+      row.evidence = (row.evidence ?? []).map(([text, article]) => ({ text, article: articles[article] }));
     }
-    for (const row of story.developments) row.isDevelopment = true;
-    story.lines = story.lines.map(([day, text, article, reports, sources, chapter]) => {
-      return { day, text, article: articles[article], reports, sources, chapter: run.chapters[chapter], folded: folded(text) };
-    });
-    const once = grouped([...story.entries, ...story.developments, ...story.lines], (row) => `${row.day} ${row.text}`);
-    story.sentences = [...once.values()].map(([row]) => row);
+    for (const chapter of story.chapters) chapters.set(chapter.id, Object.assign(chapter, { folded: folded(chapter.headline) }));
+    story.entries = story.rows.filter((row) => row.isEntry);
     story.parts = [];
   }
   const stories = new Map(run.stories.map((story) => [story.id, story]));
   for (const story of run.stories) (story.topic = stories.get(story.parent))?.parts.push(story);
-  return { ...run, byId: stories, oldIds: new Map(run.oldIds) };
+  return { ...run, byId: stories, chapters, oldIds: new Map(run.oldIds), gone: new Map(run.gone) };
 }
 
 function draw(state) {
   const story = data.byId.get(data.oldIds.get(state.story) ?? state.story);
-  const missing = () => missingPage(data.oldIds.get(state.story) === null);
+  const missing = () => missingPage(data.oldIds.get(state.story) === null, data.gone.get(state.story));
   const page = !state.story ? frontPage(data, state) : story ? storyPage(story, state) : missing();
   document.title = page.title;
   document.body.classList.toggle("reading", Boolean(state.story));
@@ -44,7 +41,7 @@ function draw(state) {
   byId("view").replaceChildren(page.content);
   byId("tip").hidden = true;
   byId("q").placeholder = story ? "Words in this story" : "A name, a place, any words";
-  if (state.from || state.to) byId("dates").setAttribute("aria-expanded", true);
+  if (FILTERS.slice(1).some((name) => state[name])) byId("dates").setAttribute("aria-expanded", true);
   checkDates(state);
   onScreen = { address: address(state), story: story?.id ?? null };
 }
@@ -79,18 +76,20 @@ function navigate() {
   if (previous.address) places.set(previous.address, { scroll: scrollY, link: followed });
   editing = followed = null;
   byId("filters").reset();
-  byId("q").value = state.q;
+  for (const name of ["q", "category", "country"]) byId(name).value = state[name];
   if (state.first !== null) byId("from").value = state.from;
   if (state.last !== null) byId("to").value = state.to;
   draw(state);
   const place = places.get(onScreen.address);
   const link = place?.link && byId(place.link);
-  const day = state.story && (byId(`on-${state.date}`) ?? byId(`line-${state.date}`) ?? byId(state.date));
-  if (link) {
+  const day = state.story && (byId(`on-${state.date}`) ?? byId(`line-${state.date}`) ?? byId("chapter"));
+  if (link && !state.chapter) {
     link.focus({ preventScroll: true });
     scrollTo(0, place.scroll);
   } else if (day) {
     reveal(day);
+  } else if (place && previous.story === onScreen.story) {
+    scrollTo(0, place.scroll);
   } else if (state.story || previous.story) {
     const lane = !state.story && place && byId(`lane-${previous.story}`);
     (lane || document.querySelector("main h1")).focus({ preventScroll: true });
@@ -106,7 +105,7 @@ function listen() {
   addEventListener("beforeprint", () => onScreen.story || draw({ ...readState(), printing: true }));
   addEventListener("afterprint", () => onScreen.story || draw(readState()));
   addEventListener("keydown", (event) => {
-    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Escape") document.querySelector("a.back")?.click();
     if (event.key === "/") {
       event.preventDefault();
@@ -121,7 +120,7 @@ function listenToFilters(form) {
   // All that is typed in one visit to a field is one step.
   form.addEventListener("input", ({ target }) => {
     const before = onScreen.address;
-    choose({ [target.id]: target.value, date: "" }, null, editing !== target.id);
+    choose({ [target.id]: target.value, date: "" }, null, editing !== target.id || target.matches("select"));
     if (onScreen.address !== before) editing = target.id;
   });
   form.addEventListener("focusout", () => (editing = null));
@@ -129,12 +128,22 @@ function listenToFilters(form) {
   byId("clear").addEventListener("click", () => {
     form.reset();
     editing = null;
-    choose({ q: "", from: "", to: "" }, "q", true);
+    choose(Object.fromEntries(FILTERS.map((name) => [name, ""])), "q", true);
   });
   byId("dates").addEventListener("click", ({ target }) => {
     target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
   });
+  offer(byId("category"), (story) => story.category, capitalized);
+  offer(byId("country"), (story) => story.countries, (code) => COUNTRIES.of(code));
   form.hidden = false;
+}
+
+/** Fill a list with the values that the stories have. */
+function offer(select, valuesOf, wordsFor) {
+  const values = [...new Set(data.stories.flatMap(valuesOf).filter(Boolean))].map((value) => [wordsFor(value), value]);
+  values.sort(([a], [b]) => a.localeCompare(b, "en"));
+  select.append(...values.map(([words, value]) => el("option", { value }, words)));
+  select.parentNode.hidden = !values.length;
 }
 
 function describeRun() {

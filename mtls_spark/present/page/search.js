@@ -1,6 +1,6 @@
 // What the reader chose, and what matches it. It all lies in the address, so that a copied link shows the same thing.
 
-const CHOICES = ["story", "date", "q", "from", "to", "sort", "all", "every"];
+const CHOICES = ["story", "chapter", "date", "q", "category", "country", "from", "to", "sort", "all", "every"];
 
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -21,10 +21,11 @@ function address(state, changed = {}) {
   return `#${new URLSearchParams(chosen)}`;
 }
 
-/** Name the search and the dates, since a printout has no form that shows them. */
-function filterSummary({ q, patterns, first, last }) {
+/** Name the search and the filters, since a printout has no form that shows them. */
+function filterSummary({ q, patterns, category, country, first, last }) {
   const dates = first === null ? last !== null && `Until ${shortDate(last)}` : `From ${shortDate(first)}`;
-  return listed(patterns.length > 0 && `Search “${q.trim()}”`, first !== null && last !== null ? period(first, last) : dates);
+  const span = first !== null && last !== null ? period(first, last) : dates;
+  return listed(patterns.length > 0 && `Search “${q.trim()}”`, category && capitalized(category), country, span);
 }
 
 /** Drop accents, and keep each letter in its place so that a match can be marked in the original. */
@@ -57,13 +58,15 @@ const holds = (foldedText, patterns) => patterns.every((pattern) => foldedText.s
 
 /**
  * Search one story within the dates. `titled` says that its headlines and names hold every word. A hit is a sentence
- * that holds the words which they lack, or else all of them.
+ * that holds the words which they lack, or else all of them; the newest comes first. A `chapter` holds them in its own.
  */
 function search(story, state) {
   const lacking = state.patterns.filter((pattern) => story.folded.search(pattern) < 0);
   const wanted = lacking.length ? lacking : state.patterns;
-  const hits = story.sentences.filter((row) => state.covers(row.day) && holds(row.folded, wanted));
-  return { titled: !lacking.length, hits };
+  const hits = story.rows.filter((row) => state.covers(row.day) && holds(row.folded, wanted)).reverse();
+  const overlaps = (one) => one.lastDay >= (state.first ?? -Infinity) && one.firstDay <= (state.last ?? Infinity);
+  const chapter = lacking.length > 0 && story.chapters.findLast((one) => overlaps(one) && holds(one.folded, lacking));
+  return { titled: !lacking.length, hits, chapter };
 }
 
 function marked(text, patterns) {
@@ -81,8 +84,5 @@ function marked(text, patterns) {
   return el("bdi", {}, parts, text.slice(done));
 }
 
-/** Link to a story, at one of its entries or developments if `row` is given. */
-function storyAddress(story, state, row) {
-  const date = row ? (row.isDevelopment ? "latest-" : "") + isoDate(row.day) : "";
-  return address(state, { story: story.id, date });
-}
+/** Link to a story, at one of its rows if that is given. */
+const storyAddress = (story, state, row) => address(state, { story: story.id, date: row ? isoDate(row.day) : "" });

@@ -27,7 +27,11 @@ class EditLog:
 
     @property
     def in_force(self) -> list[Edit]:
-        return [edit for number, edit in self.edits.items() if number not in self.undone]
+        return [edit for number, edit in self.edits.items() if number not in self.undone and self.is_whole(edit)]
+
+    def is_whole(self, edit: Edit) -> bool:
+        """Whether all the edits of its file were stored."""
+        return not edit.batch or sum(one.batch == edit.batch for one in self.edits.values()) >= edit.batch_size
 
     def is_shown_by(self, commit: Commit) -> bool:
         return [edit.number for edit in self.in_force] == [effect.number for effect in commit.edits]

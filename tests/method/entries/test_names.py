@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from mtls_spark.method.entries.headlines import headline, latest_headline
 from mtls_spark.method.entries.names import name_timeline
 from mtls_spark.pipeline.steps.timelines.ranking import distinct_names
+from mtls_spark.text.names import find_names
 
 
 def articles(*titles, language="en"):
     return [
-        {"title": title, "lead_text": "", "source": None, "language": language, "story_similarity": None}
-        | {"news_score": 0.9, "published": date(2024, 3, 1) + timedelta(3 * n)}
+        {"title": title, "lead_text": "", "source": None, "language": language, "news_score": 0.9}
+        | {"entities": [{"entity": name, "mentions": n} for name, n in find_names(title or "").items()]}
+        | {"published": date(2024, 3, 1) + timedelta(3 * n)}
         for n, title in enumerate(titles)
     ]
 
@@ -42,6 +44,11 @@ STORM = articles(
 )
 def test_a_story_is_named_as_a_desk_would_file_it(titles, name):
     assert name_of(articles(*titles)) == name
+
+
+def test_a_number_that_belongs_to_a_name_stays_with_it():
+    titles = "Queues at Terminal 5", "A fire shuts Terminal 5", "What now for Terminal 5", "Work ends on Terminal 5"
+    assert name_of(articles(*titles)) == "Terminal 5"
 
 
 def test_a_bare_name_gets_the_month_unless_it_is_a_topics():

@@ -81,11 +81,21 @@ def test_affinity_propagation_makes_a_thread_of_each_piece_of_news():
 
 def test_an_incident_is_a_story_and_reviews_and_notices_are_routine():
     def verdict(groups):
-        return (judge(add_up(groups, np.zeros(len(groups), int)), Surroundings(groups))[0] > 0).tolist()
+        return (judge(add_up(groups, np.zeros(len(groups), int)), Surroundings(groups), "story")[0] > 0).tolist()
 
     notices = [(f"Firm{'x' * n} net share profit revenue quarter sales loss", n // 3) for n in range(40)]
     assert verdict(articles(*[(f"Orla Orla Velby Lode {STORM}", 0)] * 4)) == [True, True]
     assert not verdict(articles(*notices, news=0.3))[1]
+
+
+def test_articles_on_one_person_have_a_subject_and_those_that_share_only_a_country_have_none():
+    def odds(*texts):
+        groups = articles(*((text, 3 * day) for day, text in enumerate(texts)))
+        return judge(add_up(groups, np.zeros(len(groups), int)), Surroundings(groups), "topic")[0, 0]
+
+    matters = "ferry pier", "school exam", "recipe stew", "bear forest", "opera tenor", "bank loan", "rugby coach"
+    on_a_person = odds(*(f"Orla Orla Velby mayor council budget {words}" for words in matters))
+    assert odds(*(f"Norway Norway {words} {words}s" for words in matters)) < 0 < on_a_person
 
 
 def test_a_story_led_to_the_later_one_that_dwells_on_it():

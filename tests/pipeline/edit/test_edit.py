@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import DEFAULT, patch
 
 import pytest
 
@@ -13,7 +14,8 @@ from mtls_spark.errors import Damaged
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.pipeline.check.inspection import inspect_folder
 from mtls_spark.pipeline.check.repair import repair
-from mtls_spark.pipeline.edit.request import make_edit, publish_edits, undo_edit
+from mtls_spark.pipeline.edit import request
+from mtls_spark.pipeline.edit.request import make_edit, make_edits, publish_edits, undo_edit
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.present.brief.items import make_brief
@@ -93,7 +95,7 @@ def mtls(monkeypatch, capsys):
 
 
 def test_each_kind_shows_at_once_and_is_among_the_changes(place, edited, broken):
-    assert sorted(broken(place / "first")) == ["drop", "hide", "merge", "pin", "rename", "split"]
+    assert sorted(broken(place / "first")) == ["drop", "hide", "merge", "move", "pin", "redate", "rename", "split"]
     assert not broken(edited)
     changes = rows(edited, "changes")
     assert {row["cause"] for row in changes} == {"edit"}
@@ -112,7 +114,7 @@ def test_edits_outlast_a_night_and_undoing_them_gives_the_unedited_tables(place,
     night(place / "rest.jsonl", edited)
     assert not broken(edited) and "edit" not in {row["cause"] for row in rows(edited, "changes")}
     (split_off,) = set(ids(edited)) - set(ids(place / "plain"))
-    for number in range(1, 7):
+    for number in range(1, 9):
         undo_edit(str(edited), number, "ben")
     publish(edited)
     assert tables(edited, skip=HISTORY) == tables(place / "plain", skip=HISTORY)
@@ -148,7 +150,7 @@ def test_edits_outlast_other_settings_a_repair_and_the_loss_of_their_files(edite
 
 def test_an_edit_that_no_longer_applies_is_reported_and_comes_back(edited, broken, mtls):
     outcome = night(edited, edited, "stories.min_articles=1000")
-    assert outcome.summary["counts"]["edits_lapsed"] == 5  # a drop needs no story
+    assert outcome.summary["counts"]["edits_lapsed"] == 6  # a drop and a redate need no story
     assert "no longer applies: its story is gone" in mtls("edit", edited, "list")[1]
     night(edited, edited)
     assert not broken(edited)
@@ -211,6 +213,59 @@ def test_the_command_lists_who_and_when_and_keeps_text_as_text(out, mtls):
     assert "Ana\\x1b  rename" in listed and "(applied)" in listed and "<b>" in listed and "\x1b" not in listed
 
 
+def test_a_moved_article_takes_its_copies_and_its_events_and_is_no_longer_unplaced(out):
+    articles, story = rows(out, "articles"), named(out, "Averne")
+    copied, loose = (next(row for row in articles if row[column]) for column in ("duplicate_of", "unplaced"))
+    assert story not in (copied["timeline_id"], loose["timeline_id"])
+    before = ids(out)
+    edit(out, "move", copied["url"], loose["article_id"][:8], story)
+    moved = {copied["article_id"], copied["duplicate_of"], loose["article_id"]}
+    now = [row for row in rows(out, "articles") if row["article_id"] in moved]
+    assert {(row["timeline_id"], row["unplaced"]) for row in now} == {(story, None)}
+    assert {row["chapter_id"] for row in now} <= {row["chapter_id"] for row in rows(out, "chapters")}
+    sentences = {row["sentence_id"] for row in rows(out, "sentences") if row["article_id"] == loose["article_id"]}
+    assert {row["timeline_id"] for row in rows(out, "events") if row["exemplar_id"] in sentences} == {story}
+    assert sorted(ids(out)) == sorted(before)
+
+
+def test_a_redated_sentence_has_its_day_in_every_table_and_rewrites_only_its_story(out):
+    entry = rows(out, "entries")[0]
+    outcome = edit(out, "redate", entry["sentence_id"], "2024-02-20")
+    run = open_run(str(out))
+    on_demand = timeline_of_story(run, pick(run, read_stories(run), [entry["timeline_id"]])[0], Limits()).entries
+    for told in (*(rows(out, table) for table in ("entries", "chronology", "sentences")), on_demand):
+        assert {str(row["date"]) for row in told if row["sentence_id"] == entry["sentence_id"]} == {"2024-02-20"}
+    assert outcome.summary["counts"]["timelines_written"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_of_edits_is_one_run(out, mtls, tmp_path, encoding):
+    one, other = ids(out)[:2]
+    lines = ["# Monday", f"rename {one} Dam's “end” at Tårn", "", f"  hide\t{other}  "]
+    (tmp_path / "edits.txt").write_text("\r\n".join(lines), encoding, newline="")
+    assert mtls("edit", out, "apply", tmp_path / "edits.txt")[0] == 0
+    assert open_run(str(out)).number == 2 and other not in ids(out)
+    assert "Dam's “end” at Tårn" in [row["name"] for row in rows(out, "timelines")]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("hide zzzz", "knows no timeline"), ("undo 1", "is no edit"), ("merge abcd", "merge ID ID")]
+)
+def test_a_bad_line_is_named_and_nothing_of_its_file_is_stored(out, mtls, tmp_path, line, cause):
+    code, printed = mtls("edit", out, "apply", save(tmp_path / "edits.txt", [f"hide {ids(out)[0]}", "", line]))
+    assert code == 2 and "edits.txt, line 3: " in printed and cause in printed
+    assert not list(out.glob("edits/*"))
+
+
+def test_a_file_whose_storing_was_cut_short_does_nothing(out, mtls):
+    before = ids(out)
+    killed = patch.object(request, "record_edit", side_effect=[DEFAULT, KeyboardInterrupt], wraps=request.record_edit)
+    with killed, pytest.raises(KeyboardInterrupt):
+        make_edits(str(out), {story: ["hide", story] for story in before[:2]}, "ana")
+    night(out, out)
+    assert ids(out) == before and "its file was not stored in full" in mtls("edit", out, "list")[1]
+
+
 def test_the_readers_follow_edits_and_still_tell_the_nights_news(place, tmp_path):
     out = copy(place / "plain", tmp_path / "out")
     news = [one.telling.entry for one in make_brief(open_run(str(out)), None, []).items if one.story]
@@ -247,7 +302,11 @@ def test_wrong_edits_get_one_line_and_store_nothing(place, edited, mtls):
         (["split", story, "zzzz"], "no chapter"),
         (["split", story, *chapters], "without a chapter"),
         (["drop", "zzzz"], "no sentence"),
-        (["undo", "7"], "no edit 7"),
+        (["move", story], "ARTICLE_ID... ID"),
+        (["move", "zzzz", story], "no article"),
+        (["redate", rows(edited, "entries")[0]["sentence_id"], "2024-02-31"], "is not a date"),
+        (["apply", "none.txt"], "Cannot read none.txt"),
+        (["undo", "9"], "no edit 9"),
         (["undo", "last"], "undo N"),
     ]:
         code, printed = mtls("edit", edited, *arguments)

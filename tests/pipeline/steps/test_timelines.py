@@ -9,6 +9,7 @@ from mtls_spark.config import load_config
 from mtls_spark.method.entries.evidence import reports_of
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
+from mtls_spark.pipeline.steps.timelines.ranking import _momentum
 from tests.duck import DuckEngine
 
 
@@ -90,3 +91,10 @@ def test_a_month_more_of_news_leaves_old_entries_alone():
         return {(row["date"], row["text"]) for row in entries if row["date"] < date(2024, 1, 15)}
 
     assert old("2024-02-28") == old("2024-03-31") != set()
+
+
+def test_momentum_grows_with_today_s_outlets_and_with_the_rise_over_the_days_before():
+    burst, steady = {10: 16}, dict.fromkeys(range(11), 16)
+    assert _momentum(burst, {10: 4}, 10) == 8 and _momentum(burst, {10: 1}, 10) == 4
+    assert _momentum(steady, dict.fromkeys(steady, 4), 10) == 8 * 1.75 / 2
+    assert _momentum(burst, {10: 4}, 11) == 4 and _momentum(burst, {10: 4}, 13) == 0

@@ -21,6 +21,7 @@ def visit(browser, mtls, tmp_path):
         mtls("report", folder, "--output", file := tmp_path / "page.html", *args)
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(10_000)
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: request.url.startswith(file.as_uri()) or problems.append(request.url))

@@ -42,6 +42,22 @@ def test_back_undoes_a_search_a_date_and_clear_one_at_a_time(visit, busy):
         expect(page.get_by_label("From")).to_have_value(start)
 
 
+def test_back_undoes_an_order_and_keeps_the_dates_and_the_open_panels(visit, news):
+    page = visit(news)
+    page.get_by_label("From").fill("2024-03-05")
+    page.get_by_role("button", name="Start date").click()
+    page.go_back()
+    expect(page.get_by_role("button", name="Most covered")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_label("From")).to_have_value("2024-03-05")
+    expect(page.locator(".lane .badge").first).to_have_text("1 new")
+    page.locator(".lane h2 a").first.click()
+    page.get_by_role("button", name="Evidence").last.click()
+    page.get_by_label("From").fill("2024-03-06")
+    page.go_back()
+    expect(page.locator(".entry .evidence").last).to_be_visible()
+    expect(visit(news, "#to=2024-03-10").locator(".lane .badge")).to_have_count(0)
+
+
 def test_back_from_a_story_finds_the_list_unfolded_and_the_link_in_focus(visit, busy):
     page = visit(busy, viewport={"width": 1200, "height": 500})
     page.get_by_text("6 more").click()
@@ -68,7 +84,7 @@ def test_a_hit_in_a_development_leads_to_it(visit, busy):
     page = visit(busy, "#q=zeppelin")
     page.locator(".hit").click()
     expect(page.locator(".day:focus mark")).to_have_text("zeppelin")
-    expect(page.get_by_role("status")).to_contain_text("1 development matches")
+    expect(page.get_by_role("status")).to_contain_text("1 line matches")
 
 
 def test_initials_match_whole_with_or_without_dots(visit, busy):
@@ -81,7 +97,9 @@ def test_initials_match_whole_with_or_without_dots(visit, busy):
 def test_dates_set_the_lanes_their_counts_their_order_and_the_latest(visit, busy):
     page = visit(busy, "#from=2024-03-09&to=2024-03-12")
     lanes(page).to_have_text(["Story 11", "Story 0", "Story 1"])
-    expect(page.locator(".lane .facts")).to_have_text(["3 of 5 articles", "1 of 3 articles", "1 of 3 articles"])
+    expect(page.locator(".lane .facts")).to_have_text(
+        [re.compile(f"^{n} articles") for n in ("3 of 5", "1 of 3", "1 of 3")]
+    )
     expect(page.locator(".latest .text")).to_have_text(["Talks 0 opened.", "Talks 1 opened."])
 
 
@@ -95,7 +113,7 @@ def test_an_impossible_date_is_named(visit, busy):
     lanes(page).to_have_count(12)
 
 
-def test_the_first_development_is_three_keys_away(visit, busy):
+def test_today_s_first_story_is_three_keys_away(visit, busy):
     page = visit(busy)
     for key in ("Tab", "Enter", "Tab"):
         page.keyboard.press(key)
@@ -103,11 +121,20 @@ def test_the_first_development_is_three_keys_away(visit, busy):
     expect(page.locator(".latest li").first).to_contain_text(re.compile("Story 5.*zeppelin"))
 
 
-def test_every_control_on_a_phone_is_44_pixels_high(visit, news):
-    page = visit(news, "#from=2024-03-01", viewport={"width": 360, "height": 700})
-    low = "nodes => nodes.filter(node => node.getBoundingClientRect().height < 44).map(node => node.outerHTML)"
-    controls = page.locator(":is(a, button, input, summary):visible")
-    assert controls.count() > 10 and controls.evaluate_all(low) == []
+# The controls that are under 44 pixels high, or of which another takes a tap near the top or the bottom.
+HARD_TO_HIT = """nodes => nodes.filter(node => {
+    node.scrollIntoView({ block: "center" });
+    const { left, width, top, height } = node.getBoundingClientRect();
+    const taken = (y) => !node.contains(document.elementFromPoint(left + width / 2, y));
+    return height < 44 || (!node.closest("#skips") && [top + 2, top + height - 2].some(taken));
+}).map(node => node.outerHTML)"""
+
+
+@pytest.mark.parametrize("width", [360, 390])
+def test_every_control_on_a_phone_takes_its_own_taps(visit, news, width):
+    page = visit(news, "#from=2024-03-01", viewport={"width": width, "height": 700})
+    controls = page.locator(":is(a, button, input, select, summary):visible")
+    assert controls.count() > 10 and controls.evaluate_all(HARD_TO_HIT) == []
     page.locator(".lane h2 a").first.click()
-    page.get_by_role("button", name="Evidence").first.click()
-    assert controls.count() > 10 and controls.evaluate_all(low) == []
+    page.get_by_role("button", name="Evidence").nth(1).click()
+    assert controls.count() > 10 and controls.evaluate_all(HARD_TO_HIT) == []

@@ -1,12 +1,16 @@
 """What the page shows."""
 
 import re
+import shlex
+import shutil
 from datetime import date
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from mtls_spark.pipeline.edit.commands import EDITS
+from mtls_spark.pipeline.edit.request import make_edit
 from mtls_spark.present import page as page_module
 from mtls_spark.present.page.data import _entry_changes
 from mtls_spark.present.safe import plain
@@ -14,6 +18,7 @@ from mtls_spark.present.stories import read_stories
 from mtls_spark.store.reader import open_run
 from tests.present.folders import FLOOD as FLOOD_ROWS
 from tests.present.folders import STRIKE as STRIKE_ROWS
+from tests.present.folders import VOTE as VOTE_ROWS
 from tests.present.folders import add_chapters, add_event, publish, tables_of
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -31,13 +36,73 @@ def test_the_front_shows_lanes_the_latest_and_what_changed(visit, news):
     lanes(page).to_have_text([FLOOD, VOTE, STRIKE])
     expect(page.locator("#dateline")).to_contain_text("3 stories in 12 articles from 3 outlets")
     expect(page.locator(".lane .headline").first).to_have_text("River floods Marlow")
+    expect(page.locator(".lane .facts").first).to_contain_text("last news 22 Mar 2024")
     expect(page.locator(".latest .text")).to_have_text([re.compile("Insurers"), re.compile("Dockers")])
-    changes = ["New story", "Took in 1 other story · 1 entry added · 1 entry reworded", "1 entry removed"]
-    expect(page.locator(".changes .facts")).to_have_text(changes)
-    expect(page.locator(".changes")).to_contain_text("1 story is gone.")
     page.get_by_role("button", name="Latest", exact=True).click()
     lanes(page).to_have_text([FLOOD, STRIKE, VOTE])
-    expect(page.locator(".lane .headline").first).to_have_text("Marlow dries out")
+
+
+def test_since_the_last_run_leads_with_what_was_reported_and_names_what_is_gone(visit, news):
+    page = visit(news)
+    expect(page.locator(".changes .reported .text")).to_have_text([re.compile("Pumps"), re.compile("Dockers")])
+    changes = ["Took in “Old flood” · 1 entry added · 1 entry reworded", "New story", "1 entry removed"]
+    expect(page.locator(".changes .facts")).to_have_text(changes)
+    expect(page.locator(".changes .gone li")).to_have_text(["Fair is called off"])
+    expect(visit(news, "#story=dead00000000").locator("h1")).to_have_text("Fair is called off")
+
+
+def test_today_has_every_story_with_news_even_one_without_a_development(visit, tmp_path):
+    tables = tables_of([FLOOD_ROWS, VOTE_ROWS, STRIKE_ROWS])
+    for row, momentum in zip(tables["timelines"], (1.5, 4.0, 0.0), strict=True):
+        row["momentum"] = momentum
+    expect(visit(publish(tmp_path / "out", tables)).locator(".latest h3")).to_have_text([VOTE, FLOOD])
+
+
+def test_a_category_and_a_country_narrow_the_stories(visit, tmp_path):
+    tables = tables_of([FLOOD_ROWS, VOTE_ROWS, STRIKE_ROWS])
+    for row, category, countries in zip(
+        tables["timelines"], ("weather", "politics", "politics"), ("GB", "GB HU", ""), strict=True
+    ):
+        row |= {"category": category, "countries": countries.split()}
+    page = visit(publish(tmp_path / "out", tables))
+    page.get_by_label("Country").select_option(label="United Kingdom")
+    lanes(page).to_have_text([FLOOD, VOTE])
+    page.get_by_label("Category").select_option(label="Politics")
+    lanes(page).to_have_text([VOTE])
+    page.go_back()
+    lanes(page).to_have_text([FLOOD, VOTE])
+    expect(page.get_by_label("Category")).to_have_value("")
+
+
+def test_a_search_finds_a_chapter_and_a_story_s_newest_match(visit, news):
+    page = visit(news, "#q=rises")
+    page.locator(".hit").click()
+    expect(page.locator(".chapter > h3")).to_have_text("The river rises")
+    expect(visit(news, "#q=varga").locator(".hit")).to_have_text("12 Mar 2024 Varga promised a new river bridge.")
+
+
+def test_a_story_opens_on_where_it_stands_and_prints_no_line_twice(visit, news):
+    page = visit(news, "#story=f100d0000001", viewport={"width": 1200, "height": 600})
+    expect(page.locator(".now")).to_contain_text(re.compile("22 Mar 2024.*Insurers began"))
+    expect(page.locator(".now").get_by_role("link", name="Courier")).to_be_in_viewport()
+    texts = page.locator(".entry > .text").all_inner_texts()
+    assert len(texts) == len(set(texts)) == 4
+
+
+def test_each_correction_s_command_stands_beside_it_and_works(visit, two_nights, tmp_path):
+    folder, story = shutil.copytree(two_nights, tmp_path / "out", symlinks=True), read_stories(open_run(two_nights))[0]
+    page = visit(folder, f"#story={story.timeline_id}")
+    page.get_by_role("button", name="Correct").click()
+    page.get_by_role("button", name="Evidence").first.click()
+    page.locator(".chapters h3 a").first.click()
+    page.get_by_role("button", name="Evidence").first.click()
+    other, article = read_stories(open_run(two_nights))[1].timeline_id, story.entries[0]["url"]
+    kinds = set()
+    for command in page.locator("code").all_inner_texts():
+        filled = command.replace("OTHER_ID", other).replace("YYYY-MM-DD", "2024-03-01").replace("ARTICLE_URL", article)
+        kind, *arguments = shlex.split(filled)[3:]
+        kinds.add(make_edit(str(folder), kind, arguments, "ana").kind)
+    assert kinds == set(EDITS)
 
 
 def test_a_sentence_that_only_moved_within_its_date_is_no_change():
@@ -49,7 +114,7 @@ def test_a_sentence_that_only_moved_within_its_date_is_no_change():
 
     assert edits("ba", change("reworded", "a", "b"), change("reworded", "b", "a")) == ({}, [])
     assert edits("ba", change("reworded", "a", "b"), change("added", None, "a")) == (
-        {"b": {"change": "added", "cause": None}},
+        {"b": {"change": "added", "isNews": True}},
         [],
     )
     assert edits("b", first := change("reworded", "a", "b"), change("removed", "b", None)) == ({}, [first])
@@ -85,8 +150,8 @@ def test_an_entry_shows_its_source_its_reports_its_date_and_its_evidence(visit, 
     page.get_by_role("link", name=FLOOD).first.click()
     expect(page.locator("h1")).to_have_text(FLOOD)
     expect(page.locator("figure").get_by_role("img")).to_have_accessible_name("Peak: 2 articles on 6 Mar 2024")
-    expect(page.locator(".day h3").first).to_have_text("4 Mar 2024 Monday")
-    first, second = page.locator(".entry").first, page.locator(".entry").nth(1)
+    expect(page.locator(".columns .day h3").first).to_have_text("4 Mar 2024 Monday")
+    first, second = page.locator(".columns .entry").first, page.locator(".columns .entry").nth(1)
     expect(first.get_by_role("link")).to_have_attribute("href", "https://example.org/f100d0000001-0/0")
     expect(first).to_contain_text(re.compile("Reworded.*3 reports from 3 outlets.*Date stated"))
     expect(second).to_contain_text(re.compile("1 report.*Date assumed"))
@@ -101,7 +166,7 @@ def test_an_entry_shows_its_source_its_reports_its_date_and_its_evidence(visit, 
 
 def test_a_story_shows_its_headlines_names_and_neighbours(visit, news):
     page = visit(news, "#story=f100d0000001")
-    expect(page.locator(".headline, .now")).to_have_text(["River floods Marlow", "Latest: Marlow dries out"])
+    expect(page.locator(".headline")).to_have_text("River floods Marlow")
     expect(page.locator(".related li")).to_have_text([re.compile(f"{STRIKE}Led to"), re.compile(f"{VOTE}Related")])
     page.get_by_role("link", name=STRIKE).click()
     expect(page.locator(".related li")).to_have_text([re.compile(f"{FLOOD}Followed from")])
@@ -112,20 +177,45 @@ def test_a_story_shows_its_headlines_names_and_neighbours(visit, news):
     lanes(page).to_have_text([VOTE])
 
 
-def test_a_chapter_shows_its_outlets_and_who_was_first_and_narrows_the_story(visit, news):
+def test_each_name_is_listed_once(visit, tmp_path):
+    tables = tables_of([VOTE_ROWS])
+    for name, canonical in [("Inés Varga", None), ("Varga", None), ("LV", "Lorvia")]:
+        tables["entities"] += [
+            row | {"entity": name, "canonical": canonical, "mentions": 2} for row in tables["articles"]
+        ]
+    page = visit(publish(tmp_path / "out", tables), f"#story={VOTE_ROWS[0]}")
+    expect(page.locator(".names li")).to_have_text([re.compile("In.s Varga"), "Lorvia"])
+
+
+def test_a_chapter_shows_its_headline_and_its_entries_and_leads_to_its_neighbours(visit, news):
     page = visit(news, "#story=f100d0000001")
     expect(page.locator(".chapters h3")).to_have_text(["The river rises", "The town dries out"])
-    expect(page.locator(".outlets").first.locator("li")).to_have_text(
-        [
-            "Courier Joint first 2 since 4 Mar",
-            "Wire Joint first 1 since 4 Mar",  # a copy
-            "Herald 1 since 5 Mar",
-            "Post 1 since 6 Mar",
-        ]
-    )
-    expect(page.locator(".outlets").last.locator("li").first).to_have_text("Courier First 2 since 20 Mar")
+    outlets = ["Courier 2", "Herald 1", "Post 1", "Wire 1"]  # the last ran a copy
+    expect(page.locator(".outlets").first.locator("li")).to_have_text(outlets)
     page.get_by_role("link", name="The town dries out").click()
-    expect(page.get_by_role("status")).to_have_text("20 Mar – 22 Mar 2024 · 1 of 3 entries within these dates")
+    expect(page.locator(".chapter")).to_be_focused()
+    expect(page.locator(".entry > .text")).to_have_text([re.compile("Pumps"), re.compile("Insurers")])
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator(".chapter > h3")).to_have_text("The river rises")
+    expect(page.locator(".chapter nav a")).to_have_text(["The whole story", "Next chapter →"])
+    page.get_by_role("link", name="All stories").click()
+    lanes(page).to_have_count(3)
+
+
+@pytest.mark.parametrize(
+    ("day", "same_event", "first"),
+    [(5, True, ["First", "Courier"]), (4, True, ["Joint first", "Courier, Herald"]), (4, False, [])],
+)
+def test_who_was_first_belongs_to_the_event_and_is_no_false_scoop(visit, tmp_path, day, same_event, first):
+    tables = tables_of(
+        [("dam0", "Dam", "", [(4, [f"The dam {verb} on Monday." for verb in ("burst", "fell", "went")])])]
+    )
+    tables["articles"][1]["published"] = date(2024, 3, day)
+    tables["sentences"][1]["event_id"] += "" if same_event else "other"
+    page = visit(publish(tmp_path / "out", tables), "#story=dam0")
+    page.get_by_role("button", name="Evidence").click()
+    expect(page.locator("h4:has(+ .first), .first")).to_have_text(first)
 
 
 @pytest.mark.parametrize("n_sources", [2, None], ids=["format 2", "format 1"])
@@ -144,7 +234,7 @@ def test_a_preview_and_a_repeated_caption_are_no_evidence(visit, tmp_path, n_sou
     page.get_by_role("button", name="Evidence").click()
     expect(page.locator(".entry > .facts")).to_contain_text("2 reports from 2 outlets")
     expect(page.locator(".evidence li .text")).to_have_text([texts[1]])
-    expect(page.locator(".evidence")).not_to_contain_text("not shown")
+    expect(page.locator(".entry .evidence")).not_to_contain_text("not shown")
 
 
 def test_a_run_of_format_1_has_a_page(visit, format_1):
@@ -153,7 +243,7 @@ def test_a_run_of_format_1_has_a_page(visit, format_1):
     page.locator(".lane").get_by_role("link", name=headline).click()
     expect(page.locator("h1")).to_have_text(headline)
     expect(page.locator("aside h2")).to_have_text(["Coverage"])
-    expect(page.locator(".outlets .badge").first).to_contain_text("irst")
+    expect(page.locator(".outlets li").first).to_be_visible()
 
 
 def test_a_page_from_two_real_runs(visit, two_nights):
@@ -164,21 +254,21 @@ def test_a_page_from_two_real_runs(visit, two_nights):
     expect(page.locator(".changes li").first).to_be_visible()
     for story in stories:
         page.locator(f"#lane-{story.timeline_id}").click()
-        entries = page.locator(".days").first.locator(".entry")
-        expect(entries.locator("> .text")).to_have_text([entry["text"] for entry in story.entries])
+        texts = page.locator(".entry > .text").all_inner_texts()
+        assert len(texts) == len(set(texts)) and {entry["text"] for entry in story.entries} <= set(texts)
         chapters = [row for row in run.read("chapters").to_pylist() if row["timeline_id"] == story.timeline_id]
         expect(page.locator(".chapters .outlets")).to_have_count(len(chapters))
-        number, best = max(enumerate(story.entries), key=lambda pair: pair[1]["n_reports"])
-        entries.nth(number).get_by_role("button", name="Evidence").click()
+        best = max(story.entries, key=lambda entry: entry["n_reports"])
+        page.locator(".entry", has_text=best["text"]).get_by_role("button", name="Evidence").click()
         expect(page.locator(".evidence li")).to_have_count(min(best["n_reports"] - 1, 6))
         page.go_back()
 
 
-def test_two_thousand_stories_are_one_file_that_draws_only_what_is_asked_for(visit, tmp_path):
-    stories = [(f"s{n:04}", f"Story {n}", "", [(20, [f"Ship {n} sank."])]) for n in range(2000)]
+def test_five_thousand_stories_are_one_file_that_draws_only_what_is_asked_for(visit, tmp_path):
+    stories = [(f"s{n:04}", f"Story {n}", "", [(20, [f"Ship {n} sank."])]) for n in range(5000)]
     page = visit(publish(tmp_path / "out", tables_of(stories)))
     assert page.locator("main *").count() < 1000
-    page.get_by_role("button", name="Show 200 more of 2,000 stories").click()
+    page.get_by_role("button", name="Show 200 more of 5,000 stories").click()
     lanes(page).to_have_count(225)
     page.get_by_label("Search").fill("ship 1999")
     lanes(page).to_have_text(["Story 1999"])
@@ -197,6 +287,7 @@ def test_a_story_has_a_link_that_outlives_its_id(visit, news):
 
 def test_a_dot_shows_its_entry_and_leads_to_it(visit, news):
     page = visit(news)
+    page.locator(".lane").last.scroll_into_view_if_needed()
     box = page.locator(".lane").last.locator(".dots").first.bounding_box()
     page.mouse.move(*(spot := (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)))
     expect(page.locator("#tip")).to_contain_text("Dockers stopped work")
@@ -219,7 +310,8 @@ def test_the_keyboard_reaches_everything(visit, news):
     tab_to(VOTE)
     expect(page.locator("h1")).to_be_focused()
     tab_to("Evidence")
-    expect(page.locator(".evidence").first).to_contain_text("Varga won on Sunday.")
+    tab_to("Evidence")
+    expect(page.locator(".columns .evidence")).to_contain_text("Varga won on Sunday.")
     page.keyboard.press("Escape")
     expect(page.locator(".lane h2 a")).to_be_focused()
 
@@ -245,14 +337,14 @@ def test_a_page_that_is_cut_short_keeps_the_active_stories_and_says_what_it_left
     lanes(page).to_have_text([f"Story {number}" for number in [*range(10), 59]])
     expect(page.locator("#dateline")).to_contain_text("This page holds 11 of them")
     page.get_by_role("link", name="Story 0", exact=True).click()
-    page.get_by_role("button", name="Evidence").last.click()
-    expect(page.locator(".evidence").last).to_contain_text(re.compile("Witness 1 spoke.*8 more reports are not shown"))
+    page.get_by_role("button", name="Evidence").first.click()
+    expect(page.locator(".now .evidence")).to_contain_text("9 more reports are not shown")
 
 
 def test_a_phone_needs_no_sideways_scrolling(visit, hostile):
     page = visit(hostile, **PHONE)
     overflow = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-    page.get_by_role("button", name="Dates").click()
+    page.get_by_role("button", name="Filters").click()
     expect(page.get_by_label("From")).to_be_visible()
     assert page.evaluate(overflow) <= 0
     page.locator(".lane h2 a").first.click()
@@ -274,7 +366,6 @@ def test_crawled_text_stays_text(visit, hostile, hostile_texts):
             ".source",
             "cite",
             ".evidence li .text",
-            ".now",
             ".names a",
             ".outlets bdi",
         ):
@@ -310,15 +401,14 @@ def test_a_topic_lists_its_stories_and_its_gaps_unfold_by_chapter(visit, tmp_pat
     tables["chronology"][0]["chapter_id"] = tables["chapters"][0]["chapter_id"]
     tables["timelines"][0]["kind"], tables["timelines"][1]["parent_id"] = "topic", FLOOD_ROWS[0]
     page = visit(publish(tmp_path / "out", tables))
-    expect(page.locator(".lane .facts")).to_contain_text(["A topic of 1 story", f"Part of {FLOOD}"])
+    expect(page.locator(".lane .facts").first).to_contain_text("A topic of 1 story")
+    expect(page.locator(".lanes .parts h2")).to_have_text([STRIKE])
     page.get_by_label("Search").fill("divers")
     page.locator(".hit").click()
-    expect(page.locator(".gap h4, .gap .text")).to_have_text(
-        ["The river rises", "9 Mar 2024 Divers searched the cellars."]
-    )
+    expect(page.locator(".gap h4, .gap .text")).to_have_text(["The river rises", "Divers searched the cellars."])
     page.get_by_role("button", name="Clear").click()
-    page.locator(".parts a").click()
+    page.locator("aside .parts a").click()
     page.get_by_role("link", name=f"Part of {FLOOD}").click()
-    expect(page.locator(".gap")).to_have_text("1 more event, 9 Mar 2024")
+    expect(page.locator(".gap summary")).to_have_text("1 more event, 9 Mar 2024")
     page.get_by_role("button", name="Every event").click()
     expect(page.locator(".gap .text")).to_be_visible()

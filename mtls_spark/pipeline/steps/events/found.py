@@ -30,6 +30,7 @@ _PUBLISHED = Axis(
     sql_day("published"),
     sql_joined("sentence_id", "content", "source", "event_id", "similarity", "size", "n_articles", "best_place"),
 )
+SCORED_COLUMNS = (*_STORED.names, "salience", "score", "selected")
 IS_EXEMPLAR = "sentence_id = exemplar_id"
 
 

@@ -58,16 +58,16 @@ def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, to
     least, bar = config.min_articles, min(max(float(logit(config.beat_bar)), -1000), 1000)
     return context.engine.sql(
         f"""WITH members AS (
-                SELECT a.id, a.content, l.period, l.home, l.chapter, l.one_story AS chapter_odds, g.size, g.one_story,
+                SELECT a.id, a.content, l.period, l.home, l.chapter, l.one_matter AS chapter_odds, g.size, g.one_matter,
                        g.size >= {least} AND g.no_routine < 0 AND {bar > -1000} AS routine,
                        a.similarity * l.similarity DIV {UNIT} AS similarity,
-                       IF(t.no_routine >= 0, t.id, NULL) AS topic,
+                       IF(t.one_matter >= 0 AND t.no_routine >= 0, t.id, NULL) AS topic,
                        count(*) OVER (PARTITION BY l.chapter) AS chapter_size,
                        max(l.outlets) OVER (PARTITION BY l.chapter) AS outlets
                 FROM {{threaded}} a JOIN {{linked}} l ON a.thread = l.id JOIN {{stories}} g ON l.home = g.id
                 JOIN {{arrivals}} p ON l.home = p.id JOIN {{topics}} t ON p.home = t.id
             )
-            SELECT *, CASE WHEN size >= {least} AND one_story >= {bar} AND NOT routine THEN home
+            SELECT *, CASE WHEN size >= {least} AND one_matter >= {bar} AND NOT routine THEN home
                            WHEN chapter_size >= {least}
                                 AND (chapter_odds >= {bar} AND NOT routine OR outlets >= {OUTLETS})
                            THEN chapter END AS story
@@ -92,7 +92,7 @@ def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
                 SELECT topic FROM {{judged}} WHERE topic IS NOT NULL GROUP BY topic
                 HAVING {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
             ), placed AS (
-                SELECT j.id, story, size, routine, similarity, IF(story = home, one_story, chapter_odds) AS odds,
+                SELECT j.id, story, size, routine, similarity, IF(story = home, one_matter, chapter_odds) AS odds,
                        IF(story IS NULL AND routine, NULL, p.topic) AS topic,
                        CASE WHEN story IS NULL THEN concat(p.topic, '/', period)
                             WHEN chapter_size >= {least} THEN chapter

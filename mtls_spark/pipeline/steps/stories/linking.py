@@ -35,7 +35,7 @@ MEMBER = pa.schema([*_ARRIVING, *schema("bound_to open_until:int remembered:bool
 # or has the `home` that took it in. A `relation` leads from `id` to `home`.
 _LINKED = pa.schema(
     [
-        *schema("key kind home chapter similarity:int open_until:int one_story:float no_routine:float relation"),
+        *schema("key kind home chapter similarity:int open_until:int one_matter:float no_routine:float relation"),
         *_GROUP,
     ]
 )
@@ -45,8 +45,8 @@ _LINKED = pa.schema(
 class Linked:
     """What a level comes to."""
 
-    arrivals: Frame  # for each owner's `id`: its `home`, `chapter`, `similarity`, and the chapter's `one_story`
-    groups: Frame  # for each home's `id`: its `size`, and its log-odds of being `one_story` and `no_routine`
+    arrivals: Frame  # for each owner's `id`: its `home`, `chapter`, `similarity`, and the chapter's `one_matter`
+    groups: Frame  # for each home's `id`: its `size`, and its log-odds of being `one_matter` and `no_routine`
     relations: Frame  # `one`, `other`, `relation` and `similarity`, as each span's `key` had them
 
 
@@ -81,7 +81,7 @@ def _summed_up(context: Context, rows: Frame) -> Linked:
     """A group is taken in by another once at most, since the two are then settled."""
     engine = context.engine
     taken = engine.sql("SELECT id, home FROM {rows} WHERE kind = 'group' AND home <> id", rows=rows)
-    arrivals = """SELECT a.id, coalesce(t.home, a.home) AS home, chapter, similarity, one_story
+    arrivals = """SELECT a.id, coalesce(t.home, a.home) AS home, chapter, similarity, one_matter
                   FROM {rows} a LEFT JOIN {taken} t ON a.home = t.id WHERE kind = 'arrival'"""
     groups = """SELECT * FROM {rows} g LEFT SEMI JOIN (
                     SELECT id, max(key) AS key FROM {rows} WHERE kind = 'group' GROUP BY id
@@ -157,10 +157,10 @@ def _link_task(level: str, min_articles: int, key: str, members: pa.Table) -> li
     kept = {name: members[name].take(fed) for name in ("open_until", "filed", "content")} | _as_columns(groups)
     pairs = homes[np.array(list(found.related), np.int64).reshape(-1, 2).T]
     relations, scores = zip(*found.related.values(), strict=True) if found.related else ((), ())
-    of_new = {"similarity": in_units(found.similarity[new]), "one_story": found.chapter_odds[chapters]}
+    of_new = {"similarity": in_units(found.similarity[new]), "one_matter": found.chapter_odds[chapters]}
     return [
         table("arrival", new, homes[new], chapter=ids.take(chapters), **of_new),
         table("group", taken, homes[taken]),
-        table("group", fed, fed, one_story=groups["verdict"][:, 0], no_routine=groups["verdict"][:, 1], **kept),
+        table("group", fed, fed, one_matter=groups["verdict"][:, 0], no_routine=groups["verdict"][:, 1], **kept),
         table("relation", *pairs, relation=list(relations), similarity=in_units(np.array(scores))),
     ]

@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.reuse.sql import sql_in
+from mtls_spark.pipeline.reuse.sql import sql_in, sql_joined, sql_set_digest
 from mtls_spark.pipeline.steps.articles.settled import Articles
+from mtls_spark.pipeline.steps.articles.versions import SETTLED
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import IS_EXEMPLAR, Events
 from mtls_spark.pipeline.steps.sentences import Readings
@@ -30,6 +31,28 @@ class Gathered:
     events: Frame  # `key` and `event_id`
     records: Frame
     sentences: Frame
+
+
+def digest_material(context: Context, found: Found) -> dict[str, str]:
+    """Digest all that each timeline is written from, so that a night writes again only those that have changed."""
+    articles, readings, events, stories = found
+    of_sentence = sql_joined("sentence_id", "event_id", "date", "date_stated", "size", "selected", IS_EXEMPLAR)
+    query = f"""WITH parts AS (
+                    SELECT coalesce(duplicate_of, article_id) AS article_id, {sql_joined(*SETTLED.names[:-2])} AS part
+                    FROM {{records}}
+                    UNION ALL SELECT article_id, reading FROM {{read}}
+                    UNION ALL SELECT article_id, {of_sentence} FROM {{sentences}}
+                ), own AS (
+                    SELECT article_id, bit_xor(xxhash64(part)) AS digest FROM parts GROUP BY article_id
+                ), members AS (
+                    SELECT explode(array(timeline_id, nullif(topic_id, timeline_id))) AS name,
+                           {sql_joined("o.digest", "timeline_id", "chapter_id", "similarity")} AS member
+                    FROM {{placed}} p JOIN own o ON p.article_id = o.article_id
+                )
+                SELECT name, {sql_set_digest("member")} AS digest FROM members WHERE name IS NOT NULL GROUP BY name"""
+    frames = {"records": articles.records, "read": readings.articles, "sentences": events.sentences}
+    rows = context.engine.sql(query, placed=stories.articles, **{name: one.whole() for name, one in frames.items()})
+    return {row["name"]: row["digest"] for row in context.engine.collect(rows).to_pylist()}
 
 
 def gather(context: Context, found: Found, placed: Placed, keys: Mapping[str, str], days: Collection[int]) -> Gathered:
@@ -71,7 +94,7 @@ def with_sentences(context: Context, gathered: Gathered, read: Frame, pinned: Co
                 GROUP BY o.key, o.timeline_id, o.is_topic, s.article_id
             ), joined AS (
                 SELECT t.*, a.published, a.source, a.url, a.title, a.language, r.content, r.news_score, r.named_days,
-                       m.chapter_id, m.is_own, CAST(m.similarity AS DOUBLE) / {UNIT} AS story_similarity
+                       r.entities, m.chapter_id, m.is_own, CAST(m.similarity AS DOUBLE) / {UNIT} AS story_similarity
                 FROM told t JOIN {{records}} a ON t.article_id = a.article_id
                 JOIN {{read}} r ON t.article_id = r.article_id
                 LEFT JOIN {{members}} m ON t.key = m.key AND t.article_id = m.article_id

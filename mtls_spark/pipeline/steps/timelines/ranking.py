@@ -16,6 +16,7 @@ from mtls_spark.pipeline.steps.stories.found import Placed
 _MAIN = 0.2  # a main timeline has this share of the size of the one that the average article is in
 _COMMON = 6  # stories
 _STILL_RUNNING = 7  # days
+MOMENTUM_DAYS = 3
 
 
 def score_timelines(
@@ -38,8 +39,13 @@ def score_timelines(
     ]
 
 
-def rank_timelines(timelines: Sequence[Row], placed: Placed, today: int, config: Config) -> list[Row]:
-    """Return rows of `timelines`, the first rank first. The paper ranks by its score, and selects all that it keeps."""
+def rank_timelines(
+    timelines: Sequence[Row], placed: Placed, outlets: Mapping[str, Mapping[int, int]], today: int, config: Config
+) -> list[Row]:
+    """Return rows of `timelines`, the first rank first. The paper ranks by its score, and selects all that it keeps.
+
+    `outlets` are those of each timeline on each of the last days.
+    """
     shown = {row["timeline_id"] for row in timelines}
     rows: list[Row] = []
     for row in timelines:
@@ -55,6 +61,7 @@ def rank_timelines(timelines: Sequence[Row], placed: Placed, today: int, config:
                 "kind": TOPIC if topic == name else STORY,
                 "parent_id": topic if topic != name and topic in shown else None,
                 "activity": _activity(daily, today, config.timelines.recent_days),
+                "momentum": _momentum(daily, outlets.get(name, {}), today),
                 "worth": row["score"] if config.stories.select else round(importance, 6),
             }
         )
@@ -100,6 +107,18 @@ def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
         given[row["timeline_id"]] = name = row.get("name") or next(free)
         taken.add(name.casefold())
     return given
+
+
+def _momentum(daily: Mapping[int, int], outlets: Mapping[int, int], today: int) -> float:
+    """A day's reach is the geometric mean of its articles and its outlets, and halves with each day since.
+
+    A story that is new keeps all of that, and one that runs at its usual pace a half.
+    """
+    days = [(0.5**age, today - age) for age in range(MOMENTUM_DAYS)]
+    reach = math.fsum(share * math.sqrt(daily.get(day, 0) * max(outlets.get(day, 0), 1)) for share, day in days)
+    now = math.fsum(share * daily.get(day, 0) for share, day in days) / math.fsum(share for share, _ in days)
+    usual = sum(daily.get(today - MOMENTUM_DAYS - age, 0) for age in range(_STILL_RUNNING)) / _STILL_RUNNING
+    return round(reach * now / (now + usual), 4) if now else 0.0
 
 
 def _activity(daily: Mapping[int, int], today: int, recent_days: int) -> int:

@@ -1,10 +1,14 @@
 """Measuring each story's salience and coherence, and how widely it was covered."""
 
+from collections import defaultdict
+from collections.abc import Collection
+
 import numpy as np
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.vectors import UNIT, in_units, paired_cosines, unpack_vectors
+from mtls_spark.pipeline.reuse.dated import Dated
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 
@@ -42,6 +46,19 @@ def count_coverage(context: Context, records: Frame, members: Frame) -> Frame:
         records=records,
         members=members,
     )
+
+
+def count_outlets(context: Context, records: Dated, placed: Dated, days: Collection[int]) -> dict[str, dict[int, int]]:
+    """Count each timeline's outlets on these days. One that only ran a copy is not independent, and does not count."""
+    query = """SELECT timeline_id, day, count(DISTINCT source) AS n FROM (
+                   SELECT explode(array(p.timeline_id, p.topic_id)) AS timeline_id, a.day, a.source
+                   FROM {placed} p JOIN {records} a ON p.article_id = a.article_id
+               ) WHERE timeline_id IS NOT NULL GROUP BY timeline_id, day"""
+    outlets: dict[str, dict[int, int]] = defaultdict(dict)
+    rows = context.engine.sql(query, placed=placed.on(days), records=records.on(days))
+    for row in context.engine.collect(rows).to_pylist():
+        outlets[row["timeline_id"]][row["day"]] = row["n"]
+    return outlets
 
 
 def _measure_steps(events: pa.Table) -> pa.Table:

@@ -13,17 +13,22 @@ from mtls_spark.method.entries.headlines import fit_to_name, headline, latest_he
 from mtls_spark.method.entries.material import Material
 from mtls_spark.method.entries.names import articles_to_name, name_timeline
 from mtls_spark.method.entries.rows import Row
+from mtls_spark.method.entries.sorting import find_category, find_countries
 from mtls_spark.method.entries.timeline import write_timeline
 from mtls_spark.pipeline.reuse.shelf import unit_key
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import Editing
 from mtls_spark.pipeline.steps.events.found import exemplars_of
 from mtls_spark.pipeline.steps.stories.found import Placed
-from mtls_spark.pipeline.steps.timelines.material import Found, by_scores, gather, with_sentences
+from mtls_spark.pipeline.steps.timelines.material import Found, by_scores, digest_material, gather, with_sentences
 from mtls_spark.pipeline.steps.timelines.scores import COVERAGE, SCORES, count_coverage, score_stories
 from mtls_spark.store.schemas import CHRONOLOGY, schema
+from mtls_spark.text.digest import digest
 
-_NAMED = schema("names:text[] label headline latest_headline summary first_date:date last_date:date n_dates:int")
+_NAMED = schema(
+    "names:text[] label headline latest_headline summary category countries:text[] first_date:date last_date:date"
+    " n_dates:int"
+)
 # Three kinds of row. A `line` of the chronology may be `in_entries`, and a `chapter` has its `headline`, its dates and
 # its `n_articles`. The `timeline` has all the other columns.
 _TOLD = pa.schema([*schema("key kind in_entries:bool is_own:bool"), *CHRONOLOGY, *_NAMED, *schema("n_articles:int")])
@@ -50,11 +55,12 @@ def write_timelines(context: Context, found: Found, placed: Placed, editing: Edi
     def days_of(name: str) -> list[int]:
         return sorted({tally.day for tally in placed.tallies[name]} if alone else placed.articles.days)
 
+    digests = digest_material(context, found) if alone else {}
+    parts = (articles.records, readings.articles, events.sentences, placed.articles)
+    everything = "" if alone else digest(*(one.digest(one.days) for one in parts))
+
     def key(name: str) -> str:
-        days = days_of(name)
-        inputs = (one.digest(days) for one in (articles.records, readings.articles, events.sentences))
-        own = placed.tallies[name] if alone else placed.articles.digest(days)
-        return unit_key(days[-1], name, own, *inputs, sorted(pinned), sorted(dropped))
+        return unit_key(days_of(name)[-1], name, digests.get(name, everything), editing.marks(name if alone else None))
 
     def compute(missing: list[str]) -> Frame:
         context.progress.counts["timelines_written"] = len(missing)
@@ -97,12 +103,15 @@ def _tell(config: TimelinesConfig, pinned: Collection[str], dropped: Collection[
         return _TOLD.empty_table()
     articles = fit_to_name(material.articles, config.language)
     names, label = name_timeline(articles, first["is_topic"])
+    sample = articles_to_name(articles)
     days = sorted({entry["date"] for entry in timeline.entries})
     whole = {
         "kind": "timeline",
         "names": names,
         "label": label,
-        "headline": headline(articles_to_name(articles)),
+        "headline": headline(sample),
+        "category": find_category(sample),
+        "countries": find_countries(sample),
         "latest_headline": latest_headline(articles),
         "summary": timeline.summary,
         "first_date": days[0],
