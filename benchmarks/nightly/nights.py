@@ -17,11 +17,9 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import article_files, read_articles
 from benchmarks.measure import report
-from benchmarks.quality import DEFAULT_VECTORS
-from mtls_spark.config import Config
+from mtls_spark.config import Config, load_config
 from mtls_spark.pipeline.run import run
 from mtls_spark.store.reader import PublishedRun
 
@@ -84,11 +82,15 @@ def compare(before: PublishedRun, after: PublishedRun, today: date) -> dict[str,
     newest = {row["timeline_id"]: row["last_published"] for row in after.read("timelines").to_pylist()}
     top = before.read("timelines")["timeline_id"].to_pylist()[:_TOP]
     announced = [row for row in changes if row["change"] == "new"]
+    gone = {row["timeline_id"] for row in changes if row["change"] == "gone"}
+    sizes = [row["n_articles"] for row in before.read("timelines").to_pylist() if row["timeline_id"] in gone]
     return {
+        "seconds": round(after.read("run")["seconds"][0].as_py()),
         "old articles moved, %": round(100 * moved / max(len(placed), 1), 2),
         "old entries changed, %": round(100 * changed / max(entries, 1), 2),
         "old entries added, %": round(100 * sum(row["change"] == "added" for row in old) / max(entries, 1), 2),
-        "gone": sum(row["change"] == "gone" for row in changes),
+        "gone": len(gone),
+        "largest gone": max(sizes, default=0),
         "top ids lost": sum(story not in newest for story in top),
         "new stories": len(announced),
         "new, but all old": sum(newest[row["timeline_id"]] < today - _OLD for row in announced),
@@ -98,11 +100,11 @@ def compare(before: PublishedRun, after: PublishedRun, today: date) -> dict[str,
     }
 
 
-def replay(articles: list[Article], place: Path, vectors: Path, nights: int) -> None:
-    builder = with_vectors(VectorCache(vectors))
+def replay(articles: list[Article], place: Path, nights: int) -> None:
+    config = load_config(None, {"run.keep_runs": nights + 1})
 
     def publish(output: str) -> PublishedRun:
-        return run([str(place / "crawl")], str(place / output), Config(), builder=builder, engine_name="duckdb").run
+        return run([str(place / "crawl")], str(place / output), config, engine_name="duckdb").run
 
     rows: list[dict[str, Any]] = []
     before = None
@@ -127,13 +129,12 @@ def main() -> None:
     parser.add_argument("--since", default="", help="leave out earlier articles")
     parser.add_argument("--until", default="9999", help="leave out this day and later ones")
     parser.add_argument("--nights", type=int, default=30)
-    parser.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
     parser.add_argument("--keep", type=Path, help="a new folder, in which to leave the inputs and the outputs")
     args = parser.parse_args()
     articles = read_articles(article_files(args.data, args.name))
     articles = [one for one in articles if args.since <= one["published"] < args.until]
     with tempfile.TemporaryDirectory() as scratch:
-        replay(articles, args.keep or Path(scratch), args.vectors, args.nights)
+        replay(articles, args.keep or Path(scratch), args.nights)
 
 
 if __name__ == "__main__":

@@ -1,35 +1,55 @@
-"""What a desk asks of a run: how soon the answers come, and whether a feed repeats itself.
+"""What a desk asks of a folder, and how soon the answers come.
 
     python -m benchmarks.present.desk times DIR
-    python -m benchmarks.present.desk feed DATA DIR [--since 2025-07-01] [--nights 10] [--vectors FOLDER]
+    python -m benchmarks.present.desk mornings DATA DIR
 
-`times` sets each command's seconds beside those of the folder's newest run, and opens the page in Chromium.
-`feed` runs the last nights of data/daily into a new folder, and reads each night's feed.
+`times` sets each command's seconds beside those of the folder's last night, and opens the page in Chromium. Its edit is
+made in a copy. `mornings` reads the nights that `benchmarks.nightly.nights DATA feeds --keep FOLDER` left in
+FOLDER/nightly, and looks for Wikipedia's key events in their briefings and in timelines on demand.
 """
 
 import argparse
-import io
+import re
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
-from benchmarks.caches import VectorCache, with_vectors
 from benchmarks.datasets import read_articles
-from benchmarks.measure import report, write_articles
+from benchmarks.measure import report
 from benchmarks.present.screenshot import headless_chromium
-from benchmarks.quality import DEFAULT_VECTORS
-from mtls_spark.config import load_config
-from mtls_spark.pipeline.run import run
-from mtls_spark.present.brief.formats import write_atom
-from mtls_spark.present.brief.items import KINDS, make_brief
+from mtls_spark.present.brief.items import make_brief
+from mtls_spark.present.brief.mentions import briefs_for
+from mtls_spark.present.brief.watchlist import Client
+from mtls_spark.present.on_demand import Limits, timeline_about
 from mtls_spark.present.sql import connect, select
-from mtls_spark.store.reader import open_run
+from mtls_spark.present.stories import Row
+from mtls_spark.present.words import parse_query
+from mtls_spark.store.reader import PublishedRun, last_night, open_run
 
+# What a monitor would write for each client, and a pattern for all the forms of its name.
+CLIENTS = {
+    "Boeing": "Boeing",
+    "Microsoft": "Microsoft",
+    "Tesla": "Tesla",
+    "Wagner Group": "Wagner",
+    "OpenAI": "Open ?AI",
+    "Elon Musk": "Musk",
+    "Boris Johnson": "Boris",
+    "Narendra Modi": "Modi",
+    "Yevgeny Prigozhin": "Prigozhin",
+    "Silvio Berlusconi": "Berlusconi",
+}
+_MUCH_REPORTED, _FIRST = 12, 10
+_DAY = timedelta(1)
 _COMMONEST_NAME = "SELECT entity FROM entities GROUP BY entity ORDER BY sum(mentions) DESC, entity LIMIT 1"
+_WHOLE = """SELECT article_id, concat_ws(' ', title, text) AS whole FROM articles JOIN texts USING (article_id)
+            WHERE status = 'used' AND article_id IN (SELECT unnest($ids)::TEXT)"""
 _SEARCH = """word => {
     const start = performance.now(), box = document.getElementById("q");
     box.value = word;
@@ -41,17 +61,18 @@ _SEARCH = """word => {
 
 def times(folder: str) -> None:
     published = open_run(folder)
-    night = published.read("run", ["seconds"])[0][0].as_py()
+    night = last_night(published).read("run", ["seconds"])[0][0].as_py()
     with connect(published, ["timelines", "entities"]) as database:
         largest = select(database, "SELECT timeline_id FROM timelines ORDER BY n_articles DESC")[0]["timeline_id"]
         name = select(database, _COMMONEST_NAME)[0]["entity"]
     with tempfile.TemporaryDirectory() as scratch:
-        page = Path(scratch, "page.html")
+        page, copy = Path(scratch, "page.html"), shutil.copytree(folder, f"{scratch}/copy", symlinks=True)
         commands = {
             "timeline, the largest story": ["timeline", folder, "--timeline", largest],
             "timeline, the commonest name": ["timeline", folder, "--about", name],
             "brief": ["brief", folder],
             "report": ["report", folder, "--output", str(page)],
+            "edit, a rename of the largest": ["edit", copy, "rename", largest, "As the desk calls it"],
         }
         rows = [{"command": title} | _timed(arguments, night) for title, arguments in commands.items()]
         report(f"Commands, beside a run of {night:.0f} s", rows)
@@ -76,48 +97,85 @@ def open_page(file: Path, word: str) -> dict[str, float]:
     return {"MB": round(file.stat().st_size / 1e6, 1), "opens, s": round(opened, 2), "a key, s": round(keystroke, 2)}
 
 
-def feed(articles: list[dict[str, Any]], folder: str, nights: int, vectors: Path) -> None:
-    import feedparser
+def mornings(data: Path, folder: str) -> None:
+    newest = open_run(folder)
+    nights = [PublishedRun(newest.folder, commit) for commit in newest.folder.commits()][1:]
+    articles = newest.read("articles", ["input_id", "article_id", "duplicate_of"]).to_pylist()
+    used = {row["input_id"]: row["duplicate_of"] or row["article_id"] for row in articles}
+    events = [
+        event
+        | {"date": date.fromisoformat(event["date"])}
+        | {"articles": {used[name] for name in event["reports"] + event["near"] if name in used}}
+        for event in read_articles([data / "data/feeds/key_events.jsonl.gz"])
+        if all(name in used for name in event["reports"])
+    ]
+    report("Briefings", [_briefings(nights, events)])
+    report("Watchlists, on the last night and those before", _watchlists(nights))
+    report("Timelines on demand", [_on_demand(newest, name, events) for name in CLIENTS])
 
-    days = sorted({article["published"] for article in articles})[-nights:]
-    deliveries = {"backlog": [one for one in articles if one["published"] < days[0]]}
-    deliveries |= {day: [one for one in articles if one["published"] == day] for day in days}
-    config, builder = load_config(None, {"run.keep_runs": nights + 1}), with_vectors(VectorCache(vectors))
-    rows, ids, texts = [], [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, tonight in deliveries.items():
-            write_articles(tonight, Path(scratch, f"{name}.jsonl.gz"))
-            published = run([scratch], folder, config, builder=builder, engine_name="duckdb").run
-            if name == "backlog":
-                continue
-            brief = make_brief(published, None, [])
-            write_atom(brief, text := io.StringIO())
-            parsed = feedparser.parse(text.getvalue())
-            ids += [entry.id for entry in parsed.entries]
-            texts += [item.telling.entry["text"] for item in brief.items]
-            kinds = {kind: sum(item.kind == kind for item in brief.items) for kind in KINDS}
-            rows.append({"night": name, "well-formed": not parsed.bozo} | kinds)
-    report("Nights", rows)
-    repeats = {"ids twice": len(ids) - len(set(ids)), "sentences twice": len(texts) - len(set(texts))}
-    report("The feed", [{"items": len(ids)} | repeats])
+
+def _briefings(nights: list[PublishedRun], events: list[Row]) -> Row:
+    """An item tells an event if its sentence is from a report of it, or from an article that is nearly one."""
+    briefs = [make_brief(night, None, []) for night in nights]
+    leading = {one.newest: {item.telling.entry["article_id"] for item in one.items[:_FIRST]} for one in briefs}
+    big = [event for event in events if len(event["reports"]) >= _MUCH_REPORTED and event["date"] in leading]
+    told = [
+        [len(event["articles"] & leading.get(day, set())) for day in (event["date"], event["date"] + _DAY)]
+        for event in big
+    ]
+    items = [item for one in briefs for item in one.items]
+    return {
+        "much reported key events": len(big),
+        "among the first ten, that night or the next": sum(map(any, told)),
+        "twice in one night's ten": sum(max(counts) > 1 for counts in told),
+        "items": len(items),
+        "ids twice": len(items) - len({item.id for item in items}),
+        "sentences twice": len(items) - len({item.telling.entry["text"] for item in items}),
+    }
+
+
+def _watchlists(nights: list[PublishedRun]) -> list[Row]:
+    counts = {name: Counter[str]() for name in CLIENTS}
+    for night in nights:
+        brief = make_brief(night, None, [])
+        with connect(night, ["articles", "texts"]) as database:
+            articles = select(database, _WHOLE, ids=list(brief.new_articles))
+        for one in briefs_for(night, brief, [Client(name, [name]) for name in CLIENTS]):
+            found = {row["article_id"] for item in one.items for row in item.telling.reports}
+            naming = {row["article_id"] for row in articles if _names(one.client, row["whole"])}
+            counts[one.client].update({"articles that name it": len(naming), "found": len(naming & found)})
+    return [{"client": name, **own} for name, own in (counts | {"all": sum(counts.values(), Counter())}).items()]
+
+
+def _on_demand(run: PublishedRun, name: str, events: list[Row]) -> Row:
+    story, _ = timeline_about(run, [parse_query(name)], Limits())
+    own = [event for event in events if _names(name, event["text"])]
+
+    def told(lines: list[Row]) -> int:
+        return sum(
+            any(line["article_id"] in one["articles"] and abs(line["date"] - one["date"]) <= _DAY for line in lines)
+            for one in own
+        )
+
+    return {"about": name, "key events": len(own), "entries": told(story.entries), "chronology": told(story.chronology)}
+
+
+def _names(client: str, text: str) -> bool:
+    return bool(re.search(rf"\b{CLIENTS[client]}\b", text))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     tasks = parser.add_subparsers(dest="task", required=True)
     tasks.add_parser("times").add_argument("folder", metavar="DIR")
-    replay = tasks.add_parser("feed")
-    replay.add_argument("data", type=Path, help="the folder that holds data/daily")
-    replay.add_argument("folder", metavar="DIR")
-    replay.add_argument("--since", default="2025-07-01", help="leave out earlier articles")
-    replay.add_argument("--nights", type=int, default=10)
-    replay.add_argument("--vectors", type=Path, default=DEFAULT_VECTORS)
+    read = tasks.add_parser("mornings")
+    read.add_argument("data", type=Path, help="the folder that holds data/feeds")
+    read.add_argument("folder", metavar="DIR")
     args = parser.parse_args()
     if args.task == "times":
         times(args.folder)
     else:
-        articles = read_articles(sorted(args.data.glob("data/daily/articles/*.jsonl.gz")))
-        feed([one for one in articles if one["published"] >= args.since], args.folder, args.nights, args.vectors)
+        mornings(args.data, args.folder)
 
 
 if __name__ == "__main__":

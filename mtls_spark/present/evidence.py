@@ -30,7 +30,8 @@ def find_reports(database: DuckDBPyConnection, entries: Sequence[Row]) -> dict[t
         own = next((row for row in rows if row["article_id"] == entry["article_id"]), {})
         story = entry["timeline_id"]
         in_story = [row | {"own": False} for row in rows if story in (row["timeline_id"], row["parent_id"] or "")]
-        reports = reports_of(entry | {name: own.get(name) for name in ("title", "chapter_id")} | {"own": True}, in_story)
+        line = entry | {"title": own.get("title"), "chapter_id": own.get("chapter_id"), "own": True}
+        reports = reports_of(line, in_story)
         found[story, entry["sentence_id"]] = sorted(reports, key=lambda row: (row["published"], not row["own"]))
     return found
 

@@ -89,7 +89,8 @@ class Story:
 def read_stories(run: PublishedRun, *, rows: bool = True) -> list[Story]:
     """Read every story, by rank. Without its `rows`, that is quicker."""
     entries, chronology, developments = (
-        _by_story(run, table) if rows else defaultdict(list) for table in ("entries", "chronology", "developments")
+        _by_story(run, table) if rows else defaultdict[str, list[Row]](list)
+        for table in ("entries", "chronology", "developments")
     )
     timelines, parts = run.read("timelines").sort_by("rank").to_pylist(), defaultdict(list)
     names = {row["timeline_id"]: row["name"] for row in timelines}

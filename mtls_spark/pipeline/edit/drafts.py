@@ -108,7 +108,7 @@ def _move(run: PublishedRun, edit: Edit, given: Sequence[str]) -> Edit:
     """An article is named by its id or its address. A copy or an earlier version stands for the one in use."""
     known = run.read("articles", ["article_id", "url", "status", "duplicate_of", "published"])
     advice = "Give its url, or look its article_id up in `articles`, with `mtls sql`."
-    moving = {}
+    moving: dict[str, Row] = {}
     for one in given:
         rows = known.filter(pc.field("url") == plain(one)).to_pylist()
         if not rows:

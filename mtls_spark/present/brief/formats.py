@@ -21,8 +21,8 @@ _LONGEST_TITLE = 200
 def write_json(brief: Brief, file: TextIO) -> None:
     """Write one object. Text is exact, and all that is not ASCII is escaped, so no terminal acts on it."""
     about = {"run_id": brief.run_id, "since": brief.since, "newest_published": brief.newest, "follow": brief.follow}
-    about |= {"client": brief.client or None, "items": [_json_item(item) for item in brief.items]}
-    json.dump(about, file, indent=1, default=str)
+    items = [_json_item(item) for item in brief.items]
+    json.dump(about | {"client": brief.client or None, "items": items}, file, indent=1, default=str)
     file.write("\n")
 
 

@@ -72,7 +72,7 @@ def make_brief(run: PublishedRun, since: PublishedRun | None, follow: Sequence[Q
     runs, n_earlier = _history(run, since, whole)
     stories = {story.timeline_id: story for story in read_stories(run, rows=False)}
     current, (dropped, _) = current_ids(run), dropped_and_pinned(run.commit.edits)
-    told, items, new_articles = _Told(), [], {}
+    told, items, new_articles = _Told(), [], dict[str, tuple[str, datetime]]()
     for number, (one, before) in enumerate(zip(runs, [None, *runs], strict=False)):
         news, found = read_news(one, before), []
         for kind, key, telling in _untold(news, told, current):

@@ -71,7 +71,8 @@ def read_watchlist(path: str) -> list[Client]:
     except OSError as error:
         raise UsageError(f"Cannot read the watchlist {path}: {error.strerror}. Give a local file.") from error
     except Unreadable as fault:
-        cause = "line 1 must name the columns client and names" if "header" in str(fault) and "line " not in str(fault) else fault
+        has_no_header = "header" in str(fault) and "line " not in str(fault)
+        cause = "line 1 must name the columns client and names" if has_no_header else fault
         raise UsageError(f"Cannot read the watchlist {path}: {plain(cause)}.") from None
     if not clients:
         raise UsageError(f"The watchlist {path} has no client. Give each a row under the header client,names.")
@@ -81,7 +82,7 @@ def read_watchlist(path: str) -> list[Client]:
 def _cells(line: Line) -> dict[str, list[str]]:
     if line.status:
         raise Unreadable(f"{line.position}: {line.reason}")
-    cells = defaultdict(list)
+    cells: dict[str, list[str]] = defaultdict(list)
     for heading, value in line.fields.items():
         text = "|".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
         if not (column := _COLUMNS.get(heading.strip().lower())):

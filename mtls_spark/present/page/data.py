@@ -122,7 +122,8 @@ def _entry_changes(story: Story, changes: list[Row]) -> tuple[dict[str, Row], li
     """
     before = {(row["date"], row["old_text"]) for row in changes}
     now = {(entry["date"], entry["text"]) for entry in story.entries}
-    changed, removed = {}, []
+    changed: dict[str, Row] = {}
+    removed = []
     for row in changes:
         came = row["change"] in ("added", "reworded") and (row["date"], row["new_text"]) not in before
         went = row["change"] in ("removed", "reworded") and (row["date"], row["old_text"]) not in now

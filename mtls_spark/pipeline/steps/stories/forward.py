@@ -61,7 +61,7 @@ def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, to
                 SELECT a.id, a.content, l.period, l.home, l.chapter, l.one_matter AS chapter_odds, g.size, g.one_matter,
                        g.size >= {least} AND g.no_routine < 0 AND {bar > -1000} AS routine,
                        a.similarity * l.similarity DIV {UNIT} AS similarity,
-                       IF(t.one_matter >= 0 AND t.no_routine >= 0, t.id, NULL) AS topic,
+                       IF(t.one_matter + t.no_routine >= 0, t.id, NULL) AS topic,
                        count(*) OVER (PARTITION BY l.chapter) AS chapter_size,
                        max(l.outlets) OVER (PARTITION BY l.chapter) AS outlets
                 FROM {{threaded}} a JOIN {{linked}} l ON a.thread = l.id JOIN {{stories}} g ON l.home = g.id
