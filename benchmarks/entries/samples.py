@@ -67,6 +67,7 @@ class Sampler:
             )
             lines = [f"{story['name']} ({story['n_articles']} articles)", f"  headline: {story['headline']}"]
             lines.append(f"  latest: {story['latest_headline']}")
+            lines.append(f"  category: {story['category']}; countries: {' '.join(story['countries']) or 'none'}")
             yield "\n".join([*lines, *(f"  {row['published']} {row['title']}" for row in titles)])
 
     def _draw(self, tables: str, day: str, order: str) -> list[dict[str, Any]]:

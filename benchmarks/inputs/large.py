@@ -1,6 +1,8 @@
 """A night on the sample with very large articles in it, on each engine, and the memory of all its processes together.
 
-python -m benchmarks.inputs.large [--engine duckdb]
+    python -m benchmarks.inputs.large [--engine duckdb]
+
+A night that passes 4 GB is killed, as a container's limit would have it.
 """
 
 import argparse
@@ -21,6 +23,7 @@ from mtls_spark import sample
 from mtls_spark.store.reader import open_run
 
 _MEGABYTES = (30, 40, 1.9, 1.9, 1.9)  # the last are just short enough to be used
+_CAP = 4_000_000_000
 
 
 def _article(number: int, megabytes: float, words: list[str]) -> str:
@@ -34,7 +37,10 @@ def _peak_mb(process: subprocess.Popen[bytes]) -> int:
     peak, job = 0, psutil.Process(process.pid)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in [job, *job.children(recursive=True)]))
+            family = [job, *job.children(recursive=True)]
+            peak = max(peak, sum(one.memory_info().rss for one in family))
+            for one in family if peak > _CAP else ():
+                one.kill()
         time.sleep(0.1)
     return peak >> 20
 
