@@ -18,7 +18,7 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.embedding import embed_sentences
-from mtls_spark.pipeline.steps.events.clustering import SentenceBlocks
+from mtls_spark.pipeline.steps.events.clustering import sentence_blocks
 from mtls_spark.pipeline.steps.events.found import find_events
 from mtls_spark.pipeline.steps.sentences import read_articles as read_sentences
 from mtls_spark.text.encoder import load_encoder
@@ -74,7 +74,7 @@ def _up_to_events(data: Path, name: str, work: Path) -> list[pa.Table]:
     context = Context(engine, OnEngine(engine, VectorCache(work / "vectors")), config, Progress(), encoder.fingerprint)
     articles = settle_articles(context, engine.table(as_records(given)), None if encoder.multilingual else ["en"])
     readings = read_sentences(context, articles)
-    blocks = SentenceBlocks(context, readings)
+    blocks = sentence_blocks(context, readings.filed_sentences)
     vectors = embed_sentences(context, readings.filed_sentences, blocks.changed_days, encoder)
     events = find_events(context, blocks, vectors)
     titled = """SELECT r.*, a.input_id, a.title, a.url FROM {readings} r JOIN {records} a USING (article_id)

@@ -98,6 +98,11 @@ def as_json(section: Any) -> str:
     return json.dumps(asdict(section), sort_keys=True)
 
 
+def shaping(config: Config) -> str:
+    """Spell all the settings that shape the tables."""
+    return json.dumps({name: section for name, section in asdict(config).items() if name != "run"}, sort_keys=True)
+
+
 def conf_folder() -> Path:
     """Find conf/: inside an installed package, or beside it in a checkout."""
     package = Path(__file__).parent.parent

@@ -27,7 +27,7 @@ from mtls_spark.pipeline.ingest.remote import streamable
 from mtls_spark.store.files import TEMPORARY, escape_glob
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.jvm import find_java, oldest_java, why_not_started
-from mtls_spark.store.release import code_digest, package_version
+from mtls_spark.store.release import cache_version, package_version
 from mtls_spark.store.streaming import HadoopAccess
 from mtls_spark.text.encoder import Encoder
 
@@ -104,7 +104,7 @@ def _spark(spark: SparkSession) -> str:
 
 
 def _installed() -> dict[str, str]:
-    found = {"Python": ".".join(platform.python_version_tuple()[:2]), "mtls-spark's code": code_digest()[:8]}
+    found = {"Python": ".".join(platform.python_version_tuple()[:2]), "mtls-spark's code": cache_version()[:8]}
     for name in _SHAPE_RESULTS:
         try:
             found[name] = metadata.version(name)

@@ -1,14 +1,13 @@
 """One run, from the inputs to a published commit."""
 
-import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from mtls_spark.config import Config, as_json
+from mtls_spark.config import Config, as_json, shaping
 from mtls_spark.engine.cache import Cache
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.errors import Damaged, MtlsError, explain_full_disk
@@ -32,7 +31,7 @@ from mtls_spark.store.corrections.edits import read_edits
 from mtls_spark.store.corrections.takedowns import Ledger, read_ledger
 from mtls_spark.store.folder import Commit, Folder, Night
 from mtls_spark.store.reader import PublishedRun
-from mtls_spark.store.release import code_digest
+from mtls_spark.store.release import cache_version
 from mtls_spark.store.schemas import RECORDS
 from mtls_spark.store.scrub import nameless
 from mtls_spark.store.tables import OF_RUN
@@ -284,6 +283,6 @@ def _clear_up(context: RunContext, published: PublishedRun, ledger: Ledger) -> N
 
 def _config_digest(context: RunContext) -> str:
     """Digest all that shapes the tables but the records. Nothing is known of another builder, so it never repeats."""
-    shaping = {name: section for name, section in asdict(context.config).items() if name != "run"}
-    method = uuid.uuid4() if context.builder else code_digest()
-    return digest(method, context.runtime.encoder().fingerprint, json.dumps(shaping, sort_keys=True))
+    return cache_version(
+        context.runtime.encoder().fingerprint, shaping(context.config), context.builder and uuid.uuid4()
+    )

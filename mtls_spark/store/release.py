@@ -1,9 +1,11 @@
-"""Which release of the package is running."""
+"""Which release of the package is running, so that no cache outlives the code that filled it."""
 
 import functools
 import hashlib
 from importlib import metadata
 from pathlib import Path
+
+from mtls_spark.text.digest import digest
 
 _DATA = (".toml", ".txt", ".json")
 
@@ -16,8 +18,13 @@ def package_version() -> str:
         return "unknown"  # a checkout or a zip that was never installed
 
 
+def cache_version(*settings: object) -> str:
+    """The version of whatever this release computes under some settings."""
+    return digest(_code_digest(), *settings)
+
+
 @functools.cache
-def code_digest() -> str:
+def _code_digest() -> str:
     """Digest the package's source, which changes in a checkout while the version stands still."""
     code = hashlib.sha256(package_version().encode())
     package = Path(__file__).parents[1]

@@ -10,13 +10,12 @@ import pyarrow as pa
 
 from mtls_spark.config.input import InputConfig
 from mtls_spark.engine.seam import Engine, Frame
-from mtls_spark.formats import read_records
 from mtls_spark.pipeline.ingest.inputs import InputFile, Inputs
 from mtls_spark.pipeline.ingest.manifest import Manifest, read_manifest
-from mtls_spark.pipeline.ingest.parse import Intake, as_row, parse_shares
-from mtls_spark.store.code_version import code_version
+from mtls_spark.pipeline.ingest.parse import Intake, parse_shares
 from mtls_spark.store.folder import Commit, Folder
 from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.release import cache_version
 from mtls_spark.store.tables import STORED_RECORDS
 from mtls_spark.text.digest import digest
 
@@ -32,9 +31,7 @@ class InputPlan:
     records: Callable[[Engine, Intake], Frame] | None = None
     fingerprint: str = ""
     files: list[InputFile] = field(default_factory=list)
-    to_read: list[InputFile] = field(
-        default_factory=list
-    )  # those of `files` that these readers have not read as they are
+    to_read: list[InputFile] = field(default_factory=list)  # those that this release has not read as they are
     manifest: Manifest = field(default_factory=dict)
     states: dict[str, str] = field(default_factory=dict)  # of the files and folders to read, by the digest of the path
     arrivals: int = 1  # how many run numbers its records take up
@@ -57,7 +54,7 @@ def parsing_digest(config: InputConfig) -> str:
     shaping = {
         name: value for name, value in asdict(config).items() if not name.startswith(("max_malformed", "fresh_crawl"))
     }
-    return code_version(read_records, as_row, *sorted(shaping.items()))
+    return cache_version(*sorted(shaping.items()))
 
 
 def plan_input(inputs: Inputs, folder: Folder, base: Commit | None, config: InputConfig) -> InputPlan:

@@ -79,14 +79,12 @@ def hand_on(
     old_size: Counter[str | None] = Counter()
     new_size: Counter[str | None] = Counter()
     common: Counter[tuple[str, str]] = Counter()
-    placed: Counter[str] = Counter()  # the articles of each old one that still have a timeline
     fed: set[str] = set()
     for before, after, shared in overlaps:
         olds, news = _with_topic(before, old_ids), _with_topic(after, new_ids)
         old_size.update(dict.fromkeys(olds, shared))
         new_size.update(dict.fromkeys(news, shared))
         common.update(dict.fromkeys(product(olds, news), shared))
-        placed.update(dict.fromkeys(olds, shared * bool(news)))
         fed.update(news if before is None else ())
     alike = {(before, after): 2 * n / (old_size[before] + new_size[after]) for (before, after), n in common.items()}
 
@@ -106,9 +104,9 @@ def hand_on(
             absorbers.setdefault(before, after)
         if came and level[before, after]:
             parents.setdefault(after, before)
+    # However its articles were scattered, an id leads to where most of them are, or else to its topic.
     for (before, after), _ in sorted(common.items(), key=lambda item: (-item[1], new_size[item[0][1]], item)):
-        if 3 * placed[before] >= old_size[before]:  # however its articles were scattered, an id leads to the most
-            absorbers.setdefault(before, after)
+        absorbers.setdefault(before, after)
 
     born = {name: parents.get(after) for after, name in sorted(ids.items()) if name not in old}
     for after in sorted(new - ids.keys()):
@@ -121,7 +119,8 @@ def hand_on(
                 name = digest(name, "again")
             ids[after], born[name] = name, parents.get(after)
         taken.add(name)
-    ended = {before: ids[absorbers[before]] if before in absorbers else None for before in sorted(old - taken)}
+    heirs = {before: ids[after] for before, after in absorbers.items()} | {name: name for name in taken}
+    ended = {before: heirs.get(before) or heirs.get(old_ids[before] or "") for before in sorted(old - taken)}
     return Succession(ids, born, ended, {ids[after] for after in fed})
 
 

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from operator import xor
+from functools import cached_property
 from typing import NamedTuple
 
 from mtls_spark.engine.seam import Engine, Frame
+from mtls_spark.pipeline.reuse.digests import MODULUS, SUM_OF_DIGESTS
 from mtls_spark.pipeline.reuse.sql import sql_in
 from mtls_spark.text.digest import digest
 
@@ -19,16 +19,16 @@ class Axis:
     """A way to sort rows into days. Its fields are SQL, over the rows that the query `rows` makes of `{stored}`."""
 
     day: str  # see `sql_day`
-    member: str  # a string for all in a row that matters downstream. Where it is null, the row is read and not tallied
-    rows: str = "SELECT * FROM {stored}"
+    rows: str = "SELECT * FROM {stored}"  # they have a `row_digest`
     label: str = "''"  # a string by which a day's tally is broken down
+    counted: str = "true"  # the rows that make up a day's size
 
     def tallying(self, key: str = "''") -> str:
         """Spell the query for the columns of `Tally`, and for `key`."""
-        return f"""SELECT key, day, label, count(*) AS n, bit_xor(xxhash64(member)) AS digest
+        return f"""SELECT key, day, label, count_if(counted) AS n, {SUM_OF_DIGESTS} AS digest
                    FROM (SELECT {key} AS key, CAST({self.day} AS BIGINT) AS day, {self.label} AS label,
-                                {self.member} AS member FROM ({self.rows}))
-                   WHERE member IS NOT NULL GROUP BY key, day, label"""
+                                {self.counted} AS counted, row_digest FROM ({self.rows}))
+                   GROUP BY key, day, label"""
 
     def reading(self, days: Collection[int] | None) -> str:
         """Spell the query for the rows of some days, or of all."""
@@ -73,11 +73,15 @@ class Dated:
         """Give the same days, with a query on top of their rows."""
         return replace(self, on=lambda days: view(self.on(days)))
 
+    def depending_on(self, facts: Iterable[tuple[int, str | None, object]]) -> "Dated":
+        """Note what else has shaped the rows of some days: for each, the day, a label and anything with a `str`."""
+        noted = (Tally(day, label, 0, as_number(label, fact)) for day, label, fact in facts)
+        return replace(self, tallies=[*self.tallies, *noted])
+
     @cached_property
     def _digests(self) -> dict[int, str]:
-        return {
-            day: f"{day} {self.sizes[day]} {reduce(xor, (t.digest for t in own))}" for day, own in self.days.items()
-        }
+        sums = {day: sum(tally.digest for tally in own) % MODULUS for day, own in self.days.items()}
+        return {day: f"{day} {self.sizes[day]} {total}" for day, total in sums.items()}
 
 
 def as_number(*parts: object) -> int:
@@ -86,7 +90,7 @@ def as_number(*parts: object) -> int:
 
 
 def tallied(engine: Engine, rows: Frame, axis: Axis) -> Dated:
-    """Tally a frame that no shelf holds, which reads all of it."""
+    """Tally a frame that no shelf holds, which reads all of it. See `with_digests`."""
     found = engine.collect(engine.sql(axis.tallying(), stored=rows)).select(Tally._fields)
     tallies = [Tally(**row) for row in found.to_pylist()]
     every = {tally.day for tally in tallies}

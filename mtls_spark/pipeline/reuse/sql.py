@@ -40,16 +40,6 @@ def sql_digest(expression: str) -> str:
     return f"substr(sha2({expression}, 256), 1, {LENGTH})"
 
 
-def sql_joined(*columns: str) -> str:
-    """Spell one string that changes whenever one of these columns does."""
-    return "concat_ws('|', " + ", ".join(f"coalesce(CAST({column} AS STRING), '?')" for column in columns) + ")"
-
-
-def sql_set_digest(expression: str) -> str:
-    """Spell an aggregate digest of distinct strings. It needs no sort, and is fit for cache keys only."""
-    return f"concat(CAST(count(*) AS STRING), '/', CAST(bit_xor(xxhash64({expression})) AS STRING))"
-
-
 def broadcast(alias: str, rows: int) -> str:
     """Spell the hint that a side of a join is small, if it is. Spark would shuffle the archive before it saw that."""
     return f"/*+ BROADCAST({alias}) */" if rows <= _FEW else ""

@@ -1,20 +1,21 @@
 """Cutting rows into blocks under a size cap, and clustering only the blocks whose content has changed."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.pipeline.reuse.dated import Axis, Dated, cut_into_spans
-from mtls_spark.pipeline.reuse.shelf import Shelf, unit_key
+from mtls_spark.pipeline.reuse.shelf import Step, Unit
 from mtls_spark.pipeline.reuse.sql import sql_day
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 
-BLOCK = schema("key block converged:bool")  # every stored row has these
-_COUNTED = Axis("0", "block", "SELECT DISTINCT key, block, converged FROM {stored}", "CAST(converged AS STRING)")
-_DAYS = schema("key span day:int shares:int")
+BLOCK = schema("block converged:bool")  # every stored row has these
+_COUNTED = Axis(
+    "0", "SELECT DISTINCT key, block, converged, 0 AS row_digest FROM {stored}", "CAST(converged AS STRING)"
+)
 
 
 class Blocks:
@@ -24,50 +25,42 @@ class Blocks:
         self,
         context: Context,
         name: str,
-        version: str,
         columns: pa.Schema,
         axes: Mapping[str, Axis],
         inputs: Sequence[Dated],
         window_days: int,
     ) -> None:
-        """The first of `inputs` tallies the rows to cluster, by day of filing. The others shape the result too."""
+        """The first of `inputs` has the rows to cluster, by day of filing."""
         self._context, self._name = context, name
-        self.shelf: Shelf = context.shelf(name, version, columns, {**axes, "blocks": _COUNTED})
-        self._sizes = inputs[0].sizes
-        cap = context.config.clustering.block_size
-        self._spans = {
-            unit_key(days[0], span, cap, *(one.digest(days) for one in inputs)): (span, days)
-            for span, days in cut_into_spans(self._sizes, window_days, cap).items()
-        }
-        changed = (days for key, (_, days) in self._spans.items() if key not in self.shelf.stored)
-        self.changed_days = [day for days in changed for day in days]
+        self.shelf = context.shelf(name, columns, {**axes, "blocks": _COUNTED})
+        sizes, cap = inputs[0].sizes, context.config.clustering.block_size
+        self._units = [
+            Unit(
+                days[0],
+                [{"span": span, "day": day, "size": sizes[day], "shares": _shares(sizes[day], cap)} for day in days],
+                [(one, days) for one in inputs],
+            )
+            for span, days in cut_into_spans(sizes, window_days, cap).items()
+        ]
+        self._changed = self.shelf.missing(self._units)
+        self.changed_days = [row["day"] for unit in self._changed for row in unit.given]
 
-    def cluster(self, compute: Callable[[], Frame]) -> int:
-        """Store what `compute` makes of the changed days, if there are any. Return the number of all blocks."""
-        new = self.shelf.fill(self._spans, lambda keys: compute())
-        tallies = {key: self.shelf.tallies("blocks", key) for key in self._spans}
+    def cluster(self, step: Step) -> int:
+        """Store what a step makes of the changed days and their inputs. Return the number of all blocks."""
+        self.shelf.fill(self._units, step)
+        tallies = {unit: self.shelf.tallies("blocks", unit) for unit in self._units}
         counts = self._context.progress.counts
-        if new:
-            counts[f"{self._name}_clustered"] += sum(tally.n for key in new for tally in tallies[key])
+        if self._changed:
+            counts[f"{self._name}_clustered"] += sum(tally.n for unit in self._changed for tally in tallies[unit])
         counts["ap_fallbacks"] += sum(tally.n for own in tallies.values() for tally in own if tally.label == "false")
         return sum(tally.n for own in tallies.values() for tally in own)
 
-    def place(self, rows: Frame, order: str) -> Frame:
-        """Add `key` and `block` to the rows of the changed days, which have `filed` and `subject`."""
-        engine, cap = self._context.engine, self._context.config.clustering.block_size
-        days = [
-            {"key": key, "span": span, "day": day, "shares": _shares(self._sizes[day], cap)}
-            for key, (span, own) in self._spans.items()
-            if key not in self.shelf.stored
-            for day in own
-        ]
-        in_cells = engine.sql(
-            f"""SELECT /*+ BROADCAST(d) */ r.*, d.key, concat(d.span, '/', r.subject % d.shares) AS cell
-                FROM {{rows}} r JOIN {{days}} d ON {sql_day("r.filed")} = d.day""",
-            rows=rows,
-            days=engine.table(pa.Table.from_pylist(days, _DAYS)),
-        )
-        return cut(self._context, in_cells, order)
+
+def into_blocks(context: Context, days: pa.Table, rows: Frame, order: str) -> Frame:
+    """Add `key` and `block` to rows that have `filed` and `subject`. `days` is what `Blocks` gives to its step."""
+    query = f"""SELECT /*+ BROADCAST(d) */ r.*, d.key, concat(d.span, '/', r.subject % d.shares) AS cell
+                FROM {{rows}} r JOIN {{days}} d ON {sql_day("r.filed")} = d.day"""
+    return cut(context, context.engine.sql(query, rows=rows, days=context.engine.table(days)), order)
 
 
 def _shares(rows: int, cap: int) -> int:

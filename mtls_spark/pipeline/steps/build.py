@@ -13,7 +13,7 @@ from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import resolve_edits
 from mtls_spark.pipeline.steps.embedding import embed_sentences
-from mtls_spark.pipeline.steps.events.clustering import SentenceBlocks
+from mtls_spark.pipeline.steps.events.clustering import sentence_blocks
 from mtls_spark.pipeline.steps.events.found import find_events
 from mtls_spark.pipeline.steps.sentences import read_articles
 from mtls_spark.pipeline.steps.stories import forward, paper
@@ -42,7 +42,7 @@ def build(
     with progress.stage("sentences", "picking and dating sentences"):
         readings = read_articles(context, articles)
     with progress.stage("embed", "looking for new sentences"):
-        blocks = SentenceBlocks(context, readings)
+        blocks = sentence_blocks(context, readings.filed_sentences)
         vectors = embed_sentences(context, readings.filed_sentences, blocks.changed_days, encoder)
     with progress.stage("events", "clustering sentences into events"):
         events = find_events(context, blocks, vectors)

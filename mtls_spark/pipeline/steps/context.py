@@ -1,20 +1,18 @@
 """What every step of a run is handed."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
 
-from mtls_spark.config import Config
+from mtls_spark.config import Config, shaping
 from mtls_spark.engine.cache import Cache
 from mtls_spark.engine.seam import Engine
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.reuse.dated import Axis
 from mtls_spark.pipeline.reuse.shelf import Shelf
-from mtls_spark.store.release import code_digest
-from mtls_spark.text.digest import digest
+from mtls_spark.store.release import cache_version
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,9 @@ class Context:
 
     @cached_property
     def version(self) -> str:
-        """A digest of all code and settings: the version of a cache that is too cheap to deserve a finer one."""
-        shaping = {name: section for name, section in asdict(self.config).items() if name != "run"}
-        return digest(code_digest(), self.encoder_version, json.dumps(shaping, sort_keys=True))
+        return cache_version(self.encoder_version, shaping(self.config))
 
-    def shelf(self, name: str, version: str, columns: pa.Schema, axes: Mapping[str, Axis]) -> Shelf:
+    def shelf(self, name: str, columns: pa.Schema, axes: Mapping[str, Axis], settings: object = None) -> Shelf:
+        """A step that is handed only some `settings` keeps its results when the others change."""
+        version = self.version if settings is None else cache_version(settings)
         return Shelf(self.engine, self.cache, name, version, columns, axes)

@@ -13,7 +13,6 @@ from mtls_spark.method.edits import HIDDEN, NO_STORY, Edit, EditedStories, Effec
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.built import Built
-from mtls_spark.pipeline.reuse.dated import Tally, as_number
 from mtls_spark.pipeline.reuse.sql import day_number
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
@@ -74,13 +73,14 @@ class Editing:
                            s.date_stated OR d.day IS NOT NULL AS date_stated
                     FROM {{rows}} s LEFT JOIN {{days}} d ON s.sentence_id = d.sentence_id"""
         sentences = found.sentences.through(lambda rows: engine.sql(query, rows=rows, days=days))
-        tallies = [Tally(day_number(one.published), "", 0, as_number(one, day)) for one, day in redated.items()]
-        return replace(found, sentences=replace(sentences, tallies=[*sentences.tallies, *tallies]))
+        moved = ((day_number(one.published), "", (one, day)) for one, day in redated.items())
+        return replace(found, sentences=sentences.depending_on(moved))
 
-    def marks(self, timeline: str | None) -> list[tuple[str, bool, bool]]:
-        """List the sentences that edits name in a timeline, or in all, and whether each is pinned and dropped."""
+    def marks(self, timeline: str | None) -> list[tuple[object, ...]]:
+        """List the sentences that edits name in a timeline, or in all, with what the edits make of each."""
+        pinned, dropped, redated = self.edited.pinned, self.edited.dropped, self.edited.redated
         return [
-            (one.sentence_id, one.sentence_id in self.edited.pinned, one.sentence_id in self.edited.dropped)
+            (one.sentence_id, one.sentence_id in pinned, one.sentence_id in dropped, redated.get(one))
             for one in self.edited.sentences
             if timeline is None or timeline in self.edited.timelines_of(one)
         ]
@@ -151,12 +151,8 @@ class Editing:
             "unedited": self._table("article_id timeline_id unplaced", unedited),
         }
         # Publishing writes `unedited` into the table `articles`.
-        articles = tables.dated["articles"]
-        tallies = [
-            Tally(day_number(one.published), one.found, 0, as_number(*row))
-            for one, row in zip(moved, unedited, strict=True)
-        ]
-        articles = replace(articles, tallies=[*articles.tallies, *tallies])
+        facts = ((day_number(one.published), one.found, row) for one, row in zip(moved, unedited, strict=True))
+        articles = tables.dated["articles"].depending_on(facts)
         return replace(tables, frames={**tables.frames, **added}, dated={**tables.dated, "articles": articles})
 
     def _members(self) -> Frame:

@@ -9,7 +9,9 @@ import pyarrow as pa
 from mtls_spark.engine.seam import Engine
 from mtls_spark.method.entries.wording import shipped_lexicon
 from mtls_spark.pipeline.reuse.dated import Axis, Dated, tallied
-from mtls_spark.pipeline.reuse.sql import sql_day, sql_joined
+from mtls_spark.pipeline.reuse.digests import with_digests
+from mtls_spark.pipeline.reuse.sql import sql_day
+from mtls_spark.store.schemas import BUILT
 from mtls_spark.text.foreign.vocabulary import without_accents
 from mtls_spark.text.places import places
 
@@ -71,4 +73,4 @@ def name_entities(engine: Engine, articles: Dated) -> Dated:
     query = """SELECT m.*, coalesce(c.canonical, m.entity) AS canonical
                FROM {mentions} m LEFT JOIN {canonical} c ON m.entity = c.entity"""
     rows = engine.sql(query, mentions=mentions, canonical=engine.keep(canonical))
-    return tallied(engine, rows, Axis("day", sql_joined("article_id", "entity", "mentions", "canonical")))
+    return tallied(engine, with_digests(engine, rows, BUILT["entities"], also=["day"]), Axis("day"))

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 
 import numpy as np
 import pyarrow as pa
 
-from mtls_spark.config import as_json
 from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.method.entries.reading import TITLE, Article, Sentence, pick_sentences
 from mtls_spark.method.entries.scorer import score_article, title_in_reserve, worth_clustering
 from mtls_spark.method.vectors import term_at
+from mtls_spark.pipeline.reuse.shelf import keyed
 from mtls_spark.pipeline.steps import profiles
-from mtls_spark.pipeline.steps.articles.parsing import texts_version
-from mtls_spark.store.code_version import code_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.digest import digest
 from mtls_spark.text.sentences import MAX_CHARS
@@ -36,17 +32,12 @@ ARTICLE = pa.schema(
 READING = pa.schema(
     [
         # `reading` is a digest of all that the row was made from. An article that came `late` is filed under that day.
-        *schema("key late:date reading"),
+        *schema("late:date reading"),
         *ARTICLE,
         ("sentences", pa.list_(pa.struct(OF_SENTENCE))),
         ("mentions", pa.list_(pa.struct(OF_MENTION))),
     ]
 )
-
-
-def reading_version(config: SentencesConfig) -> str:
-    tables = [*_tables_in(files("mtls_spark.method.entries")), *_tables_in(files("mtls_spark.text"))]
-    return code_version(read_texts, texts_version(), as_json(config), *tables)
 
 
 def read_texts(config: SentencesConfig, texts: pa.Table) -> Iterator[pa.Table]:
@@ -56,7 +47,7 @@ def read_texts(config: SentencesConfig, texts: pa.Table) -> Iterator[pa.Table]:
         articles = list(map(_without_boilerplate, rows))
         described = [row | _describe(article) for row, article in zip(rows, articles, strict=True)]
         picked = [pick_sentences(article, config) for article in articles]
-        yield pa.Table.from_pylist(list(map(partial(_reading, config), described, articles, picked)), READING)
+        yield pa.Table.from_pylist(list(map(partial(_reading, config), described, articles, picked)), keyed(READING))
 
 
 def _without_boilerplate(row: dict) -> Article:
@@ -122,12 +113,3 @@ def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[
         "sentences": sentences,
         "mentions": mentions,
     }
-
-
-def _tables_in(package: Traversable) -> Iterator[str]:
-    """Yield the text of the weights and word lists in a package, which shape a reading as its code does."""
-    for item in sorted(package.iterdir(), key=lambda item: item.name):
-        if item.is_dir():
-            yield from _tables_in(item)
-        elif item.name.endswith((".toml", ".txt")):
-            yield item.read_text(encoding="utf-8")

@@ -10,15 +10,15 @@ import pyarrow as pa
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.stories.filing import RECALL_DAYS, late_arrivals
 from mtls_spark.pipeline.reuse.dated import Axis, Dated
-from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
-from mtls_spark.pipeline.reuse.sql import broadcast, date_of, sql_date, sql_day, sql_digest, sql_joined
+from mtls_spark.pipeline.reuse.shelf import Unit, keyed
+from mtls_spark.pipeline.reuse.sql import broadcast, date_of, sql_date, sql_day, sql_digest
 from mtls_spark.pipeline.steps.articles.crawl import BY_CRAWL
 from mtls_spark.pipeline.steps.articles.settled import Articles
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.reading import OF_ARTICLE, OF_MENTION, OF_SENTENCE, READING, read_texts, reading_version
+from mtls_spark.pipeline.steps.reading import OF_ARTICLE, OF_MENTION, OF_SENTENCE, READING, read_texts
 from mtls_spark.store.schemas import schema
 
-_FILINGS = schema("key day:int arrived:int late:date")
+_FILINGS = schema("day:int arrived:int late:date key")
 _ARTICLES = "SELECT *, coalesce(late, published) AS filed FROM {stored}"
 
 
@@ -26,44 +26,37 @@ _ARTICLES = "SELECT *, coalesce(late, published) AS filed FROM {stored}"
 class Readings:
     """What was read from the used articles: the columns of `reading.ARTICLE` or `SENTENCE`, and `filed`."""
 
-    version: str
     articles: Dated  # by the day of publication, as are the mentions
     mentions: Dated
-    filed_articles: Dated  # only those with a sentence are tallied, by their language
+    filed_articles: Dated  # those with a sentence, labelled with their language
     filed_sentences: Dated  # each also has its `article_filed`
 
 
 def read_articles(context: Context, articles: Articles) -> Readings:
-    engine, used, version = context.engine, articles.used, reading_version(context.config.sentences)
-    shelf = context.shelf("readings", version, READING, _axes(context))
-    late = _late_days(used) if context.config.stories.merge else {}
-    filings = {}
-    for day, tallies in used.days.items():
-        own = [(run, late.get((run, day))) for run in sorted(int(tally.label or 0) for tally in tallies)]
-        # Which run brought an article is of no account unless it came late.
-        key = unit_key(day, used.digest([day]), any(filed for _, filed in own) and (own, sorted(tallies)))
-        filings[key] = [{"key": key, "day": day, "arrived": run, "late": filed} for run, filed in own]
+    engine, used, config = context.engine, articles.used, context.config
+    shelf = context.shelf("readings", READING, _axes(context), config.sentences)
+    late = _late_days(used) if config.stories.merge else {}
 
-    def compute(keys: list[str]) -> Frame:
-        days = list(map(day_of, keys))
-        reading = sql_digest("concat(article_id, dropped, '/', coalesce(source, ''))")
+    def unit(day: int) -> Unit:
+        runs = sorted(int(tally.label or 0) for tally in used.days[day])
+        return Unit(day, [{"day": day, "arrived": run, "late": late.get((run, day))} for run in runs], [(used, [day])])
+
+    def read(filings: pa.Table, rows: Frame) -> Frame:
+        days, reading = filings["day"].to_pylist(), sql_digest("concat(article_id, dropped, '/', coalesce(source, ''))")
         wanted = engine.sql(
             f"""SELECT /*+ BROADCAST(f) */ f.key, f.late, {reading} AS reading,
                        article_id, published, source, title, dropped, {BY_CRAWL} AS by_crawl
                 FROM {{used}} u JOIN {{filings}} f ON u.day = f.day AND u.arrived = f.arrived""",
-            used=used.on(days),
-            filings=engine.table(pa.Table.from_pylist([row for key in keys for row in filings[key]], _FILINGS)),
+            used=rows,
+            filings=engine.table(filings.cast(_FILINGS)),
         )
-        last_stored = {day_of(key): key for key in shelf.stored}
-        earlier = shelf.rows([last_stored[day] for day in days if day in last_stored])
-        return _read_the_unread(context, wanted, earlier, articles.texts, days)
+        return _read_the_unread(context, wanted, shelf.last_stored(set(days)), articles.texts, days)
 
-    shelf.fill(filings, compute)
+    shelf.fill(list(map(unit, used.days)), read)
     published = shelf.along("published")
     context.progress.counts["articles_with_a_cut_sentence"] = sum(t.n for t in published.tallies if t.label == "1")
     mentions = _each_of("mentions", OF_MENTION, "article_id, published")
     return Readings(
-        version,
         published,
         published.through(lambda rows: engine.sql(mentions, stored=rows)),
         shelf.along("filed"),
@@ -74,13 +67,14 @@ def read_articles(context: Context, articles: Articles) -> Readings:
 def _axes(context: Context) -> Mapping[str, Axis]:
     """A sentence is filed under its own date if that is near its publication, so that a recall changes no old block."""
     near = f"IF(abs(datediff(published, date)) <= {RECALL_DAYS}, date, published)"
+    shared = ", ".join(["key", "row_digest", "late", *OF_ARTICLE.names])
     sentences = f"""SELECT *, coalesce(late, {near if context.config.stories.merge else "date"}) AS filed,
                            coalesce(late, published) AS article_filed
-                    FROM ({_each_of("sentences", OF_SENTENCE, ", ".join(["key", "late", *OF_ARTICLE.names]))})"""
+                    FROM ({_each_of("sentences", OF_SENTENCE, shared)})"""
     return {
-        "published": Axis(sql_day("published"), "reading", _ARTICLES, label="CAST(n_cut AS STRING)"),
-        "filed": Axis(sql_day("filed"), "IF(n_sentences > 0, reading, NULL)", _ARTICLES, label="language"),
-        "sentences": Axis(sql_day("filed"), sql_joined("sentence_id", "content", "source", "article_filed"), sentences),
+        "published": Axis(sql_day("published"), _ARTICLES, label="CAST(n_cut AS STRING)"),
+        "filed": Axis(sql_day("filed"), f"{_ARTICLES} WHERE n_sentences > 0", label="language"),
+        "sentences": Axis(sql_day("filed"), sentences),
     }
 
 
@@ -109,12 +103,12 @@ def _read_the_unread(context: Context, wanted: Frame, earlier: Frame, texts: Fra
         unread=unread,
         texts=texts,
     )
-    columns = ", ".join(READING.names[2:])
+    columns = ", ".join(READING.names[1:])
     return engine.sql(
         f"""SELECT * FROM {{read}} UNION ALL
             SELECT w.key, w.late, e.* FROM (SELECT {columns} FROM {{earlier}}) e
             JOIN {{wanted}} w ON e.reading = w.reading""",
-        read=engine.map(with_texts, partial(read_texts, context.config.sentences), READING, spread_by="reading"),
+        read=engine.map(with_texts, partial(read_texts, context.config.sentences), keyed(READING), spread_by="reading"),
         earlier=earlier,
         wanted=wanted,
     )

@@ -9,7 +9,7 @@ from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.stories.kinds import NO_ENTRY
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.built import Built
-from mtls_spark.pipeline.reuse.dated import Dated, as_number
+from mtls_spark.pipeline.reuse.dated import Dated
 from mtls_spark.pipeline.reuse.sql import sql_day
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.entities import name_entities
@@ -93,5 +93,5 @@ def _articles(context: Context, records: Dated, placed: Dated, ids: Collection[s
             shown=shown,
         )
 
-    in_stories = [tally._replace(n=0, digest=as_number(*tally, tally.label in ids)) for tally in placed.tallies]
-    return Dated([*records.tallies, *in_stories], on)
+    in_stories = ((tally.day, tally.label, (tally, tally.label in ids)) for tally in placed.tallies)
+    return Dated(records.tallies, on).depending_on(in_stories)

@@ -37,7 +37,7 @@ def test_the_next_run_clears_the_addresses_that_a_folder_already_holds(tmp_path,
     with monkeypatch.context() as patch:
         patch.setattr(parse, "without_secrets", str)
         mtls("run", save(tmp_path / "a.jsonl", [article("a", url="https://me:HUSH@host.example/a")]), "--output", "out")
-    monkeypatch.setattr("mtls_spark.pipeline.steps.articles.parsing.texts_version", lambda: "the next release")
+    monkeypatch.setattr("mtls_spark.pipeline.steps.articles.parsing.cache_version", lambda: "the next release")
     mtls("run", "out", "--output", "out", "--set", "run.keep_runs=1", "--set", "timelines.max_dates=9")
     assert "HUSH" not in everything_in("out") and in_use("out") == [prose("a")]
 

@@ -75,7 +75,7 @@ def test_better_readers_read_present_files_again_and_spare_an_earlier_export_of_
         return (type(one)(**vars(one) | {"text": one.text.replace("&amp;", "and")}) for one in read(*given))
 
     monkeypatch.setattr(parse, "read_records", read_better)
-    monkeypatch.setattr(plan, "code_version", lambda *_: "the next release")
+    monkeypatch.setattr(plan, "cache_version", lambda *_: "the next release")
     assert toy_night(path, out).summary["counts"]["records_retired"] == 1
     assert {row["text"] for row in rows(out, "entries")} == {
         pinned["text"],

@@ -28,10 +28,16 @@ def test_the_larger_part_of_a_split_keeps_the_id():
     assert follow([("A", "x", 4), ("A", "y", 9)]) == Succession({"y": "A", "x": "x"}, {"x": "A"}, {})
 
 
-def test_a_stray_article_hands_on_no_id():
+def test_a_stray_article_hands_on_no_id_though_the_old_one_leads_to_it():
     assert follow([("A", None, 9), ("A", "x", 1), (None, "x", 9)]) == Succession(
-        {"x": "x"}, {"x": None}, {"A": None}, {"x"}
+        {"x": "x"}, {"x": None}, {"A": "x"}, {"x"}
     )
+
+
+def test_a_story_whose_articles_no_timeline_took_leads_to_its_topic_and_is_gone_without_one():
+    overlaps = [("A", "", 3), ("B", "y", 30), ("T", "t", 9), ("C", "", 3)]
+    found = follow(overlaps, None, dict.fromkeys("ABT", "T"), dict.fromkeys("yt", "t"))
+    assert found.ended == {"A": "T", "C": None}
 
 
 def test_a_story_keeps_its_id_when_a_topic_forms_around_it_and_the_topic_keeps_its_own():

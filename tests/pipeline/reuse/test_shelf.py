@@ -3,25 +3,29 @@ import pytest
 
 from benchmarks.caches import MemoryCache
 from mtls_spark.pipeline.reuse.dated import Axis, cut_into_spans
-from mtls_spark.pipeline.reuse.shelf import Shelf, day_of, unit_key
+from mtls_spark.pipeline.reuse.digests import with_digests
+from mtls_spark.pipeline.reuse.shelf import Shelf, Unit, keyed
 from mtls_spark.store.schemas import schema
 from tests.duck import DuckEngine
 
-COLUMNS = schema("key day:int word")
-MONDAY, TUESDAY, EMPTY = unit_key(1, "a b"), unit_key(2, "c"), unit_key(3, "")
-CORRECTED, REORDERED = unit_key(1, "a z"), unit_key(1, "b a")
-WORDS = {MONDAY: "ab", TUESDAY: "c", EMPTY: "", CORRECTED: "az", REORDERED: "ba"}
+COLUMNS = schema("day:int word")
+MONDAY, TUESDAY, EMPTY, CORRECTED, REORDERED = (
+    Unit(day, [{"day": day, "words": words}]) for day, words in [(1, "ab"), (2, "c"), (3, ""), (1, "az"), (1, "ba")]
+)
 
 
-def filled(cache, *keys):
+def filled(cache, *units):
     """Return the units that were computed, and the shelf's rows by day."""
+    computed = []
 
-    def compute(missing):
-        rows = [{"key": key, "day": day_of(key), "word": word} for key in missing for word in WORDS[key]]
-        return pa.Table.from_pylist(rows, COLUMNS)
+    def step(given):
+        computed.extend(unit for unit in units if unit.key in given["key"].to_pylist())
+        rows = [row | {"word": word} for row in given.to_pylist() for word in row["words"]]
+        return pa.Table.from_pylist(rows, keyed(COLUMNS))
 
-    shelf = Shelf(DuckEngine(), cache, "words", "1", COLUMNS, {"days": Axis("day", "word")})
-    return shelf.fill(keys, compute), shelf.along("days")
+    shelf = Shelf(DuckEngine(), cache, "words", "1", COLUMNS, {"days": Axis("day")})
+    shelf.fill(units, step)
+    return computed, shelf.along("days")
 
 
 def words(rows):
@@ -57,6 +61,38 @@ def test_the_units_of_a_lost_piece_are_computed_again(cache):
     del cache.tables["words", "1"]
     computed, days = filled(cache, MONDAY, TUESDAY, EMPTY)
     assert computed == [MONDAY, TUESDAY] and words(days.whole()) == "abc"
+
+
+def test_a_step_gets_the_days_that_its_changed_units_read_and_no_others(cache):
+    def follow(*units):
+        days, seen = filled(cache, *units)[1], []
+        shelf = Shelf(DuckEngine(), cache, "next", "1", schema("n:int"), {})
+        reading = [Unit(day, [{"n": day}], [(days, [day])]) for day in (1, 2)]
+        shelf.fill(reading, lambda given, rows: seen.append(words(rows)) or given)
+        return seen
+
+    assert [follow(MONDAY, TUESDAY), follow(REORDERED, TUESDAY), follow(CORRECTED, TUESDAY)] == [["abc"], [], ["az"]]
+
+
+ROW = {"text": "a", "size": 1, "score": 0.5, "vector": b"\x00", "names": [{"name": "b", "days": 1}], "none": None}
+OTHERS = {"text": None, "size": 2, "score": 0.5001, "vector": b"\x01", "names": [{"name": "b", "days": 2}], "none": "a"}
+VARIED = pa.Table.from_pylist([ROW | {name: other} for name, other in OTHERS.items()] + [ROW, ROW | {"names": []}])
+
+
+def digests(engine):
+    return sorted(engine.collect(with_digests(engine, engine.table(VARIED), VARIED.schema))["row_digest"].to_pylist())
+
+
+def test_every_declared_column_shapes_a_row_s_digest():
+    assert len(set(digests(DuckEngine()))) == VARIED.num_rows
+
+
+@pytest.mark.spark
+@pytest.mark.oldest_spark
+def test_the_digests_are_the_same_on_spark(spark, tmp_path):
+    from mtls_spark.engine.spark import SparkEngine
+
+    assert digests(SparkEngine(spark, str(tmp_path), 1)) == digests(DuckEngine())
 
 
 def test_a_window_is_halved_until_it_fits_and_a_heavy_day_stands_alone():

@@ -6,15 +6,19 @@ from datetime import date, timedelta
 from functools import reduce
 from operator import xor
 
+import pyarrow as pa
+
 from mtls_spark.engine.seam import Frame
 from mtls_spark.formats.record import DATED_BY_CRAWL
 from mtls_spark.method.today import FRESH_DAYS, Day, Today, fetches_fresh_pages, find_today
-from mtls_spark.pipeline.reuse.sql import day_number, sql_day, sql_in, sql_joined
+from mtls_spark.pipeline.reuse.digests import spell_row
+from mtls_spark.pipeline.reuse.sql import day_number, sql_day, sql_in
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import RECORDS, schema
 
 BY_CRAWL = f"(coalesce(reason, '') LIKE '%{DATED_BY_CRAWL}%')"  # holds for a record that has only its fetch time
 _LAG = "abs(fetched DIV 86400 - datediff(published, DATE '1970-01-01'))"
+_DESCRIBED = pa.schema([one for one in RECORDS if one.name not in ("text", "title", "url")])  # the id has those
 # Stands for a `Crawl` in the next run.
 SUMMARY = schema("last_run:int digest today:date horizon:date unfresh:date[]")
 
@@ -40,15 +44,12 @@ class Crawl:
 def survey_crawl(context: Context, records: Frame, before: dict | None) -> Crawl:
     """`before` is the last run's `Crawl.summary`."""
     scope, since = context.config.scope, before["last_run"] if before else 0
-    described = sql_joined(
-        *(name for name in RECORDS.names if name not in ("text", "title", "url"))
-    )  # the id has these
     days = context.engine.sql(
         f"""SELECT published, max(run_number) AS last_run, bit_xor(hashed) AS digest,
                    bit_xor(IF(run_number <= {since}, hashed, 0)) AS old_digest,
                    count(DISTINCT IF(status IS NULL, coalesce(url || coalesce(title, ''), article_id), NULL)) AS usable,
                    count(IF(status IS NULL AND {_LAG} <= 1, 1, NULL)) > 0 AS crawled_then, by_crawl
-            FROM (SELECT *, xxhash64({described}) AS hashed, {BY_CRAWL} AS by_crawl FROM {{records}})
+            FROM (SELECT *, xxhash64({spell_row(_DESCRIBED)}) AS hashed, {BY_CRAWL} AS by_crawl FROM {{records}})
             GROUP BY published, by_crawl""",
         records=records,
     )

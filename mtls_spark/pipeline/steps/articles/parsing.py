@@ -8,11 +8,10 @@ from mtls_spark.formats.fields import MAX_TEXT_CHARS
 from mtls_spark.method.identity import article_identity
 from mtls_spark.pipeline.reuse.dated import as_number
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.store.code_version import code_version
+from mtls_spark.store.release import cache_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.cleaning import clean_text
 from mtls_spark.text.copies import band_keys, content_digest, signature
-from mtls_spark.text.dates.languages import tables_digest
 from mtls_spark.text.language import detect_language
 from mtls_spark.text.notices import weigh
 from mtls_spark.text.sentences import split_sentences
@@ -26,13 +25,9 @@ TEXTS = schema(
 )
 
 
-def texts_version() -> str:
-    return code_version(_parse, tables_digest())
-
-
 def parse_records(context: Context, records: Frame) -> Frame:
     """Return the `texts` cache, with a row for every usable record."""
-    engine, cache, version = context.engine, context.cache, texts_version()
+    engine, cache, version = context.engine, context.cache, cache_version()
     usable = engine.sql("SELECT * FROM {records} WHERE status IS NULL", records=records)
     query = "SELECT r.* FROM {usable} r LEFT ANTI JOIN {texts} t ON r.article_id = t.key"
     unparsed = engine.sql(query, usable=usable, texts=cache.read("texts", version, TEXTS))

@@ -1,15 +1,16 @@
 """Keeping each record's status and boilerplate from night to night, and revising what tonight's records touch."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.pipeline.reuse.dated import Axis, Dated
-from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
-from mtls_spark.pipeline.reuse.sql import sql_in, sql_joined
+from mtls_spark.pipeline.reuse.shelf import Unit
+from mtls_spark.pipeline.reuse.sql import sql_in
 from mtls_spark.pipeline.steps.articles.boilerplate import dropped_lines, find_boilerplate, with_dropped_lines
 from mtls_spark.pipeline.steps.articles.crawl import SUMMARY, Crawl, survey_crawl
 from mtls_spark.pipeline.steps.articles.parsing import parse_records
@@ -18,17 +19,12 @@ from mtls_spark.pipeline.steps.articles.versions import SETTLED, settle_records
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.schemas import schema
 
-_STORED = pa.schema([*schema("key"), *SETTLED, *schema("dropped")])
-_LAST_RUN = pa.schema([*SUMMARY, *schema("units:text[]")])
-_COLUMNS, _STATUS = ", ".join(SETTLED.names), sql_joined(*SETTLED.names)
+_STORED = pa.schema([*SETTLED, *schema("dropped")])
+_LAST_RUN = pa.schema([*SUMMARY, *schema("days:int[] revisions:text[]")])  # and the crawl that last changed each day
+_COLUMNS = ", ".join(SETTLED.names)
 _AXES = {
-    "records": Axis("day", _STATUS),
-    "used": Axis(
-        "day",
-        sql_joined("article_id", "source", "dropped"),
-        "SELECT * FROM {stored} WHERE status = 'used'",
-        label="CAST(arrived AS STRING)",
-    ),
+    "records": Axis("day"),
+    "used": Axis("day", "SELECT * FROM {stored} WHERE status = 'used'", label="CAST(arrived AS STRING)"),
 }
 
 
@@ -53,34 +49,38 @@ class _Revision:
 
 def settle_articles(context: Context, records: Frame, languages: list[str] | None) -> Articles:
     """`languages` are the ones to use, or None for all."""
-    engine, cache = context.engine, context.cache
-    texts = parse_records(context, records)
-    shelf = context.shelf("articles", context.version, _STORED, _AXES)
-    memos = cache.recall("crawl", context.version, _LAST_RUN).to_pylist()
-    before = next((memo for memo in memos if all(key in shelf.stored for key in memo["units"])), None)
+    cache, texts = context.cache, parse_records(context, records)
+    shelf = context.shelf("articles", _STORED, _AXES)
+    before, revisions = None, {}
+    for memo in cache.recall("crawl", context.version, _LAST_RUN).to_pylist():
+        if not shelf.missing(_units(listed := dict(zip(memo["days"], memo["revisions"], strict=True)))):
+            before, revisions = memo, listed
     crawl = survey_crawl(context, records, before)
 
-    units = {day_of(key): key for key in before["units"]} if before and crawl.news is not None else {}
     if crawl.news == "":
         revision = _Revision((), None, None)
     elif crawl.news and (own := with_relatives(context, records, texts, crawl.news)):
         settled = settle_records(context, *own, languages, crawl)
-        revision = _revise(context, shelf.rows(units.values()), settled, own[1], texts)
+        revision = _revise(context, shelf.rows(_units(revisions)), settled, own[1], texts)
     else:
         revision = _settle_all(context, records, texts, languages, crawl)
-    units |= {day: unit_key(day, crawl.digest, crawl.today) for day in revision.days}
-
-    def compute(keys: list[str]) -> Frame:
-        days = list(map(day_of, keys))
-        query = "SELECT /*+ BROADCAST(k) */ k.key, a.* FROM {a} a JOIN {k} k ON a.day = k.day"
-        keyed = engine.sql(query, a=revision.articles, k=engine.table(pa.table({"key": keys, "day": days})))
-        own = engine.sql(f"SELECT * FROM {{b}} WHERE {sql_in('day', days)}", b=revision.boilerplate)
-        return with_dropped_lines(context, keyed, own)
-
-    shelf.fill(units.values(), compute)
-    memo = crawl.summary() | {"units": sorted(units.values())}
+    revisions = revisions if crawl.news is not None else {}
+    revisions |= dict.fromkeys(revision.days, f"{crawl.digest} {crawl.today}")
+    shelf.fill(_units(revisions), partial(_revised, context, revision))
+    memo = crawl.summary() | {"days": sorted(revisions), "revisions": [revisions[day] for day in sorted(revisions)]}
     cache.remember("crawl", context.version, pa.Table.from_pylist([memo], _LAST_RUN))
     return Articles(crawl.today.day, shelf.along("records"), shelf.along("used"), texts)
+
+
+def _units(revisions: Mapping[int, str]) -> list[Unit]:
+    return [Unit(day, [{"day": day}], depends_on=revision) for day, revision in revisions.items()]
+
+
+def _revised(context: Context, revision: _Revision, days: pa.Table) -> Frame:
+    engine = context.engine
+    query = "SELECT /*+ BROADCAST(d) */ d.key, a.* FROM {a} a JOIN {days} d ON a.day = d.day"
+    own = engine.sql(f"SELECT * FROM {{b}} WHERE {sql_in('day', days['day'].to_pylist())}", b=revision.boilerplate)
+    return with_dropped_lines(context, engine.sql(query, a=revision.articles, days=engine.table(days)), own)
 
 
 def _settle_all(context: Context, records: Frame, texts: Frame, languages: list[str] | None, crawl: Crawl) -> _Revision:

@@ -9,28 +9,21 @@ import pyarrow as pa
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.reuse.dated import Axis, Dated, tallied
-from mtls_spark.pipeline.reuse.shelf import day_of, unit_key
-from mtls_spark.pipeline.reuse.sql import sql_day, sql_joined, sql_set_digest
+from mtls_spark.pipeline.reuse.sql import sql_day
+from mtls_spark.pipeline.steps.blocks import Blocks
 from mtls_spark.pipeline.steps.context import Context
-from mtls_spark.pipeline.steps.events.clustering import SentenceBlocks
-from mtls_spark.pipeline.steps.events.joining import Joining
+from mtls_spark.pipeline.steps.events.clustering import cluster_sentences
+from mtls_spark.pipeline.steps.events.joining import join_events, plan_slots
 from mtls_spark.pipeline.steps.reading import SENTENCE
 from mtls_spark.store.schemas import schema
 
-# Each sentence carries the columns of its event. `event_filed` is the day of the exemplar's article, `members` is a
-# digest of the event's sentences, and only the exemplar has its `vector`.
+# Each sentence carries the columns of its event. `event_filed` is the day of the exemplar's article, and only the
+# exemplar has its `vector`.
 _OF_EVENT = schema(
-    "event_filed:date size:int n_articles:int n_sources:int first_published:date best_place:int members"
-    " consistency:float"
+    "event_filed:date size:int n_articles:int n_sources:int first_published:date best_place:int consistency:float"
 )
-_STORED = pa.schema(
-    [*schema("key"), *SENTENCE, *schema("exemplar_id event_id similarity:int vector:bytes"), *_OF_EVENT]
-)
-_PUBLISHED = Axis(
-    sql_day("published"),
-    sql_joined("sentence_id", "content", "source", "event_id", "similarity", "size", "n_articles", "best_place"),
-)
-SCORED_COLUMNS = (*_STORED.names, "salience", "score", "selected")
+_STORED = pa.schema([*SENTENCE, *schema("exemplar_id event_id similarity:int vector:bytes"), *_OF_EVENT])
+SCORED_COLUMNS = (*_STORED.names, "row_digest", "salience", "score", "selected")
 IS_EXEMPLAR = "sentence_id = exemplar_id"
 
 
@@ -38,32 +31,24 @@ IS_EXEMPLAR = "sentence_id = exemplar_id"
 class Events:
     """The sentences with their events, which also have `salience`, `score` and `selected`."""
 
-    version: str
     sentences: Dated  # by the day of publication
     selected: Dated  # those of the selected events, along `by_event`
     embedded: Dated  # every sentence's `vector`, by the day that its article is filed under
 
 
 def by_event(chosen: str = "true") -> Axis:
-    """The axis of the events for which a condition holds: all their sentences are read, and the exemplars tallied."""
-    member = f"IF({IS_EXEMPLAR}, {sql_joined('event_id', 'members', 'content')}, NULL)"
-    return Axis(sql_day("event_filed"), member, f"SELECT * FROM {{stored}} WHERE {chosen}")
+    """The axis of the events for which a condition holds: all their sentences are read, and the exemplars counted."""
+    return Axis(sql_day("event_filed"), f"SELECT * FROM {{stored}} WHERE {chosen}", counted=IS_EXEMPLAR)
 
 
-def find_events(context: Context, blocks: SentenceBlocks, vectors: Frame) -> Events:
+def find_events(context: Context, blocks: Blocks, vectors: Frame) -> Events:
+    """`blocks` are the `sentence_blocks`."""
     engine, select = context.engine, context.config.events.select
-    clustered, embedded = blocks.cluster(vectors)
-    joining = Joining(context, clustered, blocks.version)
-
-    def compute(keys: list[str]) -> Frame:
-        slots = list(map(day_of, keys))
-        query = f"SELECT /*+ BROADCAST(k) */ k.key, s.* FROM {{s}} s JOIN {{k}} k ON {joining.sql_slot} = k.slot"
-        keyed = engine.sql(query, s=joining.sentences(slots), k=engine.table(pa.table({"key": keys, "slot": slots})))
-        return describe_events(context, keyed)
-
-    selected = "n_articles > 1 OR best_place <= 0" if select not in ("all", "score") else "true"
-    shelf = context.shelf("events", context.version, _STORED, {"published": _PUBLISHED, "selected": by_event(selected)})
-    shelf.fill([unit_key(slot, *joining.digest(slot)) for slot in joining.slots], compute)
+    blocks.cluster(partial(cluster_sentences, context, vectors))
+    selected = "n_articles > 1 OR best_place <= 0" if select == "reports" else "true"
+    shelf = context.shelf("events", _STORED, {"published": Axis(sql_day("published")), "selected": by_event(selected)})
+    slots = plan_slots(context, blocks.shelf.along("exemplars"))
+    shelf.fill(slots, lambda *given: describe_events(context, join_events(context, *given)))
     sentences = shelf.along("published")
     n_sentences = context.progress.counts["sentences"] = sentences.sizes.total()
     if select == "score":  # the bound hangs on every event
@@ -72,7 +57,7 @@ def find_events(context: Context, blocks: SentenceBlocks, vectors: Frame) -> Eve
         selected = f"score >= {lower_bound(*engine.collect(engine.sql(query, s=scored)).to_pylist()[0].values())}"
     sentences = sentences.through(partial(score_events, context, n_sentences, selected))
     chosen = tallied(engine, sentences.whole(), by_event("selected")) if select == "score" else shelf.along("selected")
-    return Events(blocks.version, sentences, chosen, embedded)
+    return Events(sentences, chosen, blocks.shelf.along("articles"))
 
 
 def describe_events(context: Context, sentences: Frame) -> Frame:
@@ -85,7 +70,7 @@ def describe_events(context: Context, sentences: Frame) -> Frame:
                 SELECT event_id, max(IF({IS_EXEMPLAR}, article_filed, NULL)) AS event_filed, count(*) AS size,
                        CAST(size(collect_set(article_id)) AS BIGINT) AS n_articles,
                        CAST(size(collect_set(source)) AS BIGINT) AS n_sources, min(published) AS first_published,
-                       min(place) AS best_place, {sql_set_digest("sentence_id")} AS members,
+                       min(place) AS best_place,
                        CAST(sum(IF({IS_EXEMPLAR}, 0, similarity)) AS DOUBLE) / greatest(count(*) - 1, 1) / {UNIT}
                            AS consistency
                 FROM {{sentences}} GROUP BY event_id

@@ -9,6 +9,7 @@ from mtls_spark.method.entries.rows import IS_NEWS
 from mtls_spark.method.stories.kinds import ALONE, BEAT, NO_SENTENCE, OUTLETS, ROUTINE, STORY, TOPIC
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.reuse.dated import Axis, Dated, tallied
+from mtls_spark.pipeline.reuse.digests import with_digests
 from mtls_spark.pipeline.reuse.sql import sql_digest, sql_in
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import Events, exemplars_of
@@ -16,6 +17,7 @@ from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.pipeline.steps.stories.linking import Linked, link_spans
 from mtls_spark.pipeline.steps.stories.threads import thread_articles
+from mtls_spark.store.schemas import schema
 
 _MOST_RELATED = 3
 
@@ -26,7 +28,7 @@ def find_stories(context: Context, readings: Readings, events: Events) -> Storie
     threaded, threads = thread_articles(context, readings, events)
     stories = link_spans(context, STORY, threads)
     # A story goes to its topic a period after it began, when it has settled.
-    query = """SELECT a.*, t.digest, t.outlets, t.period, t.filed, t.content,
+    query = """SELECT a.*, t.row_digest AS of_thread, t.outlets, t.period, t.filed, t.content,
                       greatest(t.period, min(t.period) OVER (PARTITION BY a.home) + 1) AS handed_on
                FROM {threads} t JOIN {arrivals} a ON t.id = a.id"""
     linked = engine.keep(engine.sql(query, threads=threads.whole(), arrivals=stories.arrivals))
@@ -41,7 +43,8 @@ def find_stories(context: Context, readings: Readings, events: Events) -> Storie
 
 def _by_story(context: Context, threads: Dated, linked: Frame) -> Dated:
     """Give the threads again, each owned by its story and lying in the period in which it is handed on."""
-    tallies = tallied(context.engine, linked, Axis("handed_on", "concat(id, digest, home)")).tallies
+    handed_on = with_digests(context.engine, linked, schema("of_thread:int home handed_on:int"))
+    tallies = tallied(context.engine, handed_on, Axis("handed_on")).tallies
 
     def on(periods: Collection[int]) -> Frame:
         query = f"""SELECT t.id, l.home AS owner, l.handed_on AS period, t.filed, t.content, t.profile
@@ -81,7 +84,7 @@ def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, to
 
 
 def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
-    """A topic is published if it has two parts, each a story or as many other articles as a story needs.
+    """A topic is published if it has a story, and besides that another, or as many articles as a story needs.
 
     A chapter that is too small for a story is shown as part of the largest of its period. A topic's other articles are
     a chapter for each period.
@@ -90,7 +93,8 @@ def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
     return context.engine.sql(
         f"""WITH parts AS (
                 SELECT topic FROM {{judged}} WHERE topic IS NOT NULL GROUP BY topic
-                HAVING {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
+                HAVING count(story) > 0
+                   AND {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
             ), placed AS (
                 SELECT j.id, story, size, routine, similarity, IF(story = home, one_matter, chapter_odds) AS odds,
                        IF(story IS NULL AND routine, NULL, p.topic) AS topic,

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from mtls_spark.engine.seam import Engine, Frame
 from mtls_spark.method.vectors import UNIT
 from mtls_spark.pipeline.reuse.dated import Axis, Dated, Tally, tallied
-from mtls_spark.pipeline.reuse.sql import sql_day, sql_joined
+from mtls_spark.pipeline.reuse.digests import with_digests
+from mtls_spark.pipeline.reuse.sql import sql_day
 from mtls_spark.store.schemas import schema
 
 # `timeline_id` is the article's story or, if it has none, its topic. `chance` is that of its group being one story.
 PLACED = schema("article_id published:date timeline_id topic_id chapter_id similarity:int chance:int unplaced")
-_BY_STORY = Axis(sql_day("published"), sql_joined(*PLACED.names[:-2], "unplaced"), label="coalesce(timeline_id, '')")
+_BY_STORY = Axis(sql_day("published"), label="coalesce(timeline_id, '')")
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,14 @@ class Stories:
 class Placed:
     """What the driver knows of the timelines before they are written. A topic takes in its stories' articles."""
 
-    articles: Dated  # along `_BY_STORY`
+    articles: Dated  # along `_BY_STORY`, and without `chance`, which shapes only the rank
     tallies: dict[str, list[Tally]]  # of each timeline
     topics: dict[str, str]  # of each timeline that has one. A topic is its own
     chances: dict[str, float]  # the mean of a timeline's articles
 
 
 def survey_placed(engine: Engine, articles: Frame) -> Placed:
-    dated = tallied(engine, articles, _BY_STORY)
+    dated = tallied(engine, with_digests(engine, articles, PLACED.remove(PLACED.names.index("chance"))), _BY_STORY)
     query = """SELECT timeline_id, max(topic_id) AS topic_id, count(*) AS n, sum(chance) AS chance FROM {articles}
                WHERE timeline_id IS NOT NULL GROUP BY timeline_id"""
     rows = engine.collect(engine.sql(query, articles=articles)).to_pylist()

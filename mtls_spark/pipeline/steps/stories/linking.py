@@ -1,12 +1,11 @@
 """Step 4b: link threads into stories, or stories into topics, a span of periods at a time.
 
-A span's result is stored under a digest of all the spans up to it, so a night links only the last one or two.
+A span depends on all those before it and on none after it, so a night links only the last one or two.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +18,10 @@ from mtls_spark.method.stories.levels import link_level
 from mtls_spark.method.stories.linking import Linking
 from mtls_spark.method.vectors import in_units
 from mtls_spark.pipeline.reuse.dated import Dated
-from mtls_spark.pipeline.reuse.shelf import unit_key
+from mtls_spark.pipeline.reuse.shelf import Unit, keyed
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.stories.candidates import JOINED_TERMS, with_candidates
 from mtls_spark.store.schemas import schema
-from mtls_spark.text.digest import digest
 
 _BLOCKS_A_SPAN = 2  # periods are linked in one task until they hold this many blocks' worth of threads
 _KEY = pa.struct(schema("term:int weight:int"))
@@ -35,7 +33,7 @@ MEMBER = pa.schema([*_ARRIVING, *schema("bound_to open_until:int remembered:bool
 # or has the `home` that took it in. A `relation` leads from `id` to `home`.
 _LINKED = pa.schema(
     [
-        *schema("key kind home chapter similarity:int open_until:int one_matter:float no_routine:float relation"),
+        *schema("kind home chapter similarity:int open_until:int one_matter:float no_routine:float relation"),
         *_GROUP,
     ]
 )
@@ -52,17 +50,13 @@ class Linked:
 
 def link_spans(context: Context, level: str, threads: Dated) -> Linked:
     """`threads` lie by their `period`. Those with the same `owner` arrive as one group, and stay together."""
-    shelf = context.shelf(f"{level}-links", context.version, _LINKED, {})
-    spans = _cut(threads.sizes, _BLOCKS_A_SPAN * context.config.clustering.block_size)
-    digests = accumulate(map(threads.digest, spans), digest)
-    keys = [unit_key(span[0], so_far) for span, so_far in zip(spans, digests, strict=True)]
-    for done, (key, span) in enumerate(zip(keys, spans, strict=True)):
-        if key not in shelf.stored:
-            context.progress.counts[f"{level}_periods_linked"] += len(span)
-            linked = _link_span(context, level, threads, span, key, shelf.rows(keys[:done]))
-            shelf.fill([key], lambda _, linked=linked: linked)  # type: ignore[misc]
-    shelf.fill(keys, lambda _: None)
-    return _summed_up(context, shelf.rows(keys))
+    shelf, sizes = context.shelf(f"{level}-links", _LINKED, {}), threads.sizes
+    units = [
+        Unit(span[0], [{"period": period, "size": sizes[period]} for period in span], [(threads, span)])
+        for span in _cut(sizes, _BLOCKS_A_SPAN * context.config.clustering.block_size)
+    ]
+    shelf.fill_in_turn(units, partial(_link_span, context, level))
+    return _summed_up(context, shelf.rows())
 
 
 def _cut(sizes: Mapping[int, int], cap: int) -> list[list[int]]:
@@ -92,12 +86,13 @@ def _summed_up(context: Context, rows: Frame) -> Linked:
     return Linked(*(engine.sql(query, rows=rows, taken=taken) for query in (arrivals, groups, relations)))
 
 
-def _link_span(context: Context, level: str, threads: Dated, span: list[int], key: str, earlier: Frame) -> Frame:
+def _link_span(context: Context, level: str, earlier: Frame, periods: pa.Table, threads: Frame) -> Frame:
     engine, before, least = context.engine, _summed_up(context, earlier), context.config.stories.min_articles
-    n_threads = sum(threads.sizes[period] for period in span)
-    n_shares = max(engine.partitions, n_threads // context.config.clustering.block_size)
+    span, key = periods["period"].to_pylist(), periods["key"][0].as_py()
+    context.progress.counts[f"{level}_periods_linked"] += len(span)
+    n_shares = max(engine.partitions, sum(periods["size"].to_pylist()) // context.config.clustering.block_size)
     query = f"SELECT *, abs(xxhash64(owner) % {n_shares}) AS share FROM {{threads}}"
-    shares, order = engine.sql(query, threads=threads.on(span)), ["period", "owner", "filed", "content", "id"]
+    shares, order = engine.sql(query, threads=threads), ["period", "owner", "filed", "content", "id"]
     arriving = engine.map_groups(shares, ["share"], order, _by_owner, _ARRIVING)
     columns = ", ".join(f"g.{name}" for name in _GROUP.names)
     remembered = engine.sql(
@@ -118,7 +113,7 @@ def _link_span(context: Context, level: str, threads: Dated, span: list[int], ke
     n_asking = engine.count(asking) if len(span) == 1 else 0  # only one period can be shared among tasks
     members = with_candidates(context, asking, engine.sql(query, remembered=remembered), n_asking)
     order = ["open_until", "filed", "content", "id"]
-    return engine.map_groups(members, ["task"], order, partial(_link_task, level, least, key), _LINKED)
+    return engine.map_groups(members, ["task"], order, partial(_link_task, level, least, key), keyed(_LINKED))
 
 
 def _by_owner(threads: pa.Table) -> pa.Table:
@@ -148,7 +143,7 @@ def _link_task(level: str, min_articles: int, key: str, members: pa.Table) -> li
 
     def table(kind: str, own: np.ndarray, homes: np.ndarray, **columns: object) -> pa.Table:
         columns |= {"id": ids.take(own), "home": ids.take(homes), "key": [key] * len(own), "kind": [kind] * len(own)}
-        return pa.table([columns.get(one.name, pa.nulls(len(own))) for one in _LINKED], _LINKED.names)
+        return pa.table({name: columns.get(name, pa.nulls(len(own))) for name in keyed(_LINKED).names})
 
     homes = state.homes
     new, taken = rows[~remembered & (bound_to == rows)], rows[remembered & (homes != rows)]

@@ -9,8 +9,9 @@ from mtls_spark.config import Config
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.affinity import cluster, event_affinity
 from mtls_spark.method.vectors import in_units, paired_cosines, unpack_vectors
-from mtls_spark.pipeline.reuse.dated import ALL_TIME, Axis, Dated
-from mtls_spark.pipeline.steps.blocks import BLOCK, Blocks
+from mtls_spark.pipeline.reuse.dated import ALL_TIME, Dated
+from mtls_spark.pipeline.reuse.shelf import keyed
+from mtls_spark.pipeline.steps.blocks import BLOCK, Blocks, into_blocks
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import IS_EXEMPLAR
 from mtls_spark.store.schemas import schema
@@ -20,20 +21,20 @@ _LINKED = pa.schema([*BLOCK, *schema("id exemplar similarity:int")])
 
 def link_events(context: Context, points: Dated, window_days: int, level: int = 0) -> tuple[Frame, int]:
     """Give each event in `points` its `exemplar`, and count the blocks, in which events lie by their articles."""
-    engine, axes = context.engine, {"events": Axis("0", "id")}
-    blocks = Blocks(context, f"threads{level or ''}", context.version, _LINKED, axes, [points], window_days or ALL_TIME)
+    blocks = Blocks(context, f"threads{level or ''}", _LINKED, {}, [points], window_days or ALL_TIME)
+    count = blocks.cluster(partial(_link_blocks, context))
+    return blocks.shelf.rows(), count
 
-    def compute() -> Frame:
-        sentences = points.on(blocks.changed_days)
-        query = f"""SELECT event_id AS id, event_filed AS filed, subject, content, char_start, vector, size
-                    FROM {{sentences}} WHERE {IS_EXEMPLAR}"""
-        placed = engine.keep(blocks.place(engine.sql(query, sentences=sentences), "subject, content, char_start, id"))
-        query = "SELECT p.*, r.refers FROM {placed} p LEFT JOIN {references} r ON p.id = r.event_id"
-        loaded = engine.sql(query, placed=placed, references=count_references(context, placed, sentences))
-        return engine.map_groups(loaded, ["block"], ["in_cell"], partial(_link_block, context.config), _LINKED)
 
-    count = blocks.cluster(compute)
-    return blocks.shelf.along("events").whole(), count
+def _link_blocks(context: Context, days: pa.Table, sentences: Frame) -> Frame:
+    engine = context.engine
+    query = f"""SELECT event_id AS id, event_filed AS filed, subject, content, char_start, vector, size
+                FROM {{sentences}} WHERE {IS_EXEMPLAR}"""
+    events = engine.sql(query, sentences=sentences)
+    placed = engine.keep(into_blocks(context, days, events, "subject, content, char_start, id"))
+    query = "SELECT p.*, r.refers FROM {placed} p LEFT JOIN {references} r ON p.id = r.event_id"
+    loaded = engine.sql(query, placed=placed, references=count_references(context, placed, sentences))
+    return engine.map_groups(loaded, ["block"], ["in_cell"], partial(_link_block, context.config), keyed(_LINKED))
 
 
 def count_references(context: Context, placed: Frame, sentences: Frame) -> Frame:

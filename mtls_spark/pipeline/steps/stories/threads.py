@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_hexdigest
 
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import Frame, days_of
@@ -17,51 +16,48 @@ from mtls_spark.method.stories.profiles import profile_block
 from mtls_spark.method.stories.threads import find_threads, thread_pairs
 from mtls_spark.method.vectors import in_units, unpack_terms
 from mtls_spark.pipeline.reuse.dated import ALL_TIME, Axis, Dated
+from mtls_spark.pipeline.reuse.shelf import keyed
 from mtls_spark.pipeline.reuse.sql import EPOCH, sql_day
-from mtls_spark.pipeline.steps.blocks import BLOCK, Blocks
+from mtls_spark.pipeline.steps.blocks import BLOCK, Blocks, into_blocks
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import Events
 from mtls_spark.pipeline.steps.sentences import Readings
 from mtls_spark.store.schemas import schema
-from mtls_spark.text.digest import digest
 
 # A row for each article. A `thread` has the id of its first article, whose row alone has the columns from `profile` on.
-_THREADED = pa.schema([*BLOCK, *schema("id thread similarity:int filed:date content profile:bytes digest outlets:int")])
-_THREADS = f"""SELECT key, id, id AS owner, {sql_day("filed")} DIV {PERIOD} AS period,
-                      filed, content, profile, digest, outlets
+_THREADED = pa.schema([*BLOCK, *schema("id thread similarity:int filed:date content profile:bytes outlets:int")])
+_THREADS = f"""SELECT key, row_digest, id, id AS owner, {sql_day("filed")} DIV {PERIOD} AS period,
+                      filed, content, profile, outlets
                FROM {{stored}} WHERE id = thread"""
-_AXES = {"articles": Axis("0", "id"), "threads": Axis("period", "concat(id, digest)", _THREADS)}
 
 
 def thread_articles(context: Context, readings: Readings, events: Events) -> tuple[Frame, Dated]:
     """Return each article's `thread` and its `similarity` with it; and the threads, by their period."""
-    engine, config, articles = context.engine, context.config, readings.filed_articles
+    articles, axes = readings.filed_articles, {"threads": Axis("period", _THREADS)}
     mixed = is_mixed(str(tally.label) for tally in articles.tallies)
-    inputs, window = [articles, events.selected], config.stories.window_days or ALL_TIME
-    blocks = Blocks(context, "threads", digest(context.version, mixed), _THREADED, _AXES, inputs, window)
+    inputs = [articles, events.selected, events.embedded if mixed else Dated([], lambda _: events.embedded.on(()))]
+    blocks = Blocks(context, "threads", _THREADED, axes, inputs, context.config.stories.window_days or ALL_TIME)
+    blocks.cluster(partial(_thread_blocks, context))
+    return blocks.shelf.rows(), blocks.shelf.along("threads")
 
-    def compute() -> Frame:
-        days = blocks.changed_days
-        rows = engine.sql(
-            """SELECT a.article_id AS id, published, filed, subject, content, source, language, terms, news_score,
-                       e.echoed, v.vectors
-                FROM {articles} a LEFT JOIN (
-                    SELECT s.article_id, collect_set(x.article_id) AS echoed
-                    FROM {sentences} s JOIN {sentences} x ON s.exemplar_id = x.sentence_id
-                    WHERE s.article_id <> x.article_id GROUP BY s.article_id
-                ) e ON a.article_id = e.article_id LEFT JOIN (
-                    SELECT article_id, collect_list(vector) AS vectors FROM {embedded} GROUP BY article_id
-                ) v ON a.article_id = v.article_id
-                WHERE n_sentences > 0""",
-            articles=articles.on(days),
-            sentences=events.selected.on(days),
-            embedded=events.embedded.on(days if mixed else ()),
-        )
-        placed, step = blocks.place(rows, "subject, content, id"), partial(_thread_block, config)
-        return engine.map_groups(placed, ["block"], ["filed", "content", "id"], step, _THREADED)
 
-    blocks.cluster(compute)
-    return blocks.shelf.along("articles").whole(), blocks.shelf.along("threads")
+def _thread_blocks(context: Context, days: pa.Table, articles: Frame, sentences: Frame, embedded: Frame) -> Frame:
+    rows = context.engine.sql(
+        """SELECT a.article_id AS id, published, filed, subject, content, source, language, terms, news_score,
+                   e.echoed, v.vectors
+            FROM {articles} a LEFT JOIN (
+                SELECT s.article_id, collect_set(x.article_id) AS echoed
+                FROM {sentences} s JOIN {sentences} x ON s.exemplar_id = x.sentence_id
+                WHERE s.article_id <> x.article_id GROUP BY s.article_id
+            ) e ON a.article_id = e.article_id LEFT JOIN (
+                SELECT article_id, collect_list(vector) AS vectors FROM {embedded} GROUP BY article_id
+            ) v ON a.article_id = v.article_id""",
+        articles=articles,
+        sentences=sentences,
+        embedded=embedded,
+    )
+    placed, step = into_blocks(context, days, rows, "subject, content, id"), partial(_thread_block, context.config)
+    return context.engine.map_groups(placed, ["block"], ["filed", "content", "id"], step, keyed(_THREADED))
 
 
 def _thread_block(config: Config, block: pa.Table) -> pa.Table:
@@ -79,11 +75,9 @@ def _thread_block(config: Config, block: pa.Table) -> pa.Table:
 
     _, firsts, numbers = np.unique(found.exemplars, return_index=True, return_inverse=True)
     threads, rows = add_up(articles, numbers), np.arange(n)
-    profiles = pack_groups(threads)
     sources = {*zip(numbers.tolist(), block["source"].to_pylist(), strict=True)}
     of_threads = {
-        "profile": pa.array(profiles),
-        "digest": pa.array([xxh3_64_hexdigest(profile) for profile in profiles]),
+        "profile": pa.array(pack_groups(threads)),
         "outlets": pa.array(np.bincount([number for number, source in sources if source], minlength=len(threads))),
     }
     return pa.table(

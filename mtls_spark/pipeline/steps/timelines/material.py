@@ -1,23 +1,24 @@
 """Gathering what the timelines are written from: a row for each of their articles, with its sentences."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from mtls_spark.engine.seam import Frame
 from mtls_spark.method.vectors import UNIT
-from mtls_spark.pipeline.reuse.sql import sql_in, sql_joined, sql_set_digest
+from mtls_spark.pipeline.reuse.digests import digest_groups, with_digests
+from mtls_spark.pipeline.reuse.sql import sql_in
 from mtls_spark.pipeline.steps.articles.settled import Articles
-from mtls_spark.pipeline.steps.articles.versions import SETTLED
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.events.found import IS_EXEMPLAR, Events
 from mtls_spark.pipeline.steps.sentences import Readings
-from mtls_spark.pipeline.steps.stories.found import Placed, Stories
+from mtls_spark.pipeline.steps.stories.found import Stories
 from mtls_spark.store.schemas import schema
 
 _A_DAY = 64  # so many articles stand for all those of one chapter and day
 _BLOCKS_A_TASK = 4  # nothing is held for each pair of articles, so a task takes this many blocks' worth
+_MEMBER = schema("timeline_id article_id published:date chapter_id similarity:int")
 _OF_SENTENCE = ("sentence_id", "event_id", "text", "date", "date_stated", "place", "report_score", "event_score")
 
 Found = tuple[Articles, Readings, Events, Stories]
@@ -27,43 +28,27 @@ Found = tuple[Articles, Readings, Events, Stories]
 class Gathered:
     """The `key` of a row is that of its timeline. A topic has its stories' rows again."""
 
-    members: Frame  # `key`, `timeline_id`, `is_topic`, `is_own` and the columns of `PLACED`
+    members: Frame  # `key`, `timeline_id`, `is_topic`, `is_own` and the columns of `_MEMBER`
     events: Frame  # `key` and `event_id`
     records: Frame
     sentences: Frame
 
 
-def digest_material(context: Context, found: Found) -> dict[str, str]:
+def digest_material(context: Context, found: Found) -> dict[str, int]:
     """Digest all that each timeline is written from, so that a night writes again only those that have changed."""
-    articles, readings, events, stories = found
-    of_sentence = sql_joined("sentence_id", "event_id", "date", "date_stated", "size", "selected", IS_EXEMPLAR)
-    query = f"""WITH parts AS (
-                    SELECT coalesce(duplicate_of, article_id) AS article_id, {sql_joined(*SETTLED.names[:-2])} AS part
-                    FROM {{records}}
-                    UNION ALL SELECT article_id, reading FROM {{read}}
-                    UNION ALL SELECT article_id, {of_sentence} FROM {{sentences}}
-                ), own AS (
-                    SELECT article_id, bit_xor(xxhash64(part)) AS digest FROM parts GROUP BY article_id
-                ), members AS (
-                    SELECT explode(array(timeline_id, nullif(topic_id, timeline_id))) AS name,
-                           {sql_joined("o.digest", "timeline_id", "chapter_id", "similarity")} AS member
-                    FROM {{placed}} p JOIN own o ON p.article_id = o.article_id
-                )
-                SELECT name, {sql_set_digest("member")} AS digest FROM members WHERE name IS NOT NULL GROUP BY name"""
-    frames = {"records": articles.records, "read": readings.articles, "sentences": events.sentences}
-    rows = context.engine.sql(query, placed=stories.articles, **{name: one.whole() for name, one in frames.items()})
-    return {row["name"]: row["digest"] for row in context.engine.collect(rows).to_pylist()}
+    engine, (articles, readings, events, stories) = context.engine, found
+    query = "SELECT *, explode(array(timeline_id, nullif(topic_id, timeline_id))) AS name FROM {placed}"
+    members = engine.sql(query, placed=with_digests(engine, stories.articles, _MEMBER, also=["topic_id"]))
+    query = "SELECT coalesce(duplicate_of, article_id) AS article_id, row_digest FROM {records}"
+    records = engine.sql(query, records=articles.records.whole())
+    return digest_groups(engine, members, [records, readings.articles.whole(), events.sentences.whole()])
 
 
-def gather(context: Context, found: Found, placed: Placed, keys: Mapping[str, str], days: Collection[int]) -> Gathered:
-    """Read the timelines that have `keys`, from the days on which they have articles."""
-    engine, (articles, _, events, stories), topics = context.engine, found, placed.topics
-    parts = [(name, name) for name in keys] + [(part, topic) for part, topic in topics.items() if part != topic]
-    rows = [(part, name, keys[name], topics.get(name) == name, part == name) for part, name in parts if name in keys]
-    columns = schema("part timeline_id key is_topic:bool is_own:bool")
-    wanted = engine.table(pa.table(list(map(list, zip(*rows, strict=True))), schema=columns))
-    members = """SELECT /*+ BROADCAST(w) */ w.*, article_id, published, chapter_id, similarity
-                 FROM {placed} p JOIN {wanted} w ON p.timeline_id = w.part"""
+def gather(context: Context, found: Found, parts: pa.Table, days: Collection[int]) -> Gathered:
+    """Read timelines from the days on which they have articles. Each of their `parts` is a story, or a topic's rest."""
+    engine, (articles, _, events, stories), wanted = context.engine, found, context.engine.table(parts)
+    members = f"""SELECT /*+ BROADCAST(w) */ w.*, {", ".join(_MEMBER.names[1:])}
+                  FROM {{placed}} p JOIN {{wanted}} w ON p.timeline_id = w.part"""
     told = "SELECT /*+ BROADCAST(w) */ w.*, event_id FROM {events} e JOIN {wanted} w ON e.timeline_id = w.part"
     return Gathered(
         engine.keep(engine.sql(members, placed=stories.articles, wanted=wanted)),

@@ -15,7 +15,7 @@ from mtls_spark.method.entries.names import articles_to_name, name_timeline
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.sorting import find_category, find_countries
 from mtls_spark.method.entries.timeline import write_timeline
-from mtls_spark.pipeline.reuse.shelf import unit_key
+from mtls_spark.pipeline.reuse.shelf import Unit
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.pipeline.steps.edits import Editing
 from mtls_spark.pipeline.steps.events.found import exemplars_of
@@ -23,7 +23,6 @@ from mtls_spark.pipeline.steps.stories.found import Placed
 from mtls_spark.pipeline.steps.timelines.material import Found, by_scores, digest_material, gather, with_sentences
 from mtls_spark.pipeline.steps.timelines.scores import COVERAGE, SCORES, count_coverage, score_stories
 from mtls_spark.store.schemas import CHRONOLOGY, schema
-from mtls_spark.text.digest import digest
 
 _NAMED = schema(
     "names:text[] label headline latest_headline summary category countries:text[] first_date:date last_date:date"
@@ -32,7 +31,7 @@ _NAMED = schema(
 # Three kinds of row. A `line` of the chronology may be `in_entries`, and a `chapter` has its `headline`, its dates and
 # its `n_articles`. The `timeline` has all the other columns.
 _TOLD = pa.schema([*schema("key kind in_entries:bool is_own:bool"), *CHRONOLOGY, *_NAMED, *schema("n_articles:int")])
-_WRITTEN = pa.schema([*_TOLD, *SCORES, *schema("last_published:date")])
+_WRITTEN = pa.schema([*_TOLD.remove(0), *SCORES, *schema("last_published:date")])
 
 
 @dataclass(frozen=True)
@@ -56,16 +55,24 @@ def write_timelines(context: Context, found: Found, placed: Placed, editing: Edi
         return sorted({tally.day for tally in placed.tallies[name]} if alone else placed.articles.days)
 
     digests = digest_material(context, found) if alone else {}
-    parts = (articles.records, readings.articles, events.sentences, placed.articles)
-    everything = "" if alone else digest(*(one.digest(one.days) for one in parts))
+    inputs = (articles.records, readings.articles, events.sentences, placed.articles)
+    everything = [] if alone else [one.digest(one.days) for one in inputs]
+    parts = {name: [name] for name in names}
+    for story, topic in sorted(placed.topics.items()):
+        if story != topic:
+            parts[topic].append(story)
 
-    def key(name: str) -> str:
-        return unit_key(days_of(name)[-1], name, digests.get(name, everything), editing.marks(name if alone else None))
+    def unit(name: str) -> Unit:
+        whole = {"timeline_id": name, "is_topic": placed.topics.get(name) == name}
+        given = [whole | {"part": part, "is_own": part == name} for part in parts[name]]
+        material = digests.get(name, everything), editing.marks(name if alone else None)
+        return Unit(days_of(name)[-1], given, depends_on=material)
 
-    def compute(missing: list[str]) -> Frame:
-        context.progress.counts["timelines_written"] = len(missing)
-        days = {day for key in missing for day in days_of(keys[key])}
-        gathered = gather(context, found, placed, {keys[key]: key for key in missing}, days)
+    def write(wanted: pa.Table) -> Frame:
+        changed = set(wanted["timeline_id"].to_pylist())
+        context.progress.counts["timelines_written"] = len(changed)
+        days = {day for name in changed for day in days_of(name)}
+        gathered = gather(context, found, wanted, days)
         material = with_sentences(context, gathered, readings.articles.on(days), pinned)
         step = partial(_tell, context.config.timelines, pinned, dropped)
         counted = {name: f"IF(kind = 'timeline', coalesce(c.{name}, 0), t.{name})" for name in COVERAGE.names[:2]}
@@ -78,10 +85,9 @@ def write_timelines(context: Context, found: Found, placed: Placed, editing: Edi
             coverage=count_coverage(context, gathered.records, gathered.members),
         )
 
-    keys = {key(name): name for name in sorted(names)}
-    shelf = context.shelf("timelines", context.version, _WRITTEN, {})
-    shelf.fill(keys, compute)
-    rows = shelf.rows(keys)
+    shelf = context.shelf("timelines", _WRITTEN, {})
+    shelf.fill(list(map(unit, sorted(names))), write)
+    rows = shelf.rows()
     columns = ", ".join(["timeline_id", *_NAMED.names, *SCORES.names, *COVERAGE.names])
     return Written(
         engine.collect(engine.sql(f"SELECT {columns} FROM {{rows}} WHERE kind = 'timeline'", rows=rows)).to_pylist(),
