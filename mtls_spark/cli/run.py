@@ -12,7 +12,7 @@ from mtls_spark.errors import NEEDS_A_LOOK, UsageError
 
 if TYPE_CHECKING:
     from mtls_spark.evaluation.scoring import Score
-    from mtls_spark.pipeline.run import Outcome
+    from mtls_spark.pipeline.draft import Outcome
     from mtls_spark.store.reader import PublishedRun
 
 

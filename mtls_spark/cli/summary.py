@@ -19,7 +19,7 @@ from mtls_spark.store.tables import STATUSES
 
 if TYPE_CHECKING:
     from mtls_spark.evaluation.scoring import Score
-    from mtls_spark.pipeline.run import Outcome
+    from mtls_spark.pipeline.draft import Outcome
     from mtls_spark.store.folder import Commit
     from mtls_spark.store.reader import PublishedRun
 

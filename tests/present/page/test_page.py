@@ -51,6 +51,18 @@ def test_since_the_last_run_leads_with_what_was_reported_and_names_what_is_gone(
     expect(visit(news, "#story=dead00000000").locator("h1")).to_have_text("Fair is called off")
 
 
+def test_since_the_last_run_tells_a_story_s_news_once_though_its_topic_has_it_too(visit, tmp_path):
+    topic = ("7091c0000004", "Unrest in the ports", "ports", STRIKE_ROWS[3])
+    tables = tables_of([topic, STRIKE_ROWS])
+    tables["timelines"][0]["kind"], tables["timelines"][1]["parent_id"] = "topic", topic[0]
+    tables["changes"] = [
+        entry | {"change": "added", "cause": "news", "new_text": entry["text"]} for entry in tables["entries"]
+    ]
+    publish(tmp_path / "out", tables_of([topic, STRIKE_ROWS]))
+    page = visit(publish(tmp_path / "out", tables, 2))
+    expect(page.locator(".changes .reported li h3")).to_have_text(["Dock strike"])
+
+
 def test_today_has_every_story_with_news_even_one_without_a_development(visit, tmp_path):
     tables = tables_of([FLOOD_ROWS, VOTE_ROWS, STRIKE_ROWS])
     for row, momentum in zip(tables["timelines"], (1.5, 4.0, 0.0), strict=True):
