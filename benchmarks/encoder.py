@@ -81,9 +81,8 @@ def main() -> None:
     encoders: dict[str, Encode] = {
         torch: partial(SentenceTransformer(TORCH_MODEL, device="cpu").encode, show_progress_bar=False),
         "stock int8, batches of 32": stock_encoder(32),
-        "stock int8, one at a time": stock_encoder(1),
-        "ours": load_encoder(EncoderConfig(model=whole)).encode,
-        "ours, `:static`": load_encoder(EncoderConfig()).encode,
+        "int8, one at a time (without `:static`)": load_encoder(EncoderConfig(model=whole)).encode,
+        "`:static`, the default": load_encoder(EncoderConfig()).encode,
     }
     results = race(encoders, texts)
     rows = [

@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import tempfile
+
+from mtls_spark.text.compiled import scratch_folder
 
 
 def test_compiles_where_the_package_and_the_home_cannot_be_written(tmp_path):
@@ -31,3 +34,10 @@ def test_another_process_loads_the_machine_code_and_can_still_compile(tmp_path):
 
     assert probe("2") == "[6.0] 0\n"
     assert probe("2", "0.5") == "[6.0, 1.5] 1\n"
+
+
+def test_no_code_is_loaded_from_a_folder_that_others_can_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert scratch_folder() == tmp_path / f"mtls-spark-{os.getuid()}"
+    scratch_folder().chmod(0o777)
+    assert scratch_folder() is None

@@ -97,7 +97,7 @@ def _load(encoder: ModelEncoder) -> Callable[[list[str]], np.ndarray]:
     else:
         from mtls_spark.text.encoder.on_torch import load
     try:
-        return load(folder, encoder.model.digest, encoder.max_tokens)
+        return load(folder, encoder.max_tokens)
     except Exception as error:  # the runtimes share no narrower class
         reason = str(error).strip().partition("\n")[0]
         raise MtlsError(

@@ -1,6 +1,6 @@
 """Write a sentence-transformers BERT as an int8 ONNX graph, without torch.
 
-Tensors and nodes are named as in the usual exports, because bert.py finds its weights by those names.
+Tensors are named as in the usual exports, because static.py finds the table of word pieces by its name.
 """
 
 import json
@@ -11,9 +11,8 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
-from mtls_spark.text.encoder.avx2 import MAX_WEIGHT
-
 _OPSET, _IR_VERSION = 17, 8  # fixed, so that the graph's bytes do not depend on the version of onnx
+_MAX_WEIGHT = 64  # without VNNI, onnxruntime adds two products of a weight and a byte in 16 bits
 _TABLE_ROWS = 8192  # quantized at a time, as a multilingual vocabulary takes 400 MB as floats
 
 
@@ -96,7 +95,7 @@ class _Graph:
     def _dense(self, name: str, given: str) -> str:
         """Each output column has a scale of its own. The input is quantized afresh for every sentence."""
         matrix = self._read(f"{name}.weight").T
-        scale = np.maximum(np.abs(matrix).max(axis=0), np.float32(1e-12)) / np.float32(MAX_WEIGHT)
+        scale = np.maximum(np.abs(matrix).max(axis=0), np.float32(1e-12)) / np.float32(_MAX_WEIGHT)
         codes, scale_name, zero = self._quantized(
             name, np.rint(matrix / scale).astype(np.int8), scale, np.zeros_like(scale)
         )

@@ -16,7 +16,7 @@ from mtls_spark.text.encoder.devices import choose_device
 _GPU_BATCH = 32
 
 
-def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
+def load(folder: Path, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
     """Return a function from texts to vectors."""
     logging.disable_progress_bar()
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0

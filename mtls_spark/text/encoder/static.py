@@ -18,7 +18,7 @@ _COMMON = 1000  # a vocabulary lists its commonest words first, and the one at t
 _STEPS = 64  # the weights are whole numbers up to this, so that the sums are exact
 
 
-def load(folder: Path, digest: str, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
+def load(folder: Path, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
     """Return a function from texts to vectors."""
     tokenizer = load_tokenizer(folder, max_tokens)
     stored = {tensor.name: tensor for tensor in onnx.load(folder / GRAPH).graph.initializer}

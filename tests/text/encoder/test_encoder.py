@@ -122,7 +122,7 @@ def test_another_process_gives_the_same_bits_on_two_threads_with_no_home_and_no_
     assert printed == encoder.encode(SENTENCES).tobytes()
 
 
-def test_a_model_that_our_kernel_does_not_know_runs_on_onnxruntime(encoder, copy):
+def test_a_model_of_another_type_runs_and_a_large_vocabulary_makes_it_multilingual(encoder, copy):
     (copy / "config.json").write_text(json.dumps({"model_type": "xlm-roberta", "vocab_size": 250_002}))
     other = load_encoder(EncoderConfig(model=str(copy)))
     assert (other.encode(SENTENCES[:4]) * encoder.encode(SENTENCES[:4])).sum(axis=1).min() > 0.98

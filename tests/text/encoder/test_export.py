@@ -11,9 +11,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from mtls_spark.config import load_config
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.errors import MtlsError, UsageError
-from mtls_spark.text.encoder import bert, load_encoder
+from mtls_spark.text.encoder import load_encoder
 from mtls_spark.text.encoder.files import find_again, find_model, read_config
-from mtls_spark.text.encoder.on_onnx import kernel_is_faster
 
 WORDS = ["[UNK]", "the", "dam", "broke", "river", "rose", "on", "monday"]
 SENTENCES = ["the dam broke on monday", "river", "the river rose the river rose"]
@@ -94,15 +93,6 @@ def test_the_int8_form_gives_the_models_vectors_without_torch(source):
     encoder = load_encoder(EncoderConfig(model=f"{source}:int8"))
     assert encoder.model.onnx
     assert (encoder.encode(SENTENCES) * in_floats(source, SENTENCES)).sum(axis=1).min() > 0.998
-
-
-def test_our_kernel_finds_every_weight(source):
-    model = find_model(f"{source}:int8")
-    weights = bert._convert(bert._read_export(model.folder / model.files[-1]), CONFIG)
-    assert weights["layers"] == 2
-    if kernel_is_faster():
-        vector = bert.embed(weights, [[1, 2, 3, 6, 7]])[0]
-        assert vector @ in_floats(source, SENTENCES[:1])[0] > 0.998 * np.linalg.norm(vector)
 
 
 def test_an_executor_converts_to_the_same_bytes(source):
