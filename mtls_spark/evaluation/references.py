@@ -6,12 +6,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mtls_spark.errors import UsageError
+from mtls_spark.formats.decoding import decode
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -59,13 +61,8 @@ def read_text(path: str | PathLike[str], what: str) -> str:
         data = Path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read the {what} {path}: {error.strerror}. Give the path of a local file.") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            text = data.decode("windows-1252", errors="replace")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", errors="replace") if is_wide else decode(data, "windows-1252")
     if "\0" in text:
         raise UsageError(f"The {what} {path} is not plain text. Unpack it, or save it as UTF-8.")
     return re.sub(r"\r+\n?", "\n", unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a")))
@@ -96,12 +93,9 @@ def _names(files: list[Path]) -> list[str]:
 
 
 def _day(text: str, where: str) -> date:
-    match = _DAY.fullmatch(text.strip())
-    try:
-        if match:
+    if match := _DAY.fullmatch(text.strip()):
+        with suppress(ValueError):
             return date(*map(int, match.groups()))
-    except ValueError:
-        pass
     raise UsageError(f"{where}: expected a date as YYYY-MM-DD, but found {text[:60]!r}.")
 
 

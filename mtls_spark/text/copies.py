@@ -19,6 +19,9 @@ _EMPTY = 0xFFFF
 _MAX_CHARS = 100_000
 _LAYOUT = np.dtype([("bands", "<u4", _BANDS), ("words", "<u4"), ("values", "<u2", _BINS), ("places", "u1", _BINS)])
 SIGNATURE_BYTES = _LAYOUT.itemsize
+# Arrays, because numpy would convert a number at each use, and most texts are short.
+_SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
+_FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
 _WORD = rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]"  # slow to compile, and seldom needed
@@ -60,9 +63,9 @@ def signature(cleaned_text: str) -> bytes:
 
 def _mix(values: np.ndarray) -> np.ndarray:
     """The finalizer of SplitMix64."""
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))
+    values = (values ^ (values >> _SHIFTS[0])) * _FACTORS[0]
+    values = (values ^ (values >> _SHIFTS[1])) * _FACTORS[1]
+    return values ^ (values >> _SHIFTS[2])
 
 
 def _combine(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
@@ -79,7 +82,14 @@ def band_keys(signature: bytes) -> list[int]:
 
 def are_copies(a: bytes, b: bytes) -> bool:
     """Tell whether two signatures are of one report. The order does not matter."""
-    return a == b or bool(copies_of(a, np.frombuffer(b, np.uint8)[None, :])[0])
+    if a == b:
+        return True
+    ours, theirs = (np.frombuffer(sketch, _LAYOUT)[0] for sketch in (a, b))
+    sampled = int(np.count_nonzero(np.minimum(ours["values"], theirs["values"]) != _EMPTY))
+    resemblance = np.count_nonzero((ours["values"] == theirs["values"]) & (ours["values"] != _EMPTY)) / sampled
+    short = min(ours["words"], theirs["words"]) < _SHORT_WORDS
+    alike = resemblance >= (_MIN_SHORT_RESEMBLANCE if short else _MIN_RESEMBLANCE)
+    return bool(alike and not _differ_in_a_passage(ours, theirs, resemblance, sampled))
 
 
 def is_part_of(a: bytes, b: bytes) -> bool:
@@ -88,39 +98,25 @@ def is_part_of(a: bytes, b: bytes) -> bool:
     return bool((ours < theirs).sum() < (ours == theirs)[ours != _EMPTY].sum())
 
 
-def copies_of(a: bytes, others: np.ndarray) -> np.ndarray:
-    """Apply `are_copies` to `a` and each row of `others`, a uint8 array of signatures."""
-    theirs = np.ascontiguousarray(others, np.uint8).reshape(-1, SIGNATURE_BYTES).view(_LAYOUT)[:, 0]
-    ours = np.broadcast_to(np.frombuffer(a, _LAYOUT), theirs.shape)
-    same = ((ours["values"] == theirs["values"]) & (ours["values"] != _EMPTY)).sum(axis=1)
-    resemblance = same / (np.minimum(ours["values"], theirs["values"]) != _EMPTY).sum(axis=1)
-    short = np.minimum(ours["words"], theirs["words"]) < _SHORT_WORDS
-    copies = resemblance >= np.where(short, _MIN_SHORT_RESEMBLANCE, _MIN_RESEMBLANCE)
-    if copies.any():
-        copies[copies] = ~_tell_apart(ours[copies], theirs[copies], resemblance[copies])
-    return copies
-
-
-def _tell_apart(a: np.ndarray, b: np.ndarray, resemblance: np.ndarray) -> np.ndarray:
-    """Find the similar pairs in which each text has its own passage at one place, or one has its own opening."""
+def _differ_in_a_passage(a: np.void, b: np.void, resemblance: float, sampled: int) -> bool:
+    """Tell whether each of two similar texts has its own passage at one place, or one has its own opening."""
     union = (a["words"] + b["words"]) / (1 + resemblance)
-    words_per_sample = (union / (np.minimum(a["values"], b["values"]) != _EMPTY).sum(axis=1))[:, None]
     # One or two samples in a row are chance, however many words each stands for.
-    own_a, own_b = (np.where(own > 2, own * words_per_sample, 0) for own in (_own_runs(a, b), _own_runs(b, a)))
+    own_a, own_b = (np.where(own > 2, own * (union / sampled), 0) for own in (_own_runs(a, b), _own_runs(b, a)))
     replaced = np.minimum(own_a, own_b)
     # The more two texts share, the less likely it is that all of that is a site's furniture.
     allowance = (union * resemblance - 200) / 6
     return (
-        (replaced.max(axis=1) > np.maximum(allowance, _DATELINE_WORDS))
-        | (replaced[:, 0] > _NOTE_WORDS)
-        | (np.maximum(own_a[:, 0], own_b[:, 0]) > np.maximum(allowance, _NOTE_WORDS))
+        replaced.max() > max(allowance, _DATELINE_WORDS)
+        or replaced[0] > _NOTE_WORDS
+        or max(own_a[0], own_b[0]) > max(allowance, _NOTE_WORDS)
     )
 
 
-def _own_runs(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def _own_runs(a: np.void, b: np.void) -> np.ndarray:
     """Count the samples that only `a` has: before the first shared sample, between each two, and after the last."""
-    order = np.argsort(a["places"], axis=1, kind="stable")
-    ours, theirs = (np.take_along_axis(sketch["values"], order, axis=1) for sketch in (a, b))
-    gaps = np.cumsum((ours == theirs) & (ours != _EMPTY), axis=1) + np.arange(len(a))[:, None] * (_BINS + 1)
+    order = np.argsort(a["places"], kind="stable")
+    ours, theirs = a["values"][order], b["values"][order]
+    gaps = np.cumsum((ours == theirs) & (ours != _EMPTY))
     # A shingle below the least in the other text's bin cannot be in that text.
-    return np.bincount(gaps[ours < theirs], minlength=len(a) * (_BINS + 1)).reshape(len(a), -1)
+    return np.bincount(gaps[ours < theirs], minlength=_BINS + 1)

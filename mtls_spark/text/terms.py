@@ -117,13 +117,12 @@ def sentence_terms(text: str, language: str = "en") -> tuple[int, ...]:
 
 def word_terms(text: str, language: str) -> Counter[int]:
     """Count a text's terms."""
-    shortest = 3 if is_english(language) or stop_words(language) else 6  # with no list: most stop words are short
-    term_for = _terms_in(language)
-    counts: Counter[int] = Counter()
-    for word, count in Counter(words(text)).items():
-        if (len(word) >= shortest or not word[0].islower()) and (term := term_for(word.lower())) is not None:
-            counts[term] += count
-    return counts
+    found = words(text)
+    if not is_english(language) and not stop_words(language):  # with no list: most stop words are short
+        found = [word for word in found if len(word) >= 6 or not word[0].islower()]
+    counts = Counter(map(_terms_in(language), map(str.lower, found)))
+    counts.pop(None, None)
+    return cast("Counter[int]", counts)
 
 
 @lru_cache(maxsize=1 << 16)

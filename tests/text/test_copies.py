@@ -4,17 +4,14 @@ import random
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from benchmarks.inputs.copies import cases, found
 from mtls_spark.text.addresses import canonical_url
 from mtls_spark.text.copies import (
-    SIGNATURE_BYTES,
     are_copies,
     band_keys,
     content_digest,
-    copies_of,
     signature,
 )
 
@@ -55,12 +52,10 @@ def test_short_texts():
     assert len({signature(text) for text in ("", "?", "!", "One", "One two", "\ud800")}) == 6
 
 
-def test_copies_of_agrees_with_are_copies_both_ways():
+def test_the_order_of_two_signatures_does_not_matter():
     signatures = [signature(" ".join(words)) for words in (TEXTS[0], TEXTS[0][:-30], TEXTS[1], TEXTS[0][5:], [])]
-    table = np.frombuffer(b"".join(signatures), np.uint8).reshape(-1, SIGNATURE_BYTES)
-    assert copies_of(signatures[0], table).tolist() == [True, True, False, True, False]
-    assert all(copies_of(a, table).tolist() == [are_copies(b, a) for b in signatures] for a in signatures)
-    assert copies_of(signatures[0], table[:0]).shape == (0,)
+    assert [are_copies(signatures[0], other) for other in signatures] == [True, True, False, True, False]
+    assert all(are_copies(a, b) == are_copies(b, a) for a in signatures for b in signatures)
 
 
 def test_another_process_gives_the_same_signature():

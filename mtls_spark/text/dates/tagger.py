@@ -35,27 +35,19 @@ _TRIGGER = re.compile(rf"(?<!\w)(?:{any_of(_RULES)}(?![^\W\d])|{_NUMBER})")
 _ODD_SPACES = "\t\xa0\u2009\u202f"
 
 
-def reads_language(language: str) -> bool:
-    """Say whether `find_dates` knows a language."""
-    return _code(language) == "en" or _code(language) in language_codes()
-
-
 def find_dates(text: str, published: date, language: str = "en") -> list[Mention]:
     """Return the dates named in `text`, a sentence or a whole article, in order and without overlaps.
 
     Relative dates count from `published`. Of a datetime, its own calendar day is used, whatever its zone.
     `language` is a code such as "en" or "pt-BR". A language that the tagger does not know gives no mentions.
     """
-    if not reads_language(language):
+    code = language.replace("_", "-").partition("-")[0].lower()
+    if code != "en" and code not in language_codes():
         return []
     for space in _ODD_SPACES:
         text = text.replace(space, " ")
-    today, code = date(published.year, published.month, published.day), _code(language)
+    today = date(published.year, published.month, published.day)
     return _find_in_english(text, today) if code == "en" else find_in_language(text, today, load_language(code))
-
-
-def _code(language: str) -> str:
-    return language.replace("_", "-").partition("-")[0].lower()
 
 
 def _find_in_english(text: str, published: date) -> list[Mention]:

@@ -16,6 +16,7 @@ from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder.files import INT8, STATIC, Model, find_again, find_model
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it once, when it is imported
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the engine has a task on each core already
 
 _VERSION = 2  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
 

@@ -4,6 +4,7 @@ That sees which words two sentences share, or nearly share, and nothing of their
 """
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,8 @@ def load(folder: Path, max_tokens: int) -> Callable[[list[str]], np.ndarray]:
     weights = np.rint(_STEPS * places / (places + _COMMON)).astype(np.int32)
 
     def embed(texts: list[str]) -> np.ndarray:
-        each = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
-        ids = np.array([number for own in each for number in own], np.int64)
+        each = [one.ids for one in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        ids = np.fromiter(chain.from_iterable(each), np.int64)
         summing = sparse.csr_matrix(
             (weights[ids], np.arange(len(ids)), np.cumsum([0, *map(len, each)])), (len(each), len(ids))
         )

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.inputs.dates import score_corpus
-from mtls_spark.text.dates import find_dates, languages, reads_language
+from mtls_spark.text.dates import find_dates, languages
 from mtls_spark.text.dates.languages import compile_language, language_codes, load_language
 from mtls_spark.text.dates.multilingual import find_in_language
 
@@ -132,8 +132,11 @@ def test_the_tables_digest_follows_their_words(monkeypatch):
 
 
 def test_the_languages_that_are_read():
-    assert all(map(reads_language, ["en", "de", "es", "fr", "it", "nl", "pt", "pt-BR"]))
-    assert not any(map(reads_language, ["hi", "und", "", "../de"]))
+    def is_read(language):
+        return bool(find_dates("2024-03-05", date(2024, 3, 6), language))
+
+    assert all(map(is_read, ["en", "de", "es", "fr", "it", "nl", "pt", "pt-BR"]))
+    assert not any(map(is_read, ["hi", "und", "", "../de"]))
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
