@@ -29,7 +29,7 @@ test-lowest: $(VENV)/.installed-dev
 		-m 'not torch and not quality and not slow and (not spark or oldest_spark)' \
 		-n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
-# Scores slices of real crawls. It skips where the data is absent: docs/quality.md says where that lies.
+# Scores slices of real crawls. It skips where the data is absent: docs/figures.md says where that lies.
 test-quality: $(VENV)/.installed-dev
 	$(BIN)/pytest -m quality -rs $(TESTS)
 

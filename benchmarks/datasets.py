@@ -1,4 +1,4 @@
-"""The benchmark data: Timeline17, Entities, a general crawl and short events. docs/quality.md gives the layout."""
+"""The benchmark data: Timeline17, Entities, a general crawl and short events. docs/figures.md gives the layout."""
 
 import gzip
 import importlib

@@ -1,6 +1,6 @@
 """Floors for stories and timelines, on a slice of each kind of real crawl: `make test-quality`.
 
-Each lies a little under what the slice scored when it was set. The whole crawls' figures are in docs/quality.md.
+Each lies a little under what the slice scored when it was set. The whole crawls' figures are in docs/figures.md.
 """
 
 import random

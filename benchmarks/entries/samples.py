@@ -3,7 +3,7 @@
     python -m benchmarks.entries.samples OUTPUT {entries,chronology,timelines,first,developments}
         [--count N] [--since DATE]
 
-They are drawn by a digest of their ids. `timelines` draws stories, and `first` takes them by rank. docs/quality.md has
+They are drawn by a digest of their ids. `timelines` draws stories, and `first` takes them by rank. docs/figures.md has
  the questions.
 """
 

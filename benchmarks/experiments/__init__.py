@@ -1,1 +1,1 @@
-"""The experiments of Yu et al. (2021), and ours, in one resumable command. docs/evaluation.md explains them."""
+"""The experiments of Yu et al. (2021), and ours, in one resumable command. docs/figures.md explains them."""

@@ -180,8 +180,8 @@ _KEYS = frozenset(_KEYED)
 def flaws(sentence: str, language: str = "en") -> frozenset[str]:
     """Name what plainly keeps a trimmed sentence off a timeline. The set is empty if nothing does.
 
-    Rules that read words use those of the sentence's language; those that read punctuation apply to any. Each has its
-    precision on English in docs/entries.md. Whatever takes judgement is left to the fitted scorer.
+    Rules that read words use those of the sentence's language; those that read punctuation apply to any.
+    `benchmarks.entries.fit` measures their precision. Whatever takes judgement is left to the fitted scorer.
     """
     sentence = sentence.strip()
     found = {name for name, applies in _OF_FORM.items() if applies(sentence)}

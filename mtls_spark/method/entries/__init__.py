@@ -1,1 +1,1 @@
-"""What a timeline prints: its sentences, dates, evidence, name and headlines. docs/entries.md tells the method."""
+"""What a timeline prints: its sentences, dates, evidence, name and headlines. docs/method.md tells the method."""

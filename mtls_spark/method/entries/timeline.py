@@ -1,4 +1,4 @@
-"""Writing one timeline: its chronology, and the entries that sum it up. docs/entries.md tells how."""
+"""Writing one timeline: its chronology, and the entries that sum it up. docs/method.md tells how."""
 
 import math
 from collections import defaultdict

@@ -1,1 +1,1 @@
-"""Stage two: events into threads, threads into chapters, chapters into stories. docs/stories.md tells the method."""
+"""Stage two: events into threads, threads into chapters, chapters into stories. docs/method.md tells the method."""

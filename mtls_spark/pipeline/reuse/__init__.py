@@ -1,1 +1,1 @@
-"""Computing only what an earlier run has not. docs/architecture.md explains shelves, tallies and memos."""
+"""Computing only what an earlier run has not. docs/method.md explains shelves, tallies and memos."""

@@ -1,6 +1,6 @@
 """The date words of a language other than English: CLDR's, through Babel, and those of its TOML table in this folder.
 
-docs/dates.md describes a table's keys. All words are matched in lower case.
+es.toml explains a table's keys. All words are matched in lower case.
 """
 
 import re
