@@ -16,6 +16,7 @@ from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder.files import INT8, STATIC, Model, find_again, find_model
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reads it once, when it is imported
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the engine has a task on each core already
 
 _VERSION = 2  # of the code in this package that shapes a vector; raising it makes every output folder embed anew
 
@@ -97,7 +98,7 @@ def _load(encoder: ModelEncoder) -> Callable[[list[str]], np.ndarray]:
     else:
         from mtls_spark.text.encoder.on_torch import load
     try:
-        return load(folder, encoder.model.digest, encoder.max_tokens)
+        return load(folder, encoder.max_tokens)
     except Exception as error:  # the runtimes share no narrower class
         reason = str(error).strip().partition("\n")[0]
         raise MtlsError(
