@@ -8,8 +8,7 @@ from typing import Any
 
 from mtls_spark.cli.output import add_command, chosen_format, stdout, write_output
 from mtls_spark.errors import UsageError
-from mtls_spark.present.safe import plain
-from mtls_spark.present.stories import counted
+from mtls_spark.present.safe import counted, plain
 
 _SUFFIXES = {".md": "markdown", ".json": "json", ".atom": "atom", ".xml": "atom", ".html": "html", ".htm": "html"}
 

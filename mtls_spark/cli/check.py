@@ -57,8 +57,7 @@ def _check(args: argparse.Namespace) -> int:
 
 
 def _print_findings(found: "Inspection") -> None:
-    from mtls_spark.present.safe import plain
-    from mtls_spark.present.stories import counted
+    from mtls_spark.present.safe import counted, plain
     from mtls_spark.store.corrections.takedowns import read_ledger
 
     root, damage = plain(found.folder.root), found.damage

@@ -34,8 +34,7 @@ def _forget(args: argparse.Namespace) -> None:
     from mtls_spark.cli.summary import print_published, show_progress
     from mtls_spark.pipeline.forget.request import TooFar, forget, last_settings, preview, request
     from mtls_spark.pipeline.opening import existing_folder
-    from mtls_spark.present.safe import plain
-    from mtls_spark.present.stories import counted
+    from mtls_spark.present.safe import counted, plain
     from mtls_spark.store.corrections.derived import derived_roots
 
     config = with_settings(last_settings(args.folder), args.set)

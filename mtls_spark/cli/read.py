@@ -105,8 +105,7 @@ def _sql(args: argparse.Namespace) -> None:
 
 def _report(args: argparse.Namespace) -> None:
     from mtls_spark.present.page import render_page, stories_for_page
-    from mtls_spark.present.safe import plain
-    from mtls_spark.present.stories import counted
+    from mtls_spark.present.safe import counted, plain
 
     if args.top < 1:
         raise UsageError(f"--top must be at least 1, not {args.top}.")

@@ -13,8 +13,7 @@ from mtls_spark.method.today import AHEAD
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.publish.counts import OTHER_LANGUAGE, UNPLACED
 from mtls_spark.pipeline.remembered import differences, settings_of, told
-from mtls_spark.present.safe import plain
-from mtls_spark.present.stories import counted
+from mtls_spark.present.safe import counted, plain
 from mtls_spark.store.tables import STATUSES
 
 if TYPE_CHECKING:

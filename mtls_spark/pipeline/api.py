@@ -18,11 +18,12 @@ from mtls_spark.engine.session import tuned
 from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.errors import UsageError
 from mtls_spark.formats import record_from_mapping
+from mtls_spark.pipeline.draft import RunContext
 from mtls_spark.pipeline.ingest.frames import records_in_memory, rows_in_memory
 from mtls_spark.pipeline.ingest.parse import Intake, as_row
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import open_base
-from mtls_spark.pipeline.run import RunContext, publish_run
+from mtls_spark.pipeline.run import publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.tables import PUBLIC, STORED_RECORDS

@@ -15,9 +15,9 @@ from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import dropped_and_pinned
 from mtls_spark.method.entries.material import Material
 from mtls_spark.method.entries.timeline import write_timeline
-from mtls_spark.present.safe import plain
+from mtls_spark.present.safe import counted, plain
 from mtls_spark.present.sql import connect, select
-from mtls_spark.present.stories import Row, Story, counted
+from mtls_spark.present.stories import Row, Story
 from mtls_spark.present.subjects import Subject, find_subject
 from mtls_spark.present.words import Query
 from mtls_spark.store.reader import PublishedRun

@@ -12,8 +12,7 @@ from typing import Any, TextIO
 
 from rich.cells import cell_len
 
-from mtls_spark.present.safe import cell, plain
-from mtls_spark.present.stories import counted
+from mtls_spark.present.safe import cell, counted, plain
 
 Rows = Iterable[Sequence[Any]]
 

@@ -61,3 +61,8 @@ def source_name(source: str | None, url: str | None) -> str:
     address = web_url(url)
     site = (urlsplit(address).hostname or "").removeprefix("www.") if address else ""
     return plain(source).strip() or site
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -8,7 +8,7 @@ from typing import Any
 
 from mtls_spark.errors import UsageError
 from mtls_spark.method.stories.kinds import STORY, TOPIC
-from mtls_spark.present.safe import plain
+from mtls_spark.present.safe import counted, plain
 from mtls_spark.store.reader import PublishedRun
 
 Row = dict[str, Any]
@@ -146,11 +146,6 @@ def pick(run: PublishedRun, stories: Sequence[Story], ids: Sequence[str]) -> lis
 def current_ids(run: PublishedRun) -> dict[str, str | None]:
     """Map every id ever published to the one that carries it on."""
     return {row["timeline_id"]: row["current_id"] for row in run.read("timeline_ids").to_pylist()}
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    """Write a number with its noun."""
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def span_and_size(story: Story) -> str:

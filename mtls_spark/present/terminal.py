@@ -8,8 +8,8 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from mtls_spark.present.safe import plain, source_name
-from mtls_spark.present.stories import Row, Story, counted, read_stories, span_and_size, trust_notes
+from mtls_spark.present.safe import counted, plain, source_name
+from mtls_spark.present.stories import Row, Story, read_stories, span_and_size, trust_notes
 from mtls_spark.store.reader import PublishedRun
 
 _FEW = 8  # so many stories are printed whole; more would scroll the first out of sight

@@ -7,10 +7,11 @@ from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import Damaged, MtlsError
 from mtls_spark.pipeline.check.inspection import Inspection, inspect_folder, sound_record
 from mtls_spark.pipeline.check.salvage import guess_commit, with_sound_records
+from mtls_spark.pipeline.draft import Builder, Outcome, RunContext
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.remembered import settings_of
-from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
+from mtls_spark.pipeline.run import make_repair, publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.corrections.takedowns import read_ledger
 from mtls_spark.store.folder import FORMAT_VERSION, MARKER, SPARES, Commit, Folder
@@ -73,8 +74,8 @@ def repair(
         config = settings_of(base)
         with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
             context = RunContext(config, runtime, progress or Progress(), builder)
-            context = replace(context, repairing=True, damaged_runs=damaged_runs)
-            outcome = publish_run(context, folder, base, InputPlan(arrivals=0, incremental=base.incremental))
+            plan = InputPlan(arrivals=0, incremental=base.incremental)
+            outcome = publish_run(context, folder, base, plan, make_repair, damaged_runs)
         mark_finished(outcome.run)
     else:
         retire_runs(folder, damaged_runs)

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mtls_spark.errors import UsageError
-from mtls_spark.formats.decoding import decode
 
 # Each action's arguments, and what it does.
 EDITS = {
@@ -37,6 +36,8 @@ def check_arguments(action: str, given: Sequence[str]) -> None:
 
 def read_commands(path: str) -> dict[str, list[str]]:
     """Return the words of each line that is no comment, by its place. A new name is the rest of its line."""
+    from mtls_spark.formats.decoding import decode
+
     try:
         with Path(path).open("rb") as file:
             data = file.read(_MOST_BYTES + 1)

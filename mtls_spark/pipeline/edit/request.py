@@ -9,13 +9,14 @@ from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.method.edits import Edit
 from mtls_spark.pipeline.baseline import baseline_of
+from mtls_spark.pipeline.draft import Builder, Outcome, RunContext
 from mtls_spark.pipeline.edit.commands import at_place
 from mtls_spark.pipeline.edit.drafts import draft
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import existing_folder
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.remembered import settings_of
-from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
+from mtls_spark.pipeline.run import make_edited, publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.corrections.edits import Undoing, read_edits, record_edit, record_undoing
 from mtls_spark.store.integrity import find_lost_corrections, without_corrections
@@ -67,10 +68,9 @@ def publish_edits(
         folder, config = newest.folder, settings_of(newest.commit)
         try:
             with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
-                context = RunContext(config, runtime, progress or Progress(), builder, editing=True)
-                outcome = publish_run(
-                    context, folder, without_corrections(newest.commit, lost_edits(newest)), InputPlan(arrivals=0)
-                )
+                context = RunContext(config, runtime, progress or Progress(), builder)
+                base = without_corrections(newest.commit, lost_edits(newest))
+                outcome = publish_run(context, folder, base, InputPlan(arrivals=0), make_edited)
         except LostRace:
             continue  # a night was quicker, which may have begun before the edit was made
         mark_finished(outcome.run)

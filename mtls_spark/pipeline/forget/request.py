@@ -8,13 +8,14 @@ from mtls_spark.config import Config
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import MtlsError, UsageError
 from mtls_spark.pipeline.baseline import baseline_of
+from mtls_spark.pipeline.draft import Builder, Outcome, RunContext
 from mtls_spark.pipeline.ingest.blocklist import id_key, source_key, url_key
 from mtls_spark.pipeline.ingest.plan import InputPlan
 from mtls_spark.pipeline.opening import existing_folder, open_base
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.reach import Reach, find_reach
 from mtls_spark.pipeline.remembered import settings_of
-from mtls_spark.pipeline.run import Builder, Outcome, RunContext, publish_run
+from mtls_spark.pipeline.run import publish_run
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store.ballots import finish_ballots
 from mtls_spark.store.corrections.derived import derived_roots

@@ -8,8 +8,8 @@ from typing import TextIO
 from mtls_spark.present.brief.items import Brief, Item
 from mtls_spark.present.evidence import first_reports
 from mtls_spark.present.exports import html_link, markdown_link
-from mtls_spark.present.safe import escaped, markdown, source_name
-from mtls_spark.present.stories import Row, counted
+from mtls_spark.present.safe import counted, escaped, markdown, source_name
+from mtls_spark.present.stories import Row
 
 _MAIN = 10  # items, which take about three minutes to read
 _NAMED = 4  # outlets

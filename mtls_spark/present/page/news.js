@@ -63,6 +63,7 @@ function sinceLastRun(data, stories, state) {
   const changed = stories.filter((story) => changeSummary(story, state));
   changed.sort((a, b) => b.momentum - a.momentum || a.rank - b.rank);
   const added = (story) => (story.isNews ? standsAt(story, state) : newRows(story, state).at(-1));
+  const isToldBelow = (topic) => topic.parts.some((part) => changed.includes(part) && added(part)?.text === added(topic).text);
   const item = (story) => {
     const row = added(story);
     const link = el("a", { href: storyAddress(story, state, row), id: `changed-${story.id}` }, el("bdi", {}, story.title));
@@ -73,7 +74,7 @@ function sinceLastRun(data, stories, state) {
   const part = (name, heading, rows, shown, view) =>
     rows.length > 0 && el(`div.${name}`, {}, el("h3.part", {}, heading), foldedList(name, rows, shown, view, state));
   const parts = [
-    part("reported", "New reporting", changed.filter(added), 4, item),
+    part("reported", "New reporting", changed.filter((story) => added(story) && !isToldBelow(story)), 4, item),
     part("revised", "Revised", changed.filter((story) => !added(story)), 2, item),
     part("gone", "No longer a story", [...data.gone], 2, gone),
   ].filter(Boolean);

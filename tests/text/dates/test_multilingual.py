@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.inputs.dates import score_corpus
-from mtls_spark.text.dates import find_dates, languages
+from mtls_spark.text.dates import find_dates
 from mtls_spark.text.dates.languages import compile_language, language_codes, load_language
 from mtls_spark.text.dates.multilingual import find_in_language
 
@@ -123,12 +123,6 @@ def test_another_language_is_only_a_table():
     swedish = compile_language("sv", {"near_days": {"-1": ["i går"]}, "past": ["*ade"]})
     text = "Bron rasade i går. Den öppnade den 3 maj 2020 och skadades för 3 dagar sedan."
     assert values(find_in_language(text, FRIDAY, swedish)) == "2024-03-07 2020-05-03 2024-03-05"
-
-
-def test_the_tables_digest_follows_their_words(monkeypatch):
-    before = languages.tables_digest()
-    monkeypatch.setattr(languages, "_read_table", lambda code: {"habit": ["every"]})
-    assert languages.tables_digest.__wrapped__() != before
 
 
 def test_the_languages_that_are_read():

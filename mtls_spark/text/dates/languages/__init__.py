@@ -74,12 +74,6 @@ def load_language(code: str) -> Language:
     return compile_language(code, _read_table(code))
 
 
-@cache
-def tables_digest() -> str:
-    """A digest of every table, for the version of a cache that holds sentences or their dates."""
-    return digest(*(repr((code, _read_table(code))) for code in sorted(language_codes())))
-
-
 def _read_table(code: str) -> dict[str, Any]:
     return tomllib.loads((files(__name__) / f"{code}.toml").read_text(encoding="utf-8"))
 
