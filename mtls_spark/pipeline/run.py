@@ -96,8 +96,8 @@ def make_repair(draft: Draft) -> Outcome:
     """The tables of the run before may be damaged, and the records are that run's."""
     draft.store_input(new_settings=not draft.same_method)
     draft.list_files()
-    built = draft.build()
-    salvaged = draft.before and salvage_predecessor(draft.segments.engine, draft.before, built, draft.same_method)
+    built, before = draft.build(), draft.before
+    salvaged = salvage_predecessor(draft.segments.engine, before, built, draft.same_method) if before else None
     written = draft.write(built, salvaged)
     draft.compact()
     return draft.commit(*written)

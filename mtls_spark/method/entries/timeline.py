@@ -44,7 +44,8 @@ def write_timeline(material: Material, config: TimelinesConfig, model: Model = f
     ranked = sorted(told, key=lambda day: (-scores[day], day))
     pinned = {day: sum(row["sentence_id"] in material.pinned for row in told[day]) for day in told}
     ends = _ends(material, days, ranked) if config.dates == "mentions" and config.max_dates > 2 else []
-    least = _MINOR * scores[ranked[: (config.max_dates + 1) // 2][-1]] * (config.dates == "mentions")
+    halfway = ranked[(min(len(ranked), config.max_dates) - 1) // 2]
+    least = _MINOR * scores[halfway] * (config.dates == "mentions")
     kept = list(dict.fromkeys([*filter(pinned.get, ranked), *ends, *(day for day in ranked if scores[day] >= least)]))
     kept = kept[: max(config.max_dates, sum(map(bool, pinned.values())))]
     big = (days.articles >= _BIG_DAY) | (days.around >= _IN_FULL_FLOW) | (config.sentences == "exemplars")

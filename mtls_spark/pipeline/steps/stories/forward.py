@@ -84,7 +84,7 @@ def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, to
 
 
 def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
-    """A topic is published if it has a story, and besides that another, or as many articles as a story needs.
+    """A topic is published if it has two parts, each a story or as many other articles as a story needs.
 
     A chapter that is too small for a story is shown as part of the largest of its period. A topic's other articles are
     a chapter for each period.
@@ -93,8 +93,7 @@ def _place(context: Context, readings: Readings, judged: Frame) -> Frame:
     return context.engine.sql(
         f"""WITH parts AS (
                 SELECT topic FROM {{judged}} WHERE topic IS NOT NULL GROUP BY topic
-                HAVING count(story) > 0
-                   AND {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
+                HAVING {least} * count(DISTINCT story) + count_if(story IS NULL AND NOT routine) >= {2 * least}
             ), placed AS (
                 SELECT j.id, story, size, routine, similarity, IF(story = home, one_matter, chapter_odds) AS odds,
                        IF(story IS NULL AND routine, NULL, p.topic) AS topic,

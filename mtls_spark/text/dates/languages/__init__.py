@@ -13,7 +13,6 @@ from importlib.resources import files
 from typing import Any, Literal
 
 from mtls_spark.text.dates.context import Precision, any_of
-from mtls_spark.text.digest import digest
 
 Kind = Literal["month", "short month", "weekday", "short weekday", "near", "anchored", "ago", "holiday", "lookalike"]
 
