@@ -74,6 +74,11 @@ def toy_build(engine, cache, records, config, encoder, progress, edits):
     return {name: pa.Table.from_pylist(rows.get(name, []), columns) for name, columns in BUILT.items()}
 
 
+def toy_build_on_any_engine(engine, cache, records, *rest):
+    built = toy_build(None, MemoryCache(), engine.collect(records), *rest)
+    return {name: engine.table(rows) for name, rows in built.items()}
+
+
 def night(inputs, output, *settings, **options):
     """Run the real method without a JVM or a model."""
     inputs = [str(path) for path in (inputs if isinstance(inputs, list) else [inputs])]

@@ -23,12 +23,10 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.articles.settled import settle_articles
 from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.folder import Folder
-from mtls_spark.store.reader import PublishedRun
+from mtls_spark.store.reader import BASELINE, PublishedRun
 from mtls_spark.store.schemas import BUILT
 from mtls_spark.text.digest import digest
 from mtls_spark.text.encoder import Encoder
-
-_MARK = "baseline: "
 
 Row = dict[str, Any]
 
@@ -43,7 +41,7 @@ class Baseline:
 
     @property
     def name(self) -> str:
-        return f"{_MARK}{self.division} + {self.summarizer}"
+        return f"{BASELINE}{self.division} + {self.summarizer}"
 
     @property
     def fingerprint(self) -> str:
@@ -90,18 +88,13 @@ class Baseline:
         return {table: engine.table(pa.Table.from_pylist(rows[table], BUILT[table])) for table in BUILT}
 
 
-def baseline_of(run: PublishedRun) -> Baseline | None:
-    model = run.read("run", ["model"])["model"][0].as_py()
-    return Baseline(*model.removeprefix(_MARK).split(" + ")) if model.startswith(_MARK) else None
-
-
 def check_output(output: str) -> None:
     """Refuse every folder but a new one and a baseline's own, or readers would get a baseline for the night's run."""
     folder = Folder.at(output)
     if not folder.is_ours():
         return
     newest = folder.newest()
-    if newest is None or not baseline_of(PublishedRun(folder, newest)):
+    if newest is None or not PublishedRun(folder, newest).baseline:
         raise UsageError(
             f"{output} is in use, and its newest run is not a baseline's. Give the baseline a new --output"
             + (f", with {output} as its INPUT to use the records stored there." if newest else ".")

@@ -11,6 +11,8 @@ from mtls_spark.store.folder import Commit, Folder, Segment, table_path
 from mtls_spark.store.integrity import find_damage, find_lost_commits, verify
 from mtls_spark.store.tables import OF_RUN, PUBLIC, SINCE_FORMAT
 
+BASELINE = "baseline: "  # how `run.model` starts in a run of `mtls baseline`
+
 
 @dataclass(frozen=True)
 class PublishedRun:
@@ -76,6 +78,12 @@ class PublishedRun:
         segments = [segment for table in tables for segment in self.segments(table)]
         unknown = (segment for segment in segments if not segment.files or segment.path not in self._verified)
         return not any(find_damage(self.folder, segment) for segment in unknown)
+
+    @property
+    def baseline(self) -> str:
+        """The name of the baseline that made it, if one did."""
+        model = self.read("run", ["model"])["model"][0].as_py()
+        return model.removeprefix(BASELINE) if model.startswith(BASELINE) else ""
 
     def segments(self, table: str) -> list[Segment]:
         """Return a table's folders as the commit describes them. It does not describe those of `evaluation`."""

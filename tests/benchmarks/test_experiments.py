@@ -15,6 +15,8 @@ from benchmarks.synthetic import WordEncoder
 from mtls_spark.config import Config, load_config
 from mtls_spark.evaluation.references import read_references
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = {"haiti_bbc": "quake", "H1N1_bbc": "virus", "H1N1_guardian": "virus"}
 PLACES = ("harbour", "school", "market", "airport", "prison", "stadium")
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import partial
 from types import SimpleNamespace
 
 import pyspark
@@ -20,7 +21,7 @@ from mtls_spark.store.transaction import LostRace
 from tests.cluster.crawls import download, save_large, upload
 from tests.cluster.servers import HDFS, SPARK_HOME, started, wait_until
 from tests.cluster.standalone import CHECKOUT, QUICK_JVM
-from tests.nightly import APRIL, MARCH, SAMPLE, everything_in, files, night, rows, save, tables
+from tests.nightly import APRIL, MARCH, SAMPLE, everything_in, files, night, rows, save, tables, toy_build_on_any_engine
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +101,7 @@ def test_check_passes_a_sound_folder_and_names_a_flipped_bit(output, capsys):
 def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost(spark, hadoop, tmp_path, monkeypatch):
     halves = [upload(save(tmp_path / f"{n}.jsonl", SAMPLE[n:12:2]), f"{HDFS}/race/crawl") for n in (0, 1)]
     output, write = f"{HDFS}/race/timelines", Folder.add_commit
+    on_spark = partial(night, engine=None, builder=toy_build_on_any_engine)
     ready, together = threading.Event(), threading.Barrier(2, timeout=600)
 
     def at_once(folder, commit):
@@ -112,7 +114,7 @@ def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost
     with ThreadPoolExecutor(2) as pool:
         runs = {}
         for half in halves:  # the second starts when the first is about to commit, and the first waits for it there
-            runs[half] = pool.submit(night, half, output, engine=None)
+            runs[half] = pool.submit(on_spark, half, output)
             runs[half].add_done_callback(lambda _: ready.set())
             ready.wait()
         wait(runs.values(), return_when=FIRST_EXCEPTION)
@@ -123,7 +125,7 @@ def test_of_two_runs_that_commit_at_once_on_hdfs_one_loses_and_no_record_is_lost
     (loser,) = (half for half, run in runs.items() if run.exception())
     assert isinstance(runs[loser].exception(), LostRace)
     assert len(rows(output, "articles")) == 6
-    night(loser, output, engine=None)
+    on_spark(loser, output)
     assert sorted(row["url"] for row in rows(output, "articles")) == sorted(one["url"] for one in SAMPLE[:12])
     assert main(["check", output]) == 0
 

@@ -15,7 +15,7 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
 from tests.duck import DuckEngine
-from tests.nightly import engine_cache, night, note, save, tables, toy_build, toy_night
+from tests.nightly import engine_cache, night, note, save, tables, toy_build_on_any_engine, toy_night
 
 pytestmark = pytest.mark.spark
 
@@ -55,10 +55,7 @@ def test_partitions_and_order_change_nothing(spark, tmp_path, preset, partitions
 def test_records_come_and_go_as_they_do_in_memory(spark, tmp_path):
     from mtls_spark.engine.spark import SparkEngine
 
-    def builder(engine, cache, records, *rest):
-        built = toy_build(None, MemoryCache(), engine.collect(records), *rest)
-        return {name: engine.table(rows) for name, rows in built.items()}
-
+    builder = toy_build_on_any_engine
     nights = [
         [note("flood", 1, text=text, story=f"{text} Again."), note("vote", 2)] for text in ("One.", "Two.", "One.")
     ]

@@ -19,6 +19,8 @@ from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.store.reader import open_run
 from tests.nightly import SAMPLE, save
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PAGES = {
     page.name: page.read_text("utf-8").replace("\\\n", " ")

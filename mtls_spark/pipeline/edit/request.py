@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import Damaged, UsageError
 from mtls_spark.method.edits import Edit
-from mtls_spark.pipeline.baseline import baseline_of
 from mtls_spark.pipeline.draft import Builder, Outcome, RunContext
 from mtls_spark.pipeline.edit.commands import at_place
 from mtls_spark.pipeline.edit.drafts import draft
@@ -33,7 +32,7 @@ def make_edit(output: str, kind: str, arguments: Sequence[str], who: str) -> Edi
 def make_edits(output: str, asked: Mapping[str, Sequence[str]], who: str) -> list[Edit]:
     """Check some edits, and store all or none. Each has the words of its command, under the place where it stood."""
     run = open_run(output)
-    if not run.commit.incremental or baseline_of(run):
+    if not run.commit.incremental or run.baseline:
         maker = "`mtls baseline`" if run.commit.incremental else "build_timelines"
         raise UsageError(f"{output} was made by {maker}, which takes no edits. Give a folder that `mtls run` made.")
     log, drafts = read_edits(run.folder), []

@@ -7,7 +7,6 @@ from typing import Any
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import Engine
 from mtls_spark.errors import MtlsError, UsageError
-from mtls_spark.pipeline.baseline import baseline_of
 from mtls_spark.pipeline.draft import Builder, Outcome, RunContext
 from mtls_spark.pipeline.ingest.blocklist import id_key, source_key, url_key
 from mtls_spark.pipeline.ingest.plan import InputPlan
@@ -124,7 +123,10 @@ def _forget_in(
     open_base(folder, config, incremental)
     before = PublishedRun(folder, first) if first else None
     forgotten = before.read("run")["total_forgotten"][0].as_py() if before else 0
-    if before and (baseline := baseline_of(before)):
+    if before and before.baseline:
+        from mtls_spark.pipeline.baseline import Baseline
+
+        baseline = Baseline(*before.baseline.split(" + "))
         builder, encoder = baseline.build, baseline
     with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
         if asked.keys or asked.ids or asked.sources:

@@ -7,6 +7,8 @@ import pytest
 
 from tests.present.folders import add_event, publish, tables_of
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
 

@@ -21,6 +21,8 @@ from tests.present.folders import STRIKE as STRIKE_ROWS
 from tests.present.folders import VOTE as VOTE_ROWS
 from tests.present.folders import add_chapters, add_event, publish, tables_of
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
 FLOOD, VOTE, STRIKE = "Marlow flood", "Varga election", "Dock strike"
