@@ -126,7 +126,8 @@ def _forget_in(
     if before and before.baseline:
         from mtls_spark.pipeline.baseline import Baseline
 
-        baseline = Baseline(*before.baseline.split(" + "))
+        division, summarizer = before.baseline.split(" + ")
+        baseline = Baseline(division, summarizer)
         builder, encoder = baseline.build, baseline
     with Runtime(config, engine, encoder, engine_name=engine_name, local=folder.files.local) as runtime:
         if asked.keys or asked.ids or asked.sources:
