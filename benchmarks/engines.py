@@ -1,10 +1,11 @@
 """Whether Spark and DuckDB give equal tables, and can take turns on one folder.
 
-    python -m benchmarks.engines DATA [--only mixture daily] [--mixture D8]
+    python -m benchmarks.engines DATA [--only mixture daily feeds] [--mixture D8]
 
 `mixture` runs each engine on a mixture of Timeline17. `daily` runs each on 30 days of the daily crawl, and then adds
 the next nights to both folders: to DuckDB's on DuckDB, and to Spark's on each engine in turn. Equal counts of work
-show that each engine uses the other's caches. It exits with 1 if a table differs by more than a float's rounding.
+show that each engine uses the other's caches. `feeds` runs each on February and March of the feeds.
+It exits with 1 if a table differs by more than a float's rounding.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from typing import Any
 import pyarrow as pa
 
 from benchmarks.datasets import mixtures, read_articles
-from benchmarks.measure import mtls_run, report, write_articles
+from benchmarks.measure import mtls_run, report, side_by_side, write_articles
 from benchmarks.scaling.archive import cut_daily
 from mtls_spark.store.reader import open_run
 
@@ -60,6 +61,7 @@ def _compare(steps: Sequence[Step], folder: Path) -> Iterator[dict[str, Any]]:
     """Give two folders the same steps, one on DuckDB alone, and compare them after each."""
     for name, inputs, engine in steps:
         alone, other = mtls_run(inputs, folder / "alone", "duckdb"), mtls_run(inputs, folder / "other", engine)
+        report(name, side_by_side({"alone": alone.column(), engine: other.column()}, (engine, "alone")))
         ours, theirs = _tables(folder / "alone"), _tables(folder / "other")
         unpaired = {table: _without_twin(rows, theirs[table]) for table, rows in ours.items()}
         yield {
@@ -88,8 +90,12 @@ def _daily(args: argparse.Namespace, folder: Path) -> list[Step]:
     return [("30 days", crawl.month, "spark"), *((f"night {n}", [night], engine) for n, (night, engine) in turns)]
 
 
+def _feeds(args: argparse.Namespace, folder: Path) -> list[Step]:
+    return [("February and March", sorted(args.data.glob("data/feeds/articles/2023-0[23]*")), "spark")]
+
+
 def main() -> None:
-    parts = {"mixture": _mixture, "daily": _daily}
+    parts = {"mixture": _mixture, "daily": _daily, "feeds": _feeds}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds data/ and judge/")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

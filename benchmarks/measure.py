@@ -29,9 +29,9 @@ _LOOK_EVERY = 0.25  # seconds between two readings of memory
 # daemon, and keep its command line. On DuckDB the driver is the first worker too.
 _KINDS = {
     "SparkSubmit": "JVM",
+    "jobs/build_timelines.py": "driver",
     "pyspark.daemon": "Python worker",
-    "mtls_spark.engine.daemon": "Python worker",
-    "mtls_spark.engine.workers": "Python worker",
+    "popen_loky": "Python worker",
 }
 
 
@@ -72,17 +72,17 @@ def write_by(articles: Iterable[Mapping[str, Any]], period: Literal["month", "da
     return [write_articles(group, folder / f"{name}.jsonl.gz") for name, group in groups]
 
 
-def watch(arguments: Sequence[object], checkout: Path = CHECKOUT) -> tuple[float, dict[str, int]]:
-    """Run Python on these arguments, and return its seconds and peaks. Its output goes to stderr. Linux only.
+def watch(arguments: Sequence[object], program: object = sys.executable) -> tuple[float, dict[str, int]]:
+    """Run a program on these arguments, and return its seconds and peaks. Its output goes to stderr. Linux only.
 
-    It and its workers import from `checkout`, whichever copy is installed. Give absolute paths: it starts there.
+    It and its workers import from this checkout, whichever copy is installed. Give absolute paths: it starts there.
     """
     peaks: dict[str, int] = {}
     ended = threading.Event()
     env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    env["PYTHONPATH"] = str(checkout)
+    env |= {"PYTHONPATH": str(CHECKOUT), "PYSPARK_PYTHON": sys.executable, "PYSPARK_DRIVER_PYTHON": sys.executable}
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr, env=env, cwd=checkout) as driver:
+    with subprocess.Popen(list(map(str, [program, *arguments])), stdout=sys.stderr, env=env, cwd=CHECKOUT) as driver:
         looking = threading.Thread(target=_follow, args=(psutil.Process(driver.pid), ended, peaks), daemon=True)
         looking.start()
         driver.wait()
@@ -105,16 +105,16 @@ def _note_peak(process: psutil.Process, is_driver: bool, peaks: dict[str, int]) 
     """Read the kernel's own high-water mark, which no spike between two looks escapes."""
     with contextlib.suppress(psutil.Error, OSError):
         command = " ".join(process.cmdline())
-        kind = "driver" if is_driver else next((kind for sign, kind in _KINDS.items() if sign in command), None)
+        kind = next((kind for sign, kind in _KINDS.items() if sign in command), "driver" if is_driver else None)
         mark = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
         if mark and kind:
             peaks[kind] = max(peaks.get(kind, 0), int(mark[1]) // 1024)
 
 
-def watch_job(arguments: Sequence[object], output: Path) -> Measured:
+def watch_job(arguments: Sequence[object], output: Path, program: object = sys.executable) -> Measured:
     """Watch a command that publishes a run in `output`, and take its stages and counts from the `run` table."""
     before = _files(output)
-    seconds, peaks = watch(arguments)
+    seconds, peaks = watch(arguments, program)
     written = sum(size for _, _, size in _files(output) - before)
     (row,) = open_run(str(output)).read("run").to_pylist()
     counts = {name: row[name] or 0 for name in _COUNTS} | {"new_files, MB": round(written / 1e6, 2)}
@@ -128,9 +128,13 @@ def _files(folder: Path) -> set[tuple[int, int, int]]:
 
 
 def mtls_run(inputs: Sequence[Path], output: Path, engine: str = "spark") -> Measured:
-    """Watch the real command, start-up included."""
-    paths = map(Path.absolute, inputs)
-    return watch_job(["-m", "mtls_spark", "run", *paths, "--output", output.absolute(), "--engine", engine], output)
+    """Watch the real command, start-up included: `mtls run` for DuckDB, and `spark-submit` for Spark."""
+    arguments = [*map(Path.absolute, inputs), "--output", output.absolute(), "--engine", engine]
+    if engine == "spark":
+        return watch_job(
+            ["jobs/build_timelines.py", *arguments], output, Path(sys.executable).with_name("spark-submit")
+        )
+    return watch_job(["-m", "mtls_spark", "run", *arguments], output)
 
 
 def warm_up() -> None:

@@ -59,8 +59,9 @@ EXPECTED = {
         WATCHLIST.replace(",", "\t").encode("utf-16"),
         WATCHLIST.replace("; ", "|").replace(",", ";").encode(),
         WATCHLIST.replace(",Pomme SA; Manzana,", ",,\nApple <b>Inc</b>,Pomme SA,,").encode(),
+        WATCHLIST.replace("\n", ",Remarks\n").encode(),
     ],
-    ids=["plain", "Excel", "Unicode text", "semicolons", "two rows"],
+    ids=["plain", "Excel", "Unicode text", "semicolons", "two rows", "a column of the user's own"],
 )
 def test_each_client_gets_its_news_and_every_other_mention_in_any_form(mtls, folder, tmp_path, content):
     assert briefings(mtls, folder, tmp_path, content) == EXPECTED
@@ -80,6 +81,7 @@ def test_a_mention_outside_any_story_is_shown_and_a_client_s_name_stays_text(mtl
     [
         (f"{WATCHLIST}Third,,,\n", "line 4: it has no names"),
         (f"{WATCHLIST}Third,?!,,\n", "line 4: '?!' holds no letter"),
+        (f"{WATCHLIST}Third,\x1b[32mAcme,,\n", "line 4: '\\x1b[32mAcme' holds a control character"),
         (f"{WATCHLIST}Third,A,B,C,D\n", "line 4: invalid CSV"),
         (WATCHLIST.replace("exclude", "exlude"), "line 3: the column 'exlude'"),
         ("Apple\nOrange\n", "line 1 must name the columns client and names"),

@@ -69,7 +69,7 @@ def _words(line: str) -> list[str]:
     if action not in EDITS:
         raise UsageError(f"{action[:40]!r} is no edit. Start the line with one of {', '.join(EDITS)}.")
     if action == "rename" and len(arguments) > 1:
-        name = line.split(None, 2)[2]
+        name = " ".join(arguments[1:])
         arguments = [arguments[0], name[1:-1] if name[0] + name[-1] in ('""', "''", "“”") else name]
     check_arguments(action, arguments)
     return [action, *arguments]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 
 from mtls_spark.config.input import InputConfig
@@ -86,7 +87,7 @@ def _cells(line: Line) -> dict[str, list[str]]:
     for heading, value in line.fields.items():
         text = "|".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
         if not (column := _COLUMNS.get(heading.strip().lower())):
-            if text.strip() and not heading.strip().lower().startswith("note"):
+            if text.strip() and get_close_matches(heading.strip().lower(), _COLUMNS):  # any other is the user's own
                 raise Unreadable(f"{line.position}: the column {heading!r} is none of client, names, aliases, exclude")
             continue
         parts = [text] if column == "client" else re.split(r"[|;\n]", text)
@@ -96,6 +97,8 @@ def _cells(line: Line) -> dict[str, list[str]]:
             raise Unreadable(f"{line.position}: it has no {column}")
     if blank := [name for column in cells for name in cells[column] if not any(map(str.isalnum, name))]:
         raise Unreadable(f"{line.position}: {blank[0]!r} holds no letter")
+    if odd := [name for column in cells for name in cells[column] if re.search(r"[\x00-\x1f]", name)]:
+        raise Unreadable(f"{line.position}: {odd[0]!r} holds a control character")
     return cells
 
 
