@@ -16,10 +16,13 @@ from mtls_spark.text.foreign.vocabulary import without_accents
 from mtls_spark.text.places import places
 
 _ACCENTED = "".join(char for char in map(chr, range(0xE0, 0x220)) if char.islower() and without_accents(char) != char)
+# Spark's `lower` keeps the dot of İ as a mark and writes a final sigma, and DuckDB's does neither.
+_FOLDING = f"'{_ACCENTED}ς\u0307', '{without_accents(_ACCENTED)}σ'"
 _OF_FIRM = "group|holdings?|corporation|company|platforms|motors?|technologies|limited|gmbh|spa"
-_NEARLY_ALL = 0.7  # of the articles with a name that the short form could stand for
-_ALSO_IN_FULL = 0.4  # articles with the long form, for each with one word of it
-_SPELT_OUT, _ABBREVIATED = 0.01, 0.1  # the articles with both, for each with the initials and for each with the name
+# These are percentages, since the engines round decimals each in its own way.
+_NEARLY_ALL = 70  # of the articles with a name that the short form could stand for
+_ALSO_IN_FULL = 40  # articles with the long form, for those with one word of it
+_SPELT_OUT, _ABBREVIATED = 1, 10  # the articles with both, for those with the initials and for those with the name
 
 
 def name_entities(engine: Engine, articles: Dated) -> Dated:
@@ -28,8 +31,7 @@ def name_entities(engine: Engine, articles: Dated) -> Dated:
                 FROM (SELECT article_id, published, explode(entities) AS item FROM {{rows}})"""
     mentions = engine.keep(engine.sql(query, rows=articles.whole()))
     spellings = engine.sql(
-        f"""SELECT entity, n, regexp_replace(translate(lower(entity), '{_ACCENTED}', '{without_accents(_ACCENTED)}'),
-                                             ' ({_OF_FIRM})$', '') AS key
+        f"""SELECT entity, n, regexp_replace(translate(lower(entity), {_FOLDING}), ' ({_OF_FIRM})$', '') AS key
             FROM (SELECT entity, count(*) AS n FROM {{mentions}} GROUP BY entity)""",
         mentions=mentions,
     )
@@ -44,7 +46,8 @@ def name_entities(engine: Engine, articles: Dated) -> Dated:
             ), long AS (
                 SELECT *, lower(regexp_replace(name, '[^A-Z]', '')) AS initials FROM names WHERE key LIKE '% %'
             ), by_word AS (
-                SELECT l.word AS key, l.name, l.n, l.n >= 1 + {_ALSO_IN_FULL} * s.n AND l.country IS NULL AS enough
+                SELECT l.word AS key, l.name, l.n,
+                       100 * l.n >= 100 + {_ALSO_IN_FULL} * s.n AND l.country IS NULL AS enough
                 FROM (
                     SELECT *, explode(array(split_part(key, ' ', 1), regexp_extract(key, '[^ ]+$', 0))) AS word
                     FROM long
@@ -55,7 +58,7 @@ def name_entities(engine: Engine, articles: Dated) -> Dated:
                 ON a.article_id = b.article_id AND l.initials = lower(b.entity) GROUP BY l.key
             ), by_initials AS (
                 SELECT s.key, l.name, IF(l.country = s.country, l.n, b.n) AS n,
-                       l.country = s.country OR b.n >= greatest(0.9 + {_SPELT_OUT} * s.n, {_ABBREVIATED} * l.n)
+                       l.country = s.country OR 100 * b.n >= greatest(90 + {_SPELT_OUT} * s.n, {_ABBREVIATED} * l.n)
                            AS enough
                 FROM long l JOIN names s ON l.initials = s.key LEFT JOIN shared b ON l.key = b.key
                 WHERE length(s.key) > 1 AND (b.n > 0 OR l.country = s.country)
@@ -64,7 +67,7 @@ def name_entities(engine: Engine, articles: Dated) -> Dated:
                 FROM (SELECT * FROM by_word UNION ALL SELECT * FROM by_initials)
             )
             SELECT s.entity, coalesce(t.name, n.name) AS canonical FROM {{spellings}} s JOIN names n ON s.key = n.key
-            LEFT JOIN ties t ON s.key = t.key AND t.enough AND t.n >= {_NEARLY_ALL} * t.rivals
+            LEFT JOIN ties t ON s.key = t.key AND t.enough AND 100 * t.n >= {_NEARLY_ALL} * t.rivals
             WHERE s.entity <> coalesce(t.name, n.name)""",
         spellings=engine.keep(spellings),
         mentions=mentions,

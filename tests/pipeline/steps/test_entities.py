@@ -16,6 +16,7 @@ ARTICLES = [
     *(["Northvale Water Board", "NWB"], ["NWB"], ["US"], ["United States"], ["Lumina"], ["Lumina"], ["Lumina Group"]),
     *(["Otto Renn"], ["Otto Renn"], ["Pia Renn"], ["Pia Renn"], ["Renn"]),  # two could be meant
     *(["Paris Hale"], ["Paris Hale"], ["Paris"], ["Tarn Valley"], ["TV"]),  # a place, and initials by chance
+    *(["Iskele"], ["Iskele"], ["İskele"], ["Quay Rail Trust", "QRT"], *[["QRT"]] * 10),  # just too seldom spelt out
 ]
 
 
@@ -30,6 +31,7 @@ def canonical(engine):
 def test_forms_that_the_crawl_ties_together_get_one_spelling():
     assert canonical(DuckEngine()) == {
         "Inés Varga": "Ines Varga",
+        "İskele": "Iskele",
         "Varga": "Ines Varga",
         "NWB": "Northvale Water Board",
         "US": "United States",
