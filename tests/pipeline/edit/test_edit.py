@@ -26,6 +26,8 @@ from mtls_spark.store.reader import open_run
 from tests.duck import DuckEngine
 from tests.nightly import APRIL, MARCH, everything_in, night, rows, save, tables, take_down
 
+pytestmark = pytest.mark.slow
+
 HISTORY = ("run", "evaluation", "changes", "timeline_ids")
 NAME = 'It\'s {x} 100% <b>"ours"</b>; --\x1b[2J'
 

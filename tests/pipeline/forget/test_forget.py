@@ -29,6 +29,8 @@ from tests.nightly import (
     toy_night,
 )
 
+pytestmark = pytest.mark.slow
+
 COPY = {"id": "copy", "url": "https://mirror.example/copied", "source": "Mirror", "title": "Reprinted"}
 
 

@@ -14,6 +14,8 @@ from mtls_spark.store.transaction import Transaction
 from tests.commands import article, in_use, mtls, prose, statuses
 from tests.nightly import everything_in, files, rows, save
 
+pytestmark = pytest.mark.slow
+
 SECRET = article("secret", title="Flood zeppelin pilot arrested")
 
 

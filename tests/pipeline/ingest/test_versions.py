@@ -10,6 +10,8 @@ from benchmarks.inputs.spellings import page, response
 from tests.commands import article, in_use, mtls, prose, statuses
 from tests.nightly import rows, save
 
+pytestmark = pytest.mark.slow
+
 WHOLE = article("a", text=prose("a", 30))
 
 

@@ -16,6 +16,8 @@ from mtls_spark.pipeline.steps.build import build
 from mtls_spark.store.schemas import BUILT
 from tests.duck import DuckEngine
 
+pytestmark = pytest.mark.slow
+
 
 def run(articles, *settings, preset=None, engine=None, cache=None, progress=None):
     config = load_config(preset, ["encoder.languages=all", *settings])
