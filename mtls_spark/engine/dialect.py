@@ -78,6 +78,8 @@ def _translate(query: str) -> str:
                 whole = node.parent if isinstance(node.parent, exp.Window) else node
                 whole.replace(filled := exp.Coalesce(expressions=[exp.Array()]))
                 filled.set("this", whole)
+            elif isinstance(node, exp.Lambda):  # older releases of sqlglot write an arrow, which DuckDB refuses
+                node.set("colon", True)
             elif isinstance(node, exp.Anonymous) and node.name.lower() in _OTHER_VALUES:
                 raise sqlglot.UnsupportedError(f"{node.name} has other values there")
         return tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)
