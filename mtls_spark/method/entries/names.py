@@ -131,7 +131,8 @@ def accuses(phrase: Phrase, phrases: Phrases) -> bool:
 
 
 def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
-    """It is not if, wherever capitals show it, it begins or ends inside a name, or on an abbreviation or no noun."""
+    """It is not if, wherever capitals show it, it begins or ends inside a name; or if it ends on an abbreviation, on no
+    noun, or on one that nearly always goes on."""
     ends = [text.lower[at + len(phrase) :][:2] for text, at in phrases.uses[phrase]]
     numbered = Counter(end[0] for end in ends if (*phrase, end[0]) in phrases.uses and end[0].isdecimal())
     if max(numbered.values(), default=0) > max(_CUTS * len(ends), 1):
@@ -147,6 +148,9 @@ def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
             return False
     if phrases.language != "en" or phrases.is_name(last := phrase[-1]):
         return True
+    following, n = Counter(end[0] for end in ends).most_common(1)[0]
+    if n > max(_CUTS * len(ends), 2) and (*phrase, following) in phrases.uses and not _is_verb(following, phrases):
+        return False  # "the train" of "the train derailment"
     is_gerund = last.endswith("ing") and phrase[-2:-1] in (("for",), ("of",), ("in",), ("on",))
     return not is_gerund and shipped_lexicon().noun_share.get(last, not last.endswith("ly")) >= _SELDOM_NOUN
 

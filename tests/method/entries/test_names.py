@@ -46,6 +46,12 @@ def test_a_story_is_named_as_a_desk_would_file_it(titles, name):
     assert name_of(articles(*titles)) == name
 
 
+def test_no_choice_of_name_ends_on_a_noun_that_always_goes_on():
+    titles = [f"{start} the Norbury train derailment" for start in ("Fumes from", "Anger at", "Inquiry on", "Cost of")]
+    names = name_timeline(articles(*titles), False)[0]
+    assert names[0] == "Norbury train derailment" and not any(name.split(",")[0].endswith("train") for name in names)
+
+
 def test_a_number_that_belongs_to_a_name_stays_with_it():
     titles = "Queues at Terminal 5", "A fire shuts Terminal 5", "What now for Terminal 5", "Work ends on Terminal 5"
     assert name_of(articles(*titles)) == "Terminal 5"

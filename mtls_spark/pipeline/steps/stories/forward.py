@@ -20,6 +20,7 @@ from mtls_spark.pipeline.steps.stories.threads import thread_articles
 from mtls_spark.store.schemas import schema
 
 _MOST_RELATED = 3
+_LARGE = 100  # articles. A wrong story costs by its size, so one of five times this needs five to one against routine
 
 
 def find_stories(context: Context, readings: Readings, events: Events) -> Stories:
@@ -62,7 +63,8 @@ def _judge(context: Context, threaded: Frame, linked: Frame, stories: Linked, to
     return context.engine.sql(
         f"""WITH members AS (
                 SELECT a.id, a.content, l.period, l.home, l.chapter, l.one_matter AS chapter_odds, g.size, g.one_matter,
-                       g.size >= {least} AND g.no_routine < 0 AND {bar > -1000} AS routine,
+                       g.size >= {least} AND g.no_routine < ln(greatest(g.size, {_LARGE}) / {_LARGE})
+                           AND {bar > -1000} AS routine,
                        a.similarity * l.similarity DIV {UNIT} AS similarity,
                        IF(t.one_matter + t.no_routine >= 0, t.id, NULL) AS topic,
                        count(*) OVER (PARTITION BY l.chapter) AS chapter_size,
