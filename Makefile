@@ -33,9 +33,12 @@ test-lowest: $(VENV)/.installed-dev
 test-quality: $(VENV)/.installed-dev
 	$(BIN)/pytest -m quality -rs $(TESTS)
 
-test-torch: $(VENV)/.installed-torch
-	$(BIN)/python -c 'import sentence_transformers'
-	$(BIN)/pytest -m torch $(TESTS)
+# In an environment of its own, so that all the other tests are shown to need no torch.
+test-torch: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(VENV)-torch
+	$(BIN)/uv pip install --quiet --python $(VENV)-torch $(VERSIONS) '$(TORCH)' --editable '.[test,transformers]'
+	$(VENV)-torch/bin/python -c 'import sentence_transformers'
+	$(VENV)-torch/bin/pytest -m torch $(TESTS)
 
 # Starts real servers on loopback. docs/cluster.md says what it needs and fetches.
 test-cluster: $(VENV)/.installed-dev
@@ -64,7 +67,3 @@ $(VENV)/.installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 $(VENV)/.installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]' $(VERSIONS)
 	@touch $@ $(VENV)/.installed
-
-$(VENV)/.installed-torch: $(VENV)/.installed-dev
-	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[transformers]'
-	@touch $@
