@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from mtls_spark.engine.dialect import connect, translate, with_spark_types
-from mtls_spark.engine.seam import Rows, Step, conform, parquet_files, split_groups
+from mtls_spark.engine.seam import Rows, Task, conform, parquet_files, split_groups
 
 _BATCH = 1000  # rows
 
@@ -35,9 +35,9 @@ class DuckEngine:
         tables = [pq.read_table(file, schema=schema, partitioning=None) for file in parquet_files(folders)]
         return pa.concat_tables([schema.empty_table(), *tables])
 
-    def write(self, frame: pa.Table, folder: str, files: int | None = None) -> None:
+    def write(self, frame: pa.Table, folder: str, files: int | None = None, order: Sequence[str] = ()) -> None:
         Path(folder).mkdir(parents=True)
-        pq.write_table(frame, Path(folder, "part-00000.parquet"))
+        pq.write_table(_sorted(frame, order) if order else frame, Path(folder, "part-00000.parquet"))
 
     def write_parts(self, frame: pa.Table, folder: str, column: str) -> None:
         Path(folder).mkdir(parents=True)
@@ -47,15 +47,15 @@ class DuckEngine:
     def keep(self, frame: pa.Table) -> pa.Table:
         return frame
 
-    def map(self, frame: pa.Table, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> pa.Table:
+    def map(self, frame: pa.Table, step: Task, schema: pa.Schema, *, spread_by: str | None = None) -> pa.Table:
         batches = (frame.slice(start, _BATCH).combine_chunks() for start in range(0, frame.num_rows, _BATCH))
         return _joined(map(step, batches), schema)
 
-    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> pa.Table:
+    def map_tasks(self, tasks: pa.Table, step: Task, schema: pa.Schema) -> pa.Table:
         return self.map(tasks, step, schema)
 
     def map_groups(
-        self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+        self, frame: pa.Table, keys: Sequence[str], order: Sequence[str], step: Task, schema: pa.Schema
     ) -> pa.Table:
         return _joined(map(step, split_groups([_sorted(frame, [*keys, *order])], keys)), schema).combine_chunks()
 

@@ -28,7 +28,7 @@ COMMAND_MODULES: list[str] = [
     "baseline",
 ]
 
-_VERBOSE = "show Spark's logs, and the traceback of an error"
+_VERBOSE = "show each query's seconds, Spark's logs, and the traceback of an error"
 
 
 class _Once(argparse.Action):

@@ -22,9 +22,10 @@ import duckdb
 import pyarrow as pa
 
 from mtls_spark.engine.dialect import connect, literal, quoted, translate, with_spark_types, without_progress_bar
+from mtls_spark.engine.naming import named_query
 from mtls_spark.engine.seam import (
     Gatherer,
-    Step,
+    Task,
     conform,
     group_starts,
     parquet_files,
@@ -103,16 +104,16 @@ class DuckDBEngine(contextlib.ExitStack):
         )
         return Query(f"SELECT {', '.join(columns)} FROM {source}")
 
-    def write(self, frame: Query, folder: str, files: int | None = None) -> None:
+    def write(self, frame: Query, folder: str, files: int | None = None, order: Sequence[str] = ()) -> None:
         Path(folder).mkdir(parents=True)
         name = f"part-{uuid.uuid4().hex}"
         options = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '16MB'"
         target = without_backslash(f"{folder}/{name}-0.parquet")
-        if files != 1:
+        if files != 1 and not order:  # DuckDB keeps an order only within one file
             options += f", FILE_SIZE_BYTES '128MB', FILENAME_PATTERN '{name}-{{i}}'"
             target = without_backslash(folder)
-        with self._cursor(folder) as cursor:
-            rows = with_spark_types(cursor.sql(self._text(frame)))
+        with named_query("write"), self._cursor(folder) as cursor:
+            rows = self._rows(cursor, frame, order)
             cursor.execute(f"COPY ({rows.sql_query()}) TO {literal(target)} ({options})")
 
     def write_parts(self, frame: Query, folder: str, column: str) -> None:
@@ -125,21 +126,21 @@ class DuckDBEngine(contextlib.ExitStack):
             self.write(rows, f"{folder}/{column}={part}")
 
     def keep(self, frame: Query) -> Query:
-        with self._cursor() as cursor:
-            return self._store(with_spark_types(cursor.sql(self._text(frame))))
+        with named_query("keep"), self._cursor() as cursor:
+            return self._store(self._rows(cursor, frame))
 
-    def map(self, frame: Query, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> Query:
+    def map(self, frame: Query, step: Task, schema: pa.Schema, *, spread_by: str | None = None) -> Query:
         size = _BATCH if spread_by is None else _HEAVY_BATCH
         if frame.rows is not None:  # as on Spark, each of a few rows is a task
             size = max(1, min(size, -(-frame.rows.num_rows // self.partitions)))
         work = partial(_run, step, schema, ())
         return self._gather(frame, (), size, schema, partial(self._workers.run, work))
 
-    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> Query:
+    def map_tasks(self, tasks: pa.Table, step: Task, schema: pa.Schema) -> Query:
         return self.map(self.table(tasks), step, schema)
 
     def map_groups(
-        self, frame: Query, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+        self, frame: Query, keys: Sequence[str], order: Sequence[str], step: Task, schema: pa.Schema
     ) -> Query:
         def run(batches: Iterator[pa.Table], deliver: Callable[[pa.Table], None]) -> None:
             work: Work = partial(_run, step, schema, tuple(keys))
@@ -150,14 +151,18 @@ class DuckDBEngine(contextlib.ExitStack):
     def collect(self, frame: Query) -> pa.Table:
         if frame.rows is not None:
             return frame.rows
-        with self._cursor() as cursor:
-            return with_spark_types(cursor.sql(self._text(frame))).to_arrow_table()
+        with named_query("collect"), self._cursor() as cursor:
+            return self._rows(cursor, frame).to_arrow_table()
 
     def count(self, frame: Query) -> int:
         if frame.rows is not None:
             return frame.rows.num_rows
-        with self._cursor() as cursor:
+        with named_query("count"), self._cursor() as cursor:
             return cursor.execute(f"SELECT count(*) FROM ({self._text(frame)})").fetchall()[0][0]
+
+    def _rows(self, cursor: Any, frame: Query, order: Sequence[str] = ()) -> duckdb.DuckDBPyRelation:
+        rows = with_spark_types(cursor.sql(self._text(frame)))
+        return rows.order(", ".join(f"{quoted(column)} NULLS FIRST" for column in order)) if order else rows
 
     def _text(self, frame: Query) -> str:
         """Spell a frame for a query. A small table enters the database only now."""
@@ -177,11 +182,8 @@ class DuckDBEngine(contextlib.ExitStack):
         run: Callable[[Iterator[pa.Table], Callable[[pa.Table], None]], None],
     ) -> Query:
         """Stream a frame's rows into `run`, in batches of `size`, and store what it delivers."""
-        with self._cursor() as reading, self._cursor() as writing:
-            source = with_spark_types(reading.sql(self._text(frame)))
-            if order:
-                source = source.order(", ".join(f"{quoted(column)} NULLS FIRST" for column in order))
-            name = next(self._names)
+        with named_query("map"), self._cursor() as reading, self._cursor() as writing:
+            source, name = self._rows(reading, frame, order), next(self._names)
             result = self._store(writing.from_arrow(schema.empty_table()), name)
             gatherer = Gatherer()
 
@@ -226,7 +228,7 @@ class DuckDBEngine(contextlib.ExitStack):
             raise
 
 
-def _run(step: Step, schema: pa.Schema, keys: Sequence[str], task: pa.Table) -> Iterator[pa.Table]:
+def _run(step: Task, schema: pa.Schema, keys: Sequence[str], task: pa.Table) -> Iterator[pa.Table]:
     gatherer = Gatherer()
     for rows in split_groups([task], keys) if keys else [task]:
         for result in conform(step(rows), schema):

@@ -1,7 +1,9 @@
-"""Questioning the executors before the real work, so that a wrong set-up fails at once."""
+"""What the executors are asked outside any query: whether they are set up right, and the checksums of files."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +15,10 @@ from pyspark.sql import SparkSession
 from mtls_spark.config.encoder import EncoderConfig
 from mtls_spark.engine.session import on_one_machine
 from mtls_spark.errors import MtlsError
+from mtls_spark.store.files import LocalFiles
+from mtls_spark.store.folder import StoredFile
+from mtls_spark.store.integrity import checksum
+from mtls_spark.store.streaming import HadoopAccess
 from mtls_spark.text.encoder import ModelEncoder, load_encoder
 
 T = TypeVar("T")
@@ -38,6 +44,20 @@ def ask_executors(spark: SparkSession, question: Callable[[], T]) -> list[T]:
         return spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: question()).collect()
     except (Py4JJavaError, PySparkException) as error:
         raise MtlsError(_explain(str(error))) from error
+
+
+def checksums(spark: SparkSession, local: bool, paths: Sequence[str]) -> list[StoredFile]:
+    """Have tasks read the files, which are all `local` or all remote."""
+    context, access = spark.sparkContext, None if local else HadoopAccess.of_driver()
+    shares = context.parallelize(paths, max(min(len(paths), context.defaultParallelism), 1))
+    return shares.mapPartitions(partial(_checksums, access)).collect()
+
+
+def _checksums(access: HadoopAccess | None, paths: Iterable[str]) -> Iterator[StoredFile]:
+    with access.opener() if access else nullcontext(LocalFiles().open) as open_file:
+        for path in paths:
+            with open_file(path) as stream:
+                yield checksum(path.rpartition("/")[2], stream)
 
 
 def _explain(trace: str) -> str:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 Frame = Any  # a lazy table of the engine's own, such as a Spark DataFrame
 Rows: TypeAlias = pa.Table | Iterable[pa.Table]
-Step = Callable[[pa.Table], Rows]
+Task = Callable[[pa.Table], Rows]  # the Python part of a step
 
 ENGINES = ("spark", "duckdb")
 _AT_ONCE = 4  # queries
@@ -35,8 +35,11 @@ class Engine(Protocol):
     def read(self, folders: Sequence[str], schema: pa.Schema) -> Frame:
         """Read these columns from folders of Parquet files. No folders give an empty frame."""
 
-    def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
-        """Write a new folder of Parquet files: as many as suit the engine, or else about `files`."""
+    def write(self, frame: Frame, folder: str, files: int | None = None, order: Sequence[str] = ()) -> None:
+        """Write a new folder of Parquet files: as many as suit the engine, or else about `files`.
+
+        With an `order`, the rows are sorted by those columns, from the first file's name to the last's.
+        """
 
     def write_parts(self, frame: Frame, folder: str, column: str) -> None:
         """Write a new folder that holds a folder `column=N` of Parquet files for each value N of a column.
@@ -47,14 +50,14 @@ class Engine(Protocol):
     def keep(self, frame: Frame) -> Frame:
         """Compute a frame once, into the work folder, so that no later use runs its steps again."""
 
-    def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> Frame:
+    def map(self, frame: Frame, step: Task, schema: pa.Schema, *, spread_by: str | None = None) -> Frame:
         """Run a step on batches of rows. `spread_by` first shuffles them by that column, over all partitions."""
 
-    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> Frame:
+    def map_tasks(self, tasks: pa.Table, step: Task, schema: pa.Schema) -> Frame:
         """Run a step on a few rows that each name much work, such as files to read, and share them over the cores."""
 
     def map_groups(
-        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Task, schema: pa.Schema
     ) -> Frame:
         """Run a step on each group of rows with equal, non-null `keys`, sorted by `order`, one group at a time."""
 

@@ -1,10 +1,12 @@
 """The engine on Spark."""
 
+import contextlib
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
@@ -13,11 +15,12 @@ from pyspark.sql import DataFrame, Observation, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from mtls_spark.engine.arrow import from_arrow, to_arrow
+from mtls_spark.engine.naming import named_query
 from mtls_spark.engine.seam import (
     Frame,
     Gatherer,
     Rows,
-    Step,
+    Task,
     conform,
     parquet_files,
     split_groups,
@@ -86,9 +89,9 @@ class SparkEngine:
             self._counters[frame] = lambda: sum(pq.read_metadata(file).num_rows for file in parquet_files(folders))
         return frame
 
-    def write(self, frame: Frame, folder: str, files: int | None = None) -> None:
+    def write(self, frame: Frame, folder: str, files: int | None = None, order: Sequence[str] = ()) -> None:
         frame = _spark(frame) if files is None else _spark(frame).repartition(files)
-        self._save(frame, folder, _ROW_GROUPS | {"compression": "zstd"})
+        self._save(frame.orderBy(*order) if order else frame, folder, _ROW_GROUPS | {"compression": "zstd"})
 
     def write_parts(self, frame: Frame, folder: str, column: str) -> None:
         together = self.sql(f"SELECT /*+ REBALANCE(`{column}`) */ * FROM {{rows}}", rows=frame)
@@ -103,7 +106,8 @@ class SparkEngine:
         """Write a frame. An object store renames by copying, so there the files must be shown to be the tasks'."""
         made = None if self._is_local(folder) else Observation()
         counted = frame.observe(made, functions.count("*").alias("n")) if made is not None else frame
-        counted.write.options(**options, **_COMMITTER).parquet(folder, partitionBy=part)
+        with self._described("write"):
+            counted.write.options(**options, **_COMMITTER).parquet(folder, partitionBy=part)
         if made is not None:
             reader = self.spark.read.options(**EVERY_FILE, recursiveFileLookup="true").schema("unread INT")
             if (found := reader.parquet(escape_glob(folder)).count()) != made.get["n"]:
@@ -112,35 +116,53 @@ class SparkEngine:
                     " Nothing was published. Run again."
                 )
 
-    def map(self, frame: Frame, step: Step, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
+    def map(self, frame: Frame, step: Task, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
         frame = _spark(frame)
         if spread_by is not None:
             frame = frame.repartition(self.partitions, spread_by)
         return frame.mapInArrow(partial(_run, step, schema, ()), from_arrow_schema(schema))
 
-    def map_tasks(self, tasks: pa.Table, step: Step, schema: pa.Schema) -> DataFrame:
+    def map_tasks(self, tasks: pa.Table, step: Task, schema: pa.Schema) -> DataFrame:
         # Spark gives each row of so small a table a partition, with no shuffle.
         return self.map(self.table(tasks), step, schema)
 
     def map_groups(
-        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Step, schema: pa.Schema
+        self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Task, schema: pa.Schema
     ) -> DataFrame:
         # The number is explicit, or adaptive execution would put all the small but CPU-heavy groups in one task.
         grouped = _spark(frame).repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
         return grouped.mapInArrow(partial(_run, step, schema, tuple(keys)), from_arrow_schema(schema))
 
     def collect(self, frame: Frame) -> pa.Table:
-        return frame.rows if isinstance(frame, _Small) else to_arrow(frame)
+        if isinstance(frame, _Small):
+            return frame.rows
+        with self._described("collect"):
+            return to_arrow(frame)
 
     def count(self, frame: Frame) -> int:
-        return frame.rows.num_rows if isinstance(frame, _Small) else self._counters.get(frame, frame.count)()
+        if isinstance(frame, _Small):
+            return frame.rows.num_rows
+        with self._described("count"):
+            return self._counters.get(frame, frame.count)()
+
+    @contextlib.contextmanager
+    def _described(self, action: str) -> Iterator[None]:
+        context = self.spark.sparkContext
+        before: Any = context.getLocalProperty("spark.job.description")
+        with named_query(action) as name:
+            context.setJobDescription(name)
+            try:
+                yield
+            finally:
+                with contextlib.suppress(Exception):  # a JVM that has died must not hide the error that says so
+                    context.setJobDescription(before)
 
     def _is_local(self, folder: str) -> bool:
         return self._plain_is_local and folder.startswith("/")
 
 
 def _run(
-    step: Step, schema: pa.Schema, keys: Sequence[str], batches: Iterable[pa.RecordBatch]
+    step: Task, schema: pa.Schema, keys: Sequence[str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     tables = _tables(batches)
     results = (step(table) for table in (split_groups(tables, keys) if keys else tables))

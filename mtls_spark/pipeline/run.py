@@ -112,10 +112,11 @@ def publish_run(
     damaged_runs: Collection[int] = (),
 ) -> Outcome:
     """Make a run in one transaction, and tidy up. The `damaged_runs` are unpublished once it stands in their place."""
+    at_work = context.runtime.at_work_on(folder)
     while True:
         ledger = read_ledger(folder)  # after the commit was read: a takedown that it has applied is never missed
         try:
-            with Transaction(folder, base, digest(plan.fingerprint, *sorted(ledger.asked))) as transaction:
+            with Transaction(at_work, base, digest(plan.fingerprint, *sorted(ledger.asked))) as transaction:
                 outcome = make(Draft(context, transaction, plan, ledger))
             break
         except LostRace:
@@ -133,7 +134,7 @@ def publish_run(
     except OSError as error:
         cause = explain_full_disk(error, folder.root) or f"{error}. Run again to finish it."
         raise MtlsError(f"Run {outcome.run.run_id} is published, but the clean-up after it failed: {cause}") from error
-    return outcome
+    return replace(outcome, run=replace(outcome.run, folder=folder))
 
 
 def _tidy(context: RunContext, published: PublishedRun, ledger: Ledger, damaged_runs: Collection[int]) -> None:

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from mtls_spark.config import Config
 from mtls_spark.engine.seam import ENGINES, Engine
 from mtls_spark.errors import UsageError
-from mtls_spark.store.folder import Folder
+from mtls_spark.store.folder import Folder, StoredFile
 from mtls_spark.text.encoder import Encoder, load_encoder
 
 # With one of these set, the model may come by --archives, where only a session can find it.
@@ -65,6 +67,16 @@ class Runtime(ExitStack):
             return self._engine
         start = self._on_duckdb if self.engine_name == "duckdb" else self._on_spark
         return start(folder, folder.path(f"{work}/frames"))
+
+    def at_work_on(self, folder: Folder) -> Folder:
+        """On Spark, give the folder with large checksums left to tasks. DuckDB's tasks are the driver's threads."""
+
+        def in_tasks(paths: Sequence[str]) -> list[StoredFile]:
+            from mtls_spark.engine.executors import checksums
+
+            return checksums(self.spark(), folder.files.local, paths)
+
+        return replace(folder, in_tasks=in_tasks) if self.engine_name == "spark" else folder
 
     def _on_spark(self, folder: Folder, frames: str) -> Engine:
         from mtls_spark.engine.session import partitions

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -94,6 +94,8 @@ class Folder:
 
     files: Files
     root: str
+    # While a job runs on Spark, this has its tasks take the checksums of some files, given by their whole paths.
+    in_tasks: Callable[[Sequence[str]], list[StoredFile]] | None = field(default=None, compare=False, repr=False)
 
     @staticmethod
     def at(path: str) -> "Folder":

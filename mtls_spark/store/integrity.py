@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import BinaryIO
@@ -16,11 +16,12 @@ from mtls_spark.store.folder import SPARES, Commit, Folder, Segment, StoredFile,
 RUN_AREAS = ("runs", "texts", "store", "work")  # where a run writes, under names that start with its id
 _RUN_NAME = re.compile(r"((\d{6,})-[0-9a-z]+)(-\d+(-[\w-]+)?)?")
 _CHUNK = 1 << 22  # bytes
+_WORTH_TASKS = 64 << 20  # bytes of a segment: the driver reads less before a task has started
 
 
 def measure(folder: Folder, segment: Segment) -> Segment:
     """Return a segment with the sizes and checksums that its files have now."""
-    found = _measured(folder, segment.path, [part.name for part in folder.parts(segment.path)])
+    found = _measured(folder, segment.path, {part.name: part.size for part in folder.parts(segment.path)})
     return replace(segment, size=sum(file.size for file in found.values()), files=tuple(found.values()))
 
 
@@ -28,7 +29,7 @@ def find_damage(folder: Folder, segment: Segment, *, read: bool = True) -> list[
     """Compare a segment's files with its list of them. Unless they are `read`, only names and sizes are compared."""
     if not segment.files:
         return _format_1_damage(folder, segment, read)
-    measured = _measured(folder, segment.path, [file.name for file in segment.files] if read else [])
+    measured = _measured(folder, segment.path, {file.name: file.size for file in segment.files if read})
     present = {entry.name: entry.size for entry in folder.files.children(folder.path(segment.path))}
     problems = {name: "does not belong there" for name in present if not name.startswith(("_", "."))}
     for file in segment.files:
@@ -61,7 +62,7 @@ def revising(folder: Folder, place: str, name: str) -> Iterator[BinaryIO]:
     with tempfile.TemporaryFile() as scratch:
         yield scratch
         scratch.seek(0)
-        marker = folder.path(f"{place}/{_revision_name(_checksum(name, scratch))}")
+        marker = folder.path(f"{place}/{_revision_name(checksum(name, scratch))}")
         with contextlib.suppress(FileExistsError), folder.files.writing(marker, exclusive=True):
             pass
         scratch.seek(0)
@@ -137,17 +138,21 @@ def _format_1_damage(folder: Folder, segment: Segment, read: bool) -> list[Damag
     return damage
 
 
-def _measured(folder: Folder, place: str, names: list[str]) -> dict[str, StoredFile]:
+def _measured(folder: Folder, place: str, sizes: Mapping[str, int]) -> dict[str, StoredFile]:
+    """Take the checksums of those of these files that are there."""
+    if folder.in_tasks and sum(sizes.values()) >= _WORTH_TASKS:
+        return {file.name: file for file in folder.in_tasks([p.path for p in folder.parts(place) if p.name in sizes])}
+
     def one(name: str) -> StoredFile | None:
         with contextlib.suppress(FileNotFoundError), folder.files.open(folder.path(f"{place}/{name}")) as stream:
-            return _checksum(name, stream)
+            return checksum(name, stream)
         return None
 
     with ThreadPoolExecutor(4) as pool:
-        return {file.name: file for file in (pool.map if len(names) > 1 else map)(one, names) if file}
+        return {file.name: file for file in (pool.map if len(sizes) > 1 else map)(one, sizes) if file}
 
 
-def _checksum(name: str, stream: BinaryIO) -> StoredFile:
+def checksum(name: str, stream: BinaryIO) -> StoredFile:
     size = crc = 0
     while chunk := stream.read(_CHUNK):
         size, crc = size + len(chunk), zlib.crc32(chunk, crc)

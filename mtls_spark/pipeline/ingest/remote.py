@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mtls_spark.engine.seam import Frame, Step
+from mtls_spark.engine.seam import Frame, Task
 from mtls_spark.engine.spark import EVERY_FILE
 from mtls_spark.errors import UsageError
 from mtls_spark.pipeline.ingest.inputs import InputFile
@@ -27,7 +27,7 @@ def streamable(files: Sequence[InputFile]) -> list[InputFile]:
     return [file for file in files if file.size >= STREAM_FROM]
 
 
-def streaming_step(engine: Any, files: Sequence[InputFile], intake: Intake) -> Step:
+def streaming_step(engine: Any, files: Sequence[InputFile], intake: Intake) -> Task:
     """Return a step like `parse_shares`, for shares of these remote files."""
     _require_spark(engine, files)
     return partial(_stream_shares, HadoopAccess.of_driver(), intake)

@@ -8,10 +8,10 @@ from mtls_spark.engine.seam import Engine
 from mtls_spark.pipeline.built import Built
 from mtls_spark.pipeline.publish.predecessor import select_with_ids
 from mtls_spark.pipeline.reuse.dated import ALL_TIME, cut_into_spans
-from mtls_spark.pipeline.reuse.shelf import Unit
 from mtls_spark.store.folder import table_path
 from mtls_spark.store.tables import OF_RUN
 from mtls_spark.store.transaction import Transaction
+from mtls_spark.text.digest import digest
 
 _ARTICLES_A_FILE = 4096
 
@@ -27,7 +27,7 @@ def write_in_parts(
             ids = {
                 (t.label, lasting[t.label]) for day in days for t in rows.days[day] if t.label and t.label in lasting
             }
-            spans[f"part-{Unit(days[0], [], [(rows, days)], (built.version, sorted(ids))).key}"] = days
+            spans[f"part-{days[0]:07d}-{digest(built.version, sorted(ids), rows.digest(days))}"] = days
     kept = folder.parts(table_path(before.run_id, table)) if before and before.is_intact(table) else []
     kept = [file for file in kept if file.name.rpartition("-")[0] in spans]
     changed = sorted(spans.keys() - {file.name.rpartition("-")[0] for file in kept})

@@ -1,4 +1,4 @@
-"""Writing a run's tables. Those with a row for each story or entry pass through the driver; the others never do."""
+"""Writing a run's tables. Only `timelines` and `entries` pass through the driver, to be compared with the last."""
 
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,9 +15,7 @@ from mtls_spark.store.schemas import BUILT
 from mtls_spark.store.tables import CHANGES
 from mtls_spark.store.transaction import Transaction
 
-# The small tables, and the order of their rows.
-_SMALL = {
-    "timelines": ("rank", "timeline_id"),
+_ORDERS = {
     "entries": ("timeline_id", "date", "position"),
     "chronology": ("timeline_id", "date", "position"),
     "developments": ("timeline_id", "date", "position"),
@@ -34,8 +32,7 @@ def write_tables(
     Return what the commit must say of the ids and the edits, and the totals of stories and entries.
     """
     built = with_unedited(engine, tables if isinstance(tables, Built) else Built(tables))
-    large = [name for name in BUILT if name not in _SMALL]
-    of_stories = [name for name in large if "timeline_id" in BUILT[name].names]
+    of_stories = [name for name in BUILT if "timeline_id" in BUILT[name].names]
     # The jobs are small and independent, so they overlap.
     with ThreadPoolExecutor(4) as pool:
 
@@ -43,25 +40,22 @@ def write_tables(
             if name in built.dated:
                 return pool.submit(write_in_parts, engine, transaction, built, name, lasting)
             frame = select_with_ids(engine, built[name], name, lasting)
-            return pool.submit(transaction.write_table, name, partial(engine.write, frame))
+            return pool.submit(transaction.write_table, name, partial(engine.write, frame, order=_ORDERS.get(name, ())))
 
-        collected = {name: pool.submit(engine.collect, built[name]) for name in _SMALL}
-        writes = [write(name, {}) for name in large if name not in of_stories]
-        small = {name: job.result() for name, job in collected.items()}
-        lineage, succession, ids = trace_lineage(engine, before, built, small["timelines"])
-        lasting = dict(lineage.story_ids)
-        writes += [write(name, lasting) for name in of_stories]
-
-        for name, order in _SMALL.items():
-            small[name] = with_ids(small[name], name, lasting).sort_by([(column, "ascending") for column in order])
+        writes = [write(name, {}) for name in BUILT if name not in of_stories]
         old = {"timelines": before.timelines, "entries": before.entries}
-        small["changes"] = list_changes(succession, old, small, made_or_undone(before.edits, lineage.edits))
-        small["timeline_ids"] = ids
-        for name, rows in small.items():
-            transaction.write_table(name, rows)
+        new = {name: engine.collect(built[name]) for name in old}
+        lineage, succession, ids = trace_lineage(engine, before, built, new["timelines"])
+        lasting = dict(lineage.story_ids)
+        writes += [write(name, lasting) for name in of_stories if name != "timelines"]
+        new = {name: with_ids(rows, name, lasting) for name, rows in new.items()}
+        transaction.write_table("timelines", new["timelines"].sort_by("rank"))
+        transaction.write_table("timeline_ids", ids)
+        edits = made_or_undone(before.edits, lineage.edits)
+        transaction.write_table("changes", list_changes(succession, old, new, edits))
         for job in writes:
             job.result()
-    return lineage, {"total_timelines": small["timelines"].num_rows, "total_entries": small["entries"].num_rows}
+    return lineage, {f"total_{name}": rows.num_rows for name, rows in new.items()}
 
 
 def repeat_tables(transaction: Transaction, before: PublishedRun) -> None:
