@@ -29,7 +29,7 @@ def test_single_settings_override_the_file_and_keep_their_types():
         ("events.alpha=1.5", "events.alpha must be a number from 0 to 1"),
         ("events.alpha=nan", "events.alpha must be"),
         ("timelines.max_dates=true", "timelines.max_dates must be a whole number"),
-        ("timelines.dates=best", "timelines.dates must be one of mentions, events"),
+        ("events.select=best", "events.select must be one of reports, score, all"),
         ("scope.as_of=1 May", "scope.as_of must be YYYY-MM-DD"),
         ("events.alpha", "SECTION.KEY=VALUE"),
     ],

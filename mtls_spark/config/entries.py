@@ -12,11 +12,6 @@ class SentencesConfig:
     lead: int = setting(
         5, "An article gives its first few sentences, and those that name a day: the rest seldom tell an event.", low=1
     )
-    standalone: bool = setting(
-        True,
-        "Cluster only each article's lead and the sentences that may be fit to print, which saves much embedding, and"
-        " date each by its main clause.",
-    )
     most: int = setting(40, "Sentences from one article at most, so that a live blog cannot flood a day.", low=1)
     min_words: int = setting(5, "A shorter sentence tells no event.", low=1)
     max_words: int = setting(80, "A longer sentence is a list or a failed split, and too long to print.", low=1)
@@ -31,16 +26,6 @@ class TimelinesConfig:
 
     max_dates: int = setting(20, "Dates on a timeline at most: the paper's length.", low=1, high=1000)
     sentences_per_date: int = setting(2, "Sentences on a date at most: the paper's length.", low=1, high=20)
-    dates: str = setting(
-        "mentions",
-        "Rank a story's dates by the articles that name them, or by the score of their best event.",
-        choices=("mentions", "events"),
-    )
-    sentences: str = setting(
-        "central",
-        "Print the report that comes nearest to all that was written of the day, or the exemplars of its best events.",
-        choices=("central", "exemplars"),
-    )
     language: str = setting(
         "",
         "Where a story is told in several languages, the code of the one that its entries, name and headlines prefer,"

@@ -66,8 +66,8 @@ class StoriesConfig:
     median_preference: bool = setting(False, "Use each block's median affinity for the preference, as is usual in AP.")
     merge: bool = setting(
         True,
-        "Link threads into stories, and stories into topics. Without it, events are clustered as in the paper, and each"
-        " cluster is a story.",
+        "Link threads into stories, and stories into topics. Without it, the method is the paper's: every sentence is"
+        " clustered, each cluster of events is a story, and its exemplars are printed.",
     )
     alpha: float = setting(
         0.3, "α2 of Eq. 7, without merge: the weight of shared articles in a pair of events' affinity.", low=0, high=1

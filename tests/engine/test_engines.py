@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -70,6 +71,13 @@ def test_each_part_is_a_folder_of_its_rows_without_the_column(engine, tmp_path):
         assert rows(engine, engine.read([str(file.parent)], schema("v:int"))) == sorted(expected, key=str)
     engine.write_parts(engine.table(NUMBERS[:0]), str(tmp_path / "none"), "k")
     assert not list((tmp_path / "none").glob("k=*"))
+
+
+def test_rows_are_sorted_from_the_first_file_to_the_last(engine, tmp_path):
+    numbers = pa.table({"k": np.arange(300_000) * 7919 % 1009, "v": -np.arange(300_000)})  # several row groups
+    engine.write(engine.table(numbers), str(tmp_path / "sorted"), order=["k", "v"])
+    written = pa.concat_tables(map(pq.read_table, parquet_files([str(tmp_path / "sorted")])))
+    assert written.to_pydict() == numbers.sort_by([("k", "ascending"), ("v", "ascending")]).to_pydict()
 
 
 def test_frames_are_collected_together_and_a_small_table_comes_straight_back(engine):

@@ -1,6 +1,7 @@
 """A scheme other than `file`: a viewfs mount, under which no local path works."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pyspark
@@ -8,6 +9,8 @@ import pytest
 
 from mtls_spark.config import Config
 from mtls_spark.pipeline.forget.request import preview, request
+from mtls_spark.pipeline.runtime import Runtime
+from mtls_spark.store import integrity
 from mtls_spark.store.folder import Folder
 from mtls_spark.store.reader import open_run
 from mtls_spark.store.scrub import scrub
@@ -61,6 +64,18 @@ def test_an_article_is_found_and_scrubbed_from_the_runs(spark, disk, second_nigh
     scrub(open_run(f"{MOUNT}/out"), matches, [])
     assert entry["url"] not in everything_in(disk / "out/runs")
     assert spark.read.parquet(*second_night.run.folders["articles"]).where("status = 'forgotten'").count()
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_tasks_take_the_checksums_of_a_large_segment(spark, disk, second_night, monkeypatch, remote):
+    monkeypatch.setattr(integrity, "_WORTH_TASKS", 1)
+    folder = Runtime(Config(), spark=spark).at_work_on(Folder.at(f"{MOUNT}/out" if remote else str(disk / "out")))
+    segment = max(open_run(folder.root).commit.segments, key=lambda one: one.size)
+    wrong = replace(segment, files=(replace(segment.files[0], crc32="0"), *segment.files[1:]))
+    with monkeypatch.context() as patch:
+        patch.setattr(integrity, "ThreadPoolExecutor", None)  # the driver's way
+        assert not integrity.find_damage(folder, segment)
+        assert ["checksum differs" in str(one) for one in integrity.find_damage(folder, wrong)] == [True]
 
 
 def test_a_commit_is_created_only_once(disk):

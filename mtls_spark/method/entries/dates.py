@@ -38,13 +38,13 @@ def describe_days(material: Material, sentences: Features, merit: np.ndarray, pr
         (day.toordinal(), n) for n, one in enumerate(material.articles) for day in one["named_days"] or ()
     )
     named, owner = np.array(pointers, np.int64).reshape(-1, 2).T
-    lag = published[owner] - named
+    lag, (so_far, covered) = published[owner] - named, material.coverage
 
     def naming(chosen: np.ndarray, first: int = 0, last: int = 0) -> np.ndarray:
         return count_within(named, days, first, last, weights[owner] * chosen)
 
     def printed(first: int, last: int) -> np.ndarray:
-        return count_within(published, days, first, last, weights)
+        return count_within(so_far, days, first, last, covered)
 
     articles = printed(0, 0) + naming(lag != 0)
     largest_event = np.maximum.reduceat(np.exp(sentences["in_event"]), starts)
@@ -82,7 +82,7 @@ def describe_days(material: Material, sentences: Features, merit: np.ndarray, pr
         {name: np.log1p(count) for name, count in counts.items()}
         | {f"above_{reach}_days": np.log1p(pull) - np.log1p(_highest_near(days, pull, reach)) for reach in (2, 10)}
         | {f"best_{name}": sentences[name][best] for name in _OF_BEST}
-        | {"best_printable": printable[best], "background": published[0] - days > SETTLES_AFTER},
+        | {"best_printable": printable[best], "background": so_far[0] - days > SETTLES_AFTER},
     )
 
 

@@ -1,11 +1,32 @@
 """Which of an event's sentences report the very thing that an entry tells."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled, likeness, terms_of
 
 _SAME_FACT = 0.25  # likeness; an event of stage one also holds the comment and the side news around it
 _NEXT_DAYS = 1
+_OF_LINE = (
+    *("date", "text", "event_id", "sentence_id", "article_id", "url", "source", "published", "date_stated"),
+    *("chapter_id", "score", "position", "date_articles", "date_score", "may_be_entry"),
+)
+
+
+def as_lines(rows: Iterable[Row], sentences: Iterable[Row]) -> list[Row]:
+    """Make lines of the sentences that were chosen from a timeline's, with the count of their reports.
+
+    A line `is_own` unless a topic has it from one of its stories.
+    """
+    in_event, lines = defaultdict(list), []
+    for sentence in sentences:
+        in_event[sentence["event_id"]].append(sentence)
+    for row in rows:
+        reports = reports_of(row, in_event[row["event_id"]])
+        counts = {"n_reports": len(reports), "n_sources": len({report["source"] for report in reports} - {None})}
+        marks = {"scheduled": is_scheduled(row), "is_own": row.get("is_own") is not False}
+        lines.append({name: row[name] for name in _OF_LINE} | counts | marks)
+    return lines
 
 
 def is_report(entry: Row, other: Row) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from mtls_spark.method.entries.reading import TITLE
 from mtls_spark.method.entries.rows import SETTLES_AFTER, Row, is_scheduled, opening_of
+from mtls_spark.method.entries.stretches import WHOLE, Stretch
 from mtls_spark.text.terms import sentence_terms
 
 _PER_DATE = 80  # sentences
@@ -22,10 +23,20 @@ _DAYS = 1 << 23  # more than there are
 
 
 class Material:
-    """`rows` are the sentences that may be printed, each with its article's columns, by date and the best first."""
+    """`rows` are the sentences that may be printed, each with its article's columns, by date and the best first.
 
-    def __init__(self, articles: Iterable[Row], pinned: Collection[str] = (), dropped: Collection[str] = ()) -> None:
-        self.pinned = pinned
+    Of a long timeline it is one `stretch`. The last also has the lines of each of the others, as `settled`.
+    """
+
+    def __init__(
+        self,
+        articles: Iterable[Row],
+        pinned: Collection[str] = (),
+        dropped: Collection[str] = (),
+        stretch: Stretch = WHOLE,
+        settled: Sequence[Sequence[Row]] = (),
+    ) -> None:
+        self.pinned, self.stretch, self.settled = pinned, stretch, settled
         self.articles = sorted(
             (_with_lead(article, dropped) for article in articles),
             key=lambda one: (one["published"], one["lead_text"], one["title"] or "", one["article_id"]),
@@ -61,6 +72,12 @@ class Material:
     @cached_property
     def published(self) -> np.ndarray:
         return ordinals(self.rows, "published")
+
+    @cached_property
+    def coverage(self) -> tuple[np.ndarray, np.ndarray]:
+        """The timeline's days of publication so far, in order and with repeats, and the articles for each."""
+        days, weights = zip(*self.stretch.unread, *((a["published"], a["weight"]) for a in self.articles), strict=True)
+        return np.array([day.toordinal() for day in days]), np.array(weights)
 
     @cached_property
     def words(self) -> "DatedWords":

@@ -87,8 +87,7 @@ def candidates(article: Article, config: SentencesConfig) -> Iterator[Sentence]:
         own = tuple(mention for mention in nearby if start <= mention.start and mention.end <= end)
         days = [mention for mention in own if mention.precision == "day"]
         if place < config.lead or days:
-            # The paper dates a sentence by its first day.
-            main = _of_main_clause(article, start, days) if config.standalone else days
+            main = _of_main_clause(article, start, days)
             # A lead reports what is new, so a day that it names in passing is not the day of its event.
             aside = [day for day in days if place and not _names_an_event(text, start, day)]
             day = next((mention.value for mention in main or aside), None)

@@ -14,13 +14,16 @@ from functools import cache
 from importlib.resources import files
 from statistics import fmean
 
-from mtls_spark.method.entries.reading import Article, Sentence
+from mtls_spark.method.entries.reading import TITLE, Article, Sentence
 from mtls_spark.method.entries.rows import likeness, terms_of
 from mtls_spark.method.entries.wording import Lexicon, features, log_odds, shipped_lexicon, title_features
 from mtls_spark.text.terms import count_words, sentence_terms
 from mtls_spark.text.titles import bare_title, is_plain_title
 
 Features = dict[str, float]
+Chosen = tuple[
+    float, list[tuple[Sentence, float]]
+]  # an article's `news_score`, and sentences with their `report_score`
 QUESTIONS = ("event", "alone", "day")
 _WORTH_EMBEDDING = 0.1
 _TITLE_SCORE = 0.4  # a title tells an event, but in few words and with no day
@@ -64,24 +67,21 @@ def score_article(article: Article, sentences: Sequence[Sentence]) -> tuple[floa
     return round(chance(weights["news"], whole), 4), [round(score, 4) for score in scores]
 
 
-def worth_clustering(sentences: Sequence[Sentence], scores: Sequence[float]) -> list[bool]:
-    """Mark the sentences that may be printed or counted as a report. An article's first sentence always stays, and so
-    does its first without a flaw: stories are made of the events that lead articles."""
-    openers = {0, next((row for row, sentence in enumerate(sentences) if not sentence.flaws), 0)}
-    return [row in openers or score >= _WORTH_EMBEDDING for row, score in enumerate(scores)]
+def choose_sentences(article: Article, source: str | None, sentences: Sequence[Sentence]) -> Chosen:
+    """Keep the sentences that may be printed or counted as a report. An article's first always stays, and so does its
+    first without a flaw: stories are made of the events that lead articles.
 
-
-def title_in_reserve(
-    article: Article, source: str | None, news_score: float, scores: Sequence[float]
-) -> tuple[str, float]:
-    """For a news report with no good sentence, return its title, less the site's name, and a `report_score` for that.
-
-    The title is empty if it is not needed, or is no plain statement.
+    A news report with no good sentence also gives its title, less the site's name, if that is a plain statement.
     """
-    title = bare_title(article.title, source)
-    score = round(_TITLE_SCORE * news_score, 4)
-    fit = is_plain_title(title) and article.title.startswith(title) and score > max([*scores, _TITLE_SCORE / 2])
-    return (title if fit else ""), score
+    news_score, scores = score_article(article, sentences)
+    openers = {0, next((row for row, sentence in enumerate(sentences) if not sentence.flaws), 0)}
+    chosen = [
+        (sentences[row], score) for row, score in enumerate(scores) if row in openers or score >= _WORTH_EMBEDDING
+    ]
+    title, score = bare_title(article.title, source), round(_TITLE_SCORE * news_score, 4)
+    if is_plain_title(title) and article.title.startswith(title) and score > max([*scores, _TITLE_SCORE / 2]):
+        chosen.append((Sentence(0, len(title), TITLE, article.published, False, False, frozenset(), ()), score))
+    return news_score, chosen
 
 
 def chance(weights: Mapping[str, float], values: Features) -> float:

@@ -1,28 +1,19 @@
-"""Writing one timeline: its chronology, and the entries that sum it up. docs/method.md tells how."""
+"""Summing up a chronology: the dates that make the entries, and the summary."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from mtls_spark.config.entries import TimelinesConfig
-from mtls_spark.method.entries.dates import Days, describe_days
-from mtls_spark.method.entries.evidence import reports_of
-from mtls_spark.method.entries.lines import describe_sentences, judge_sentences
-from mtls_spark.method.entries.material import Material, ordinals
-from mtls_spark.method.entries.rows import LOOKS_BACK, SETTLES_AFTER, Row, is_scheduled
+from mtls_spark.method.entries.chronology import BAR, write_chronology
+from mtls_spark.method.entries.material import Material
+from mtls_spark.method.entries.rows import LOOKS_BACK, SETTLES_AFTER, Row
+from mtls_spark.method.entries.stretches import join_lines
 from mtls_spark.method.network import Model, fitted
 
-_COLUMNS = "date text event_id sentence_id article_id url source published date_stated chapter_id".split()  # noqa: SIM905
-_BAR = 0.5  # a line's chance of being fit to print, on a day of one article. It falls with the root of their number.
-_FURTHER_BAR = 0.4  # that of a day's further lines, at most. Theirs falls with the articles for each line.
-_RETOLD_THAT_DAY, _RETOLD = 0.35, 0.5  # the likeness at which a sentence adds nothing to a line
 _MINOR = 0.4  # the entries pass over a date with under this share of the score of the one halfway down their list
-# The articles of a date, or else of the two months around it, that earn it a second entry.
-_BIG_DAY, _IN_FULL_FLOW = 12, 40
-_RECALLED_BY = 0.25  # a share of the articles
 _ENDS = 0.15  # the share of the articles that tell how a story began, and of those that tell where it stands
 
 
@@ -35,153 +26,37 @@ class Timeline:
     summary: str
 
 
-def write_timeline(material: Material, config: TimelinesConfig, model: Model = fitted, bar: float = _BAR) -> Timeline:
-    if not material.rows:
-        return Timeline([], [], "")
-    lines = _Lines(material, config, model)
-    told = lines.by_exemplars() if config.sentences == "exemplars" else lines.by_reports(bar)
-    days, scores = lines.days, lines.date_scores
-    ranked = sorted(told, key=lambda day: (-scores[day], day))
-    pinned = {day: sum(row["sentence_id"] in material.pinned for row in told[day]) for day in told}
-    ends = _ends(material, days, ranked) if config.dates == "mentions" and config.max_dates > 2 else []
-    halfway = ranked[(min(len(ranked), config.max_dates) - 1) // 2]
-    least = _MINOR * scores[halfway] * (config.dates == "mentions")
-    kept = list(dict.fromkeys([*filter(pinned.get, ranked), *ends, *(day for day in ranked if scores[day] >= least)]))
-    kept = kept[: max(config.max_dates, sum(map(bool, pinned.values())))]
-    big = (days.articles >= _BIG_DAY) | (days.around >= _IN_FULL_FLOW) | (config.sentences == "exemplars")
-    shown = {day: told[day][: max(config.sentences_per_date if big[day] else 1, pinned[day])] for day in kept}
-    for day, row in lines.of_silent_chapters(told) if config.sentences == "central" else ():
-        told[day].append(row)
-
-    in_event = defaultdict(list)
-    for row in material.sentences:
-        in_event[row["event_id"]].append(row)
-    chronology = {
-        (day, position): _line(row, reports_of(row, in_event[row["event_id"]]))
-        | {"position": position, "date_articles": round(days.articles[day]), "date_score": scores[day]}
-        for day in sorted(told)
-        for position, row in enumerate(told[day], start=1)
-    }
-    entries = [line for (day, position), line in chronology.items() if position <= len(shown.get(day, ()))]
-    turns = sorted(list(dict.fromkeys([*ends, *kept]))[:3])
-    return Timeline(entries, list(chronology.values()), " ".join(_with_stop(told[day][0]["text"]) for day in turns))
+def write_timeline(material: Material, config: TimelinesConfig, model: Model = fitted, bar: float = BAR) -> Timeline:
+    lines = join_lines([*material.settled, write_chronology(material, config, model, bar)], material.pinned)
+    scores = {line["date"]: line["date_score"] for line in reversed(lines) if line["may_be_entry"]}
+    ranked = sorted(scores, key=lambda day: (-scores[day], day))
+    least = _MINOR * scores[ranked[(min(len(ranked), config.max_dates) - 1) // 2]] if ranked else 0
+    ends = _ends(material, ranked) if ranked and config.max_dates > 2 else []
+    return of_dates(lines, [day for day in ranked if scores[day] >= least], material.pinned, config, ends)
 
 
-class _Lines:
-    """Chooses the sentences of each day. A day is known by its place in `days`."""
-
-    def __init__(self, material: Material, config: TimelinesConfig, model: Model) -> None:
-        self._rows, self._config = material.rows, config
-        features, self._alike = describe_sentences(material)
-        self._merit, self._printable = judge_sentences(material, features, model)
-        self._ordinals, self._retold = material.days, np.zeros(len(self._rows), bool)
-        self._pinned = [row["sentence_id"] in material.pinned for row in self._rows]
-        self._agreed = (features["in_event"] > 0) & (features["report_score"] > 0)
-        # Neither a lead, nor dated, nor told by another article: as a further line, it needs the whole bar.
-        self._is_detail = (features["lead"] + features["stated"] + features["in_event"] + features["confirmed"]) == 0
-        self._said: set[str] = set()
-        self.days = describe_days(material, features, self._merit, self._printable)
-        # A day long before the first article is where the story began only if many recall it.
-        many = np.clip(_RECALLED_BY * len(material.articles), 2, 5)
-        self._is_aside = self.days.features["background"] & (self.days.articles < many)
-        by_events = np.maximum.reduceat(np.nan_to_num(material.column("event_score")), self.days.starts[:-1])
-        self.date_scores = (
-            by_events if config.dates == "events" else model("date").chance(self.days.features)
-        ).tolist()
-
-    def by_reports(self, bar: float) -> dict[int, list[Row]]:
-        """Each day gets its first line before any gets a second, and a day that matters more chooses first."""
-        order = sorted(range(len(self.date_scores)), key=lambda day: -self.date_scores[day])
-        told = {day: [self._take(row) for row in self.days.rows(day) if self._pinned[row]] for day in order}
-        order = [day for day in order if not self._is_aside[day]]
-        for day in order:
-            if not told[day] and (best := self._best(day, bar / math.sqrt(self.days.telling[day]), [])):
-                told[day].append(best)
-        for day in order:
-            while told[day] and len(told[day]) < math.log2(2 + self.days.articles[day]):
-                further = min(_FURTHER_BAR, bar * math.sqrt(len(told[day]) / self.days.telling[day]))
-                if not (best := self._best(day, further, told[day])):
-                    break
-                told[day].append(best)
-        return defaultdict(
-            list, {day: own for day, own in told.items() if own} or [self._of_the_rest(range(len(self._rows)))]
-        )
-
-    def by_exemplars(self) -> dict[int, list[Row]]:
-        """The paper's choice: on each day, the exemplars of its best events."""
-        told = {}
-        for day in range(len(self.date_scores)):
-            own = [
-                row for row in self.days.rows(day) if self._pinned[row] or self._rows[row]["event_score"] is not None
-            ]
-            own.sort(key=lambda row: (not self._pinned[row], -(self._rows[row]["event_score"] or 0)))
-            most = max(self._config.sentences_per_date, sum(self._pinned[row] for row in own))
-            told[day] = [self._rows[row] | {"score": self._rows[row]["event_score"]} for row in own[:most]]
-        return {day: own for day, own in told.items() if own}
-
-    def of_silent_chapters(self, told: dict[int, list[Row]]) -> list[tuple[int, Row]]:
-        """Give a line to each chapter that has none."""
-        silent, heard = defaultdict(list), {row["chapter_id"] for own in told.values() for row in own}
-        for number, row in enumerate(self._rows):
-            if row["chapter_id"] not in heard:
-                silent[row["chapter_id"]].append(number)
-        return [(day, own[0]) for day, own in map(self._of_the_rest, silent.values())]
-
-    def _best(self, day: int, bar: float, told: Sequence[Row]) -> Row | None:
-        """A further line is of another article and event than the day's others, in the same language.
-
-        Once any sentence clears the bar, one in the preferred language needs only half of it.
-        """
-        free = [
-            number
-            for number in self.days.rows(day)
-            if not self._retold[number]
-            and (row := self._rows[number])["text"] not in self._said
-            and all(
-                row["article_id"] != one["article_id"]
-                and row["event_id"] != one["event_id"]
-                and row["language"] == one["language"]
-                for one in told
-            )
-        ]
-        fit = [n for n in free if self._printable[n] >= (_FURTHER_BAR if told and self._is_detail[n] else bar)]
-        if not fit:
-            return None
-        own = [number for number in free if self._rows[number]["language"] == self._config.language]
-        preferred = [number for number in own if number in fit] or [n for n in own if self._printable[n] >= bar / 2]
-        return self._take(max(preferred or fit, key=self._merit.__getitem__))
-
-    def _of_the_rest(self, rows: Iterable[int]) -> tuple[int, list[Row]]:
-        """Where nothing is fit to print, take the best there is, even a plan: first what two articles agree on."""
-        agreed = (self._agreed & ~self._retold).astype(int) + ~self._retold
-        best = max(rows, key=lambda row: (agreed[row], self._rows[row]["report_score"], self._merit[row]))
-        return int(self.days.ordinals.searchsorted(self._ordinals[best])), [self._take(best)]
-
-    def _take(self, row: int) -> Row:
-        others, likeness = self._alike.of(row)
-        bars = np.where(self._ordinals[others] == self._ordinals[row], _RETOLD_THAT_DAY, _RETOLD)
-        self._retold[others[likeness >= bars]] = True
-        self._said.add(self._rows[row]["text"])
-        return self._rows[row] | {"score": float(self._merit[row])}
+def of_dates(
+    lines: list[Row],
+    ranked: Sequence[date],
+    pinned: Collection[str],
+    config: TimelinesConfig,
+    ends: Sequence[date] = (),
+) -> Timeline:
+    """Make entries of the dates with a pinned line, then of the `ends`, and then of the best of the `ranked`."""
+    best_first = sorted(lines, key=lambda line: -line["date_score"])
+    needed = {line["date"]: None for line in best_first if line["sentence_id"] in pinned}
+    kept = list(dict.fromkeys([*needed, *ends, *ranked]))[: max(config.max_dates, len(needed))]
+    entries = [line for line in lines if line["may_be_entry"] and line["date"] in kept]
+    firsts = {line["date"]: line["text"] for line in lines if line["position"] == 1}
+    turns = (firsts[day] for day in sorted(list(dict.fromkeys([*ends, *kept]))[:3]))
+    return Timeline(entries, lines, " ".join(f"{text}." if text[-1].isalnum() else text for text in turns))
 
 
-def _ends(material: Material, days: Days, ranked: Sequence[int]) -> list[int]:
+def _ends(material: Material, ranked: Sequence[date]) -> list[date]:
     """Find the best day of the story's beginning, and that of its end, or else its first and its last."""
-    so_far = np.cumsum([article["weight"] for article in material.articles])
-    published = ordinals(material.articles, "published")
+    published, weights = material.coverage
+    so_far = np.cumsum(weights)
     begun, ending = published[so_far.searchsorted(np.array([_ENDS / 2, 1 - _ENDS]) * so_far[-1])]
-    first = (day for day in ranked if published[0] - SETTLES_AFTER <= days.ordinals[day] <= begun)
-    last = (day for day in ranked if days.ordinals[day] >= ending - LOOKS_BACK)
+    first = (day for day in ranked if published[0] - SETTLES_AFTER <= day.toordinal() <= begun)
+    last = (day for day in ranked if day.toordinal() >= ending - LOOKS_BACK)
     return [next(first, min(ranked)), next(last, max(ranked))]
-
-
-def _line(row: Row, reports: Sequence[Row]) -> Row:
-    return {name: row[name] for name in (*_COLUMNS, "score")} | {
-        "scheduled": is_scheduled(row),
-        "n_reports": len(reports),
-        "n_sources": len({report["source"] for report in reports} - {None}),
-    }
-
-
-def _with_stop(text: str) -> str:
-    return f"{text}." if text[-1].isalnum() else text

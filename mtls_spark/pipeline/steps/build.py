@@ -47,7 +47,7 @@ def build(
     with progress.stage("events", "clustering sentences into events"):
         events = find_events(context, blocks, vectors)
     with progress.stage("stories", "clustering events into stories"):
-        stories = (forward if config.stories.merge else paper).find_stories(context, readings, events)
+        stories = (paper if context.method.by_events else forward).find_stories(context, readings, events)
         editing = resolve_edits(context, edits, articles, events, stories)
         stories, events = editing.stories(stories, events), editing.events(events)
         placed = survey_placed(engine, stories.articles)

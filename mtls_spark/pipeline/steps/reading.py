@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from mtls_spark.config.entries import SentencesConfig
+from mtls_spark.method.choice import Method
 from mtls_spark.method.entries.reading import TITLE, Article, Sentence, pick_sentences
-from mtls_spark.method.entries.scorer import score_article, title_in_reserve, worth_clustering
 from mtls_spark.method.vectors import term_at
 from mtls_spark.pipeline.reuse.shelf import keyed
 from mtls_spark.pipeline.steps import profiles
@@ -40,14 +40,14 @@ READING = pa.schema(
 )
 
 
-def read_texts(config: SentencesConfig, texts: pa.Table) -> Iterator[pa.Table]:
+def read_texts(method: Method, config: SentencesConfig, texts: pa.Table) -> Iterator[pa.Table]:
     """Each pass goes over many articles before the next begins, which keeps its code and tables in the CPU's cache."""
     for start in range(0, texts.num_rows, _AT_ONCE):
         rows = texts.slice(start, _AT_ONCE).to_pylist()
         articles = list(map(_without_boilerplate, rows))
         described = [row | _describe(article) for row, article in zip(rows, articles, strict=True)]
         picked = [pick_sentences(article, config) for article in articles]
-        yield pa.Table.from_pylist(list(map(partial(_reading, config), described, articles, picked)), keyed(READING))
+        yield pa.Table.from_pylist(list(map(partial(_reading, method), described, articles, picked)), keyed(READING))
 
 
 def _without_boilerplate(row: dict) -> Article:
@@ -63,46 +63,32 @@ def _describe(article: Article) -> dict:
     return profile | {"subject": term_at(profile["terms"], 0), "content": digest(body)}
 
 
-def _reading(config: SentencesConfig, row: dict, article: Article, picked: list[Sentence]) -> dict:
-    text = article.text
-    news_score, scores = score_article(article, picked)
-    wanted = worth_clustering(picked, scores) if config.standalone else [True] * len(picked)
-    sentences: list[dict[str, object]] = []
-    mentions = []
-    for sentence, score, clustered in zip(picked, scores, wanted, strict=True):
-        words = text[sentence.start : sentence.end]
-        sentence_id = digest(row["article_id"], sentence.start, sentence.end) if clustered else None
-        if clustered:
-            sentences.append(
-                {
-                    "sentence_id": sentence_id,
-                    "text_key": digest(words),
-                    "char_start": sentence.start,
-                    "char_end": sentence.end,
-                    "place": sentence.place,
-                    "text": words,
-                    "date": sentence.date,
-                    # A date that counts from a fetch time is a guess.
-                    "date_stated": sentence.date_stated and (not row["by_crawl"] or str(sentence.date.year) in words),
-                    "flaws": " ".join(sorted(sentence.flaws)),
-                    "report_score": score,
-                }
-            )
-        mentions += [
+def _reading(method: Method, row: dict, article: Article, picked: list[Sentence]) -> dict:
+    news_score, chosen = method.choose_sentences(article, row["source"], picked)
+    sentences, mentions = [], list[dict]()
+    for one, score in chosen:
+        words = (article.title if one.place == TITLE else article.text)[one.start : one.end]
+        sentence_id = digest(row["article_id"], *(["title"] if one.place == TITLE else [one.start, one.end]))
+        sentences.append(
             {
                 "sentence_id": sentence_id,
-                "expression": text[m.start : m.end],
-                "value": m.value,
-                "precision": m.precision,
+                "text_key": digest(words),
+                "char_start": one.start,
+                "char_end": one.end,
+                "place": one.place,
+                "text": words,
+                "date": one.date,
+                # A date that counts from a fetch time is a guess.
+                "date_stated": one.date_stated and (not row["by_crawl"] or str(one.date.year) in words),
+                "flaws": " ".join(sorted(one.flaws)),
+                "report_score": score,
             }
-            for m in sentence.mentions
-            if clustered
-        ]
-    title, score = title_in_reserve(article, row["source"], news_score, scores)
-    if title and config.standalone:
-        span = {"char_start": 0, "char_end": len(title), "place": TITLE, "text": title, "text_key": digest(title)}
-        undated = {"date": article.published, "date_stated": False, "flaws": "", "report_score": score}
-        sentences.append({"sentence_id": digest(row["article_id"], "title")} | span | undated)
+        )
+        for m in one.mentions:
+            expression = article.text[m.start : m.end]
+            mentions.append(
+                {"sentence_id": sentence_id, "expression": expression, "value": m.value, "precision": m.precision}
+            )
     return row | {
         "n_sentences": len(sentences),
         # The splitter cuts an endless sentence at the last space before MAX_CHARS.

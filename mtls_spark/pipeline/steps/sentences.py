@@ -34,8 +34,8 @@ class Readings:
 
 def read_articles(context: Context, articles: Articles) -> Readings:
     engine, used, config = context.engine, articles.used, context.config
-    shelf = context.shelf("readings", READING, _axes(context), config.sentences)
-    late = _late_days(used) if config.stories.merge else {}
+    shelf = context.shelf("readings", READING, _axes(context), (config.sentences, context.method.by_events))
+    late = {} if context.method.by_events else _late_days(used)
 
     def unit(day: int) -> Unit:
         runs = sorted(int(tally.label or 0) for tally in used.days[day])
@@ -68,7 +68,7 @@ def _axes(context: Context) -> Mapping[str, Axis]:
     """A sentence is filed under its own date if that is near its publication, so that a recall changes no old block."""
     near = f"IF(abs(datediff(published, date)) <= {RECALL_DAYS}, date, published)"
     shared = ", ".join(["key", "row_digest", "late", *OF_ARTICLE.names])
-    sentences = f"""SELECT *, coalesce(late, {near if context.config.stories.merge else "date"}) AS filed,
+    sentences = f"""SELECT *, coalesce(late, {"date" if context.method.by_events else near}) AS filed,
                            coalesce(late, published) AS article_filed
                     FROM ({_each_of("sentences", OF_SENTENCE, shared)})"""
     return {
@@ -103,12 +103,12 @@ def _read_the_unread(context: Context, wanted: Frame, earlier: Frame, texts: Fra
         unread=unread,
         texts=texts,
     )
-    columns = ", ".join(READING.names[1:])
+    columns, task = ", ".join(READING.names[1:]), partial(read_texts, context.method, context.config.sentences)
     return engine.sql(
         f"""SELECT * FROM {{read}} UNION ALL
             SELECT w.key, w.late, e.* FROM (SELECT {columns} FROM {{earlier}}) e
             JOIN {{wanted}} w ON e.reading = w.reading""",
-        read=engine.map(with_texts, partial(read_texts, context.config.sentences), keyed(READING), spread_by="reading"),
+        read=engine.map(with_texts, task, keyed(READING), spread_by="reading"),
         earlier=earlier,
         wanted=wanted,
     )

@@ -63,7 +63,7 @@ class Telling:
 
     `sentence_ids` are all those of the event. `recent` says that its date is late enough to be news.
     `n_new_reports` counts its reports that the run before lacked, and `n_before` the articles of earlier days that
-    read like it.
+    read like it. Once other articles on the event are added to the `reports`, `n_confirming` counts those from before.
     """
 
     entry: Row
@@ -72,6 +72,7 @@ class Telling:
     recent: bool
     n_new_reports: int
     n_before: int = 0
+    n_confirming: int = 0
 
     @cached_property
     def terms(self) -> frozenset[int]:

@@ -35,9 +35,8 @@ def with_coverage(tellings: Sequence[Telling], recent: Sequence[Row]) -> list[Te
         reports = [*telling.reports, *(row for row in found if row["published"] >= telling.entry["date"])]
         reports.sort(key=lambda row: row["published"])
         earlier = len(found) + len(telling.reports) - len(reports)
-        covered.append(
-            replace(telling, entry=telling.entry | count_reports(reports), reports=reports, n_before=earlier)
-        )
+        counts = {"n_before": earlier, "n_confirming": len(telling.reports)}
+        covered.append(replace(telling, entry=telling.entry | count_reports(reports), reports=reports, **counts))
     return covered
 
 
@@ -45,14 +44,14 @@ def weigh(tellings: Sequence[Telling], new: frozenset[str]) -> dict[int, float]:
     """Give the weight of each telling, by its place, and leave out one that a weightier has mostly told.
 
     It is the geometric mean of its `new` reports and their outlets, and less for what was known before. Each further
-    event of a story counts half as much.
+    event of a story counts half as much. Of an event's sentences, that which most others confirm wins.
     """
 
     def weight(telling: Telling, taken: set[str]) -> float:
         own = [row for row in telling.reports if row["article_id"] in new and row["article_id"] not in taken]
         outlets = len({row["source"] for row in own})
         known = telling.n_before + sum(row["article_id"] not in new for row in telling.reports)
-        return math.sqrt(len(own) * outlets) * math.sqrt(len(own) / (len(own) + known or 1))
+        return math.sqrt(len(own) * outlets * len(own) / (len(own) + known or 1)) * (1 + telling.n_confirming) ** 0.25
 
     weights, taken, of_story = {}, set[str](), Counter[str]()
     for place in sorted(range(len(tellings)), key=lambda place: -weight(tellings[place], set())):

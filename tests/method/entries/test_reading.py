@@ -3,8 +3,9 @@ from datetime import date
 import pytest
 
 from mtls_spark.config.entries import SentencesConfig
+from mtls_spark.method import paper
 from mtls_spark.method.entries.reading import Article, pick_sentences
-from mtls_spark.method.entries.scorer import score_article, worth_clustering
+from mtls_spark.method.entries.scorer import choose_sentences, score_article
 from mtls_spark.text.sentences import split_sentences
 
 FRIDAY = date(2024, 3, 8)
@@ -41,7 +42,9 @@ def test_a_sentence_with_two_days_takes_that_of_its_own_event(sentence, day):
 
 
 def test_the_paper_takes_the_first_day():
-    assert read("After a vote on Monday, the mayor resigned on Thursday.", standalone=False)[1][0].date.day == 4
+    article, picked = read("After a vote on Monday, the mayor resigned on Thursday.")
+    ((sentence, _),) = paper.choose_sentences(article, None, picked)[1]
+    assert sentence.date.day == 4
 
 
 def test_a_lead_is_not_filed_under_a_day_that_it_names_in_passing():
@@ -110,5 +113,5 @@ def test_the_lead_is_clustered_however_poor():
     article, picked = read(
         "I have always loved our bridge. The stones are grey and rather old. Its arches are round too."
     )
-    assert worth_clustering(picked, [0, 0.01, 0.01]) == [True, True, False]
+    assert [one for one, _ in choose_sentences(article, None, picked)[1] if one in picked] == picked[:2]
     assert score_article(article, picked)[1][0] == 0

@@ -139,7 +139,7 @@ def test_an_id_that_was_handed_on_comes_back_with_its_hidden_story(tmp_path):
 
 
 def test_edits_outlast_other_settings_a_repair_and_the_loss_of_their_files(edited, broken):
-    night(edited, edited, "timelines.max_dates=2", "timelines.sentences=exemplars", "events.window_days=5")
+    night(edited, edited, "timelines.max_dates=2", "timelines.sentences_per_date=1", "events.window_days=5")
     assert not broken(edited)
     before = tables(edited, skip=HISTORY[:3])
     (edited / "edits/000001.json").unlink()

@@ -97,7 +97,7 @@ def test_a_tiny_cap_bounds_every_group_and_still_recovers_the_stories():
     articles = list(planted_crawl(900, 10, 60, heavy_day=400))
     engine, progress = Watching(), Progress()
     tables = run(articles, "clustering.block_size=24", "timelines.max_dates=7", engine=engine, progress=progress)
-    assert engine.largest.pop("_tell") == 4 * 24  # these three hold nothing for each pair, and so take several blocks
+    assert engine.largest.pop("tell") == 4 * 24  # these three hold nothing for each pair, and so take several blocks
     assert engine.largest.pop("_link_task") <= 8 * 24 and engine.largest.pop("_by_owner") <= 3 * 24
     assert len(engine.largest) >= 3 and max(engine.largest.values()) <= 24
     assert len(tables["timelines"]) == 10 and recovered(articles, tables) == 1
@@ -117,7 +117,7 @@ def test_the_paper_preset_runs_in_levels_too_and_prints_exemplars(crawl):
     engine, progress = Watching(), Progress()
     settings = ("clustering.block_size=24", "timelines.max_dates=7")
     tables = run(crawl, *settings, preset="paper", engine=engine, progress=progress)
-    assert engine.largest.pop("_tell") <= 4 * 24
+    assert engine.largest.pop("tell") <= 4 * 24
     assert max(engine.largest.values()) <= 24 and progress.counts["merge_levels"] > 1
     selected = {row["exemplar_id"] for row in tables["events"] if row["selected"]}
     assert set() < {row["sentence_id"] for row in tables["entries"]} <= selected

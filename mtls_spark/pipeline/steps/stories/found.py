@@ -31,6 +31,13 @@ class Placed:
     topics: dict[str, str]  # of each timeline that has one. A topic is its own
     chances: dict[str, float]  # the mean of a timeline's articles
 
+    def daily(self, timeline: str) -> Counter[int]:
+        """Count a timeline's articles on each day."""
+        counts = Counter[int]()
+        for tally in self.tallies.get(timeline, ()):
+            counts[tally.day] += tally.n
+        return counts
+
 
 def survey_placed(engine: Engine, articles: Frame) -> Placed:
     dated = tallied(engine, with_digests(engine, articles, PLACED.remove(PLACED.names.index("chance"))), _BY_STORY)

@@ -1,4 +1,4 @@
-"""The paper's stage two, which `stories.merge = false` asks for: each cluster of events is a story."""
+"""The paper's stage two: each cluster of events is a story."""
 
 from mtls_spark.method.stories.kinds import ALONE
 from mtls_spark.method.vectors import UNIT

@@ -50,9 +50,7 @@ def rank_timelines(
     rows: list[Row] = []
     for row in timelines:
         name, topic = row["timeline_id"], placed.topics.get(row["timeline_id"])
-        daily = Counter[int]()
-        for tally in placed.tallies.get(name, ()):
-            daily[tally.day] += tally.n
+        daily = placed.daily(name)
         # Coverage that comes in bursts is news, and the same amount in a trickle is a beat.
         importance = placed.chances.get(name, 0) * math.fsum(n * math.log1p(n) for n in daily.values())
         rows.append(
