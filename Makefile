@@ -11,23 +11,29 @@ VERSIONS = $(if $(PYSPARK),'$(PYSPARK)',--constraint constraints.txt)
 # Test processes. The tests that need Spark all go to one of them, and share its JVM.
 JOBS ?= 2
 
-.PHONY: demo test test-quality test-lowest test-torch test-cluster lint lock
+.PHONY: demo test test-slow test-quality test-lowest test-torch test-cluster lint lock
 
 demo: $(VENV)/.installed
 	$(BIN)/mtls demo
 
-test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-		$(BIN)/pytest -m 'not torch and not quality' -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+# What is quick: all but the long tests of whole nights, of crashes, in a browser and on Spark.
+QUICK = not slow and (not spark or quick_spark)
+PYTEST = pytest -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+test test-slow test-lowest: export OMP_NUM_THREADS = 1
+test test-slow test-lowest: export OPENBLAS_NUM_THREADS = 1
 
-# The quick tests, and Spark's engine, with the oldest release of each dependency that pyproject.toml allows.
+test: $(VENV)/.installed-dev
+	$(BIN)/$(PYTEST) -m 'not torch and not quality and $(QUICK)'
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/$(PYTEST) -m 'not torch and not quality and not ($(QUICK))'
+
+# The quick tests, with the oldest release of each dependency that pyproject.toml allows.
 test-lowest: $(VENV)/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml >$(VENV)-lowest/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(VENV)-lowest --compile-bytecode -c $(VENV)-lowest/lowest.txt --editable '.[test]'
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-lowest/bin/pytest \
-		-m 'not torch and not quality and not slow and (not spark or oldest_spark)' \
-		-n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
+	$(VENV)-lowest/bin/$(PYTEST) -m 'not torch and not quality and $(QUICK)'
 
 # Scores slices of real crawls. It skips where the data is absent: docs/figures.md says where that lies.
 test-quality: $(VENV)/.installed-dev

@@ -10,8 +10,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
@@ -29,6 +29,7 @@ _LOOK_EVERY = 0.25  # seconds between two readings of memory
 # daemon, and keep its command line. On DuckDB the driver is the first worker too.
 _KINDS = {
     "SparkSubmit": "JVM",
+    "CoarseGrainedExecutorBackend": "executor's JVM",
     "jobs/build_timelines.py": "driver",
     "pyspark.daemon": "Python worker",
     "popen_loky": "Python worker",
@@ -72,17 +73,20 @@ def write_by(articles: Iterable[Mapping[str, Any]], period: Literal["month", "da
     return [write_articles(group, folder / f"{name}.jsonl.gz") for name, group in groups]
 
 
-def watch(arguments: Sequence[object], program: object = sys.executable) -> tuple[float, dict[str, int]]:
+def watch(
+    arguments: Sequence[object], program: object = sys.executable, checkout: Path = CHECKOUT
+) -> tuple[float, dict[str, int]]:
     """Run a program on these arguments, and return its seconds and peaks. Its output goes to stderr. Linux only.
 
-    It and its workers import from this checkout, whichever copy is installed. Give absolute paths: it starts there.
+    It and its workers import from the checkout, whichever copy is installed. Give absolute paths: it starts there.
     """
     peaks: dict[str, int] = {}
     ended = threading.Event()
     env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    env |= {"PYTHONPATH": str(CHECKOUT), "PYSPARK_PYTHON": sys.executable, "PYSPARK_DRIVER_PYTHON": sys.executable}
+    env |= {"PYTHONPATH": str(checkout), "PYSPARK_PYTHON": sys.executable, "PYSPARK_DRIVER_PYTHON": sys.executable}
+    env |= {"SPARK_LOCAL_IP": "127.0.0.1"}
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, [program, *arguments])), stdout=sys.stderr, env=env, cwd=CHECKOUT) as driver:
+    with subprocess.Popen(list(map(str, [program, *arguments])), stdout=sys.stderr, env=env, cwd=checkout) as driver:
         looking = threading.Thread(target=_follow, args=(psutil.Process(driver.pid), ended, peaks), daemon=True)
         looking.start()
         driver.wait()
@@ -111,10 +115,12 @@ def _note_peak(process: psutil.Process, is_driver: bool, peaks: dict[str, int]) 
             peaks[kind] = max(peaks.get(kind, 0), int(mark[1]) // 1024)
 
 
-def watch_job(arguments: Sequence[object], output: Path, program: object = sys.executable) -> Measured:
+def watch_job(
+    arguments: Sequence[object], output: Path, program: object = sys.executable, checkout: Path = CHECKOUT
+) -> Measured:
     """Watch a command that publishes a run in `output`, and take its stages and counts from the `run` table."""
     before = _files(output)
-    seconds, peaks = watch(arguments, program)
+    seconds, peaks = watch(arguments, program, checkout)
     written = sum(size for _, _, size in _files(output) - before)
     (row,) = open_run(str(output)).read("run").to_pylist()
     counts = {name: row[name] or 0 for name in _COUNTS} | {"new_files, MB": round(written / 1e6, 2)}
@@ -127,14 +133,26 @@ def _files(folder: Path) -> set[tuple[int, int, int]]:
     return {(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats}
 
 
-def mtls_run(inputs: Sequence[Path], output: Path, engine: str = "spark") -> Measured:
+def mtls_run(inputs: Sequence[Path], output: Path, engine: str, spark_options: Sequence[str] = ()) -> Measured:
     """Watch the real command, start-up included: `mtls run` for DuckDB, and `spark-submit` for Spark."""
     arguments = [*map(Path.absolute, inputs), "--output", output.absolute(), "--engine", engine]
-    if engine == "spark":
-        return watch_job(
-            ["jobs/build_timelines.py", *arguments], output, Path(sys.executable).with_name("spark-submit")
-        )
-    return watch_job(["-m", "mtls_spark", "run", *arguments], output)
+    if engine != "spark":
+        return watch_job(["-m", "mtls_spark", "run", *arguments], output)
+    with tempfile.TemporaryDirectory() as logs:
+        settings = {"enabled": "true", "dir": logs, "compress": "false", "rolling.enabled": "false"}
+        options = [word for name, value in settings.items() for word in ("--conf", f"spark.eventLog.{name}={value}")]
+        options += ["--conf", "spark.log.level=ERROR", "--conf", "spark.ui.enabled=false", *spark_options]
+        submit = Path(sys.executable).with_name("spark-submit")
+        measured = watch_job([*options, "jobs/build_timelines.py", *arguments], output, submit)
+        longest = max(_task_seconds(Path(logs)))
+    return replace(measured, counts=measured.counts | {"longest_task, s": longest})
+
+
+def _task_seconds(logs: Path) -> Iterator[float]:
+    for log in logs.glob("[!.]*"):
+        with log.open(encoding="utf-8") as lines:
+            for task in (json.loads(line)["Task Info"] for line in lines if '"SparkListenerTaskEnd"' in line[:40]):
+                yield (task["Finish Time"] - task["Launch Time"]) / 1000
 
 
 def warm_up() -> None:

@@ -30,7 +30,7 @@ _ONE_MACHINE = {
     "spark.locality.wait": "0",
 }
 _BYTES_FOR_A_CORE = 2 << 20  # compressed; some 1,000 articles
-_MOST_CORES = 2000
+_MOST_CORES, _TASKS_A_CORE = 2000, 4
 _QUERIES = {
     # Spark 4's default. Spark 3.5 would refuse to write a date before 1582.
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
@@ -76,9 +76,12 @@ def partitions(spark: SparkSession, config: Config, data_bytes: int = 0) -> int:
         return config.run.partitions
     context = spark.sparkContext
     if on_one_machine(str(context.master)):
-        return count_cores() if context.master == "local[*]" else context.defaultParallelism
-    # Two tasks a core even out slow ones.
-    return 2 * max(context.defaultParallelism, expected_cores(dict(context.getConf().getAll()), data_bytes))
+        cores = least = count_cores() if context.master == "local[*]" else context.defaultParallelism
+    else:
+        cores = max(context.defaultParallelism, expected_cores(dict(context.getConf().getAll()), data_bytes))
+        least = 2 * cores
+    # Several tasks a core even out slow ones, where there is enough work to pay for starting them.
+    return max(least, cores * min(data_bytes // (cores * _BYTES_FOR_A_CORE), _TASKS_A_CORE))
 
 
 def expected_cores(conf: Mapping[str, str], data_bytes: int) -> int:

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 from mtls_spark.method.edits import HIDDEN
 from mtls_spark.present.sql import select
 from mtls_spark.present.stories import Row
-from mtls_spark.present.words import Query, folded, stem, words_of
+from mtls_spark.present.words import Query, folded, singular, words_of
 from mtls_spark.text.names import is_institution
 from mtls_spark.text.terms import is_stop_word
 
@@ -91,7 +91,7 @@ def spellings_of(database: DuckDBPyConnection, names: Collection[str]) -> frozen
 
 
 def sentences_holding(database: DuckDBPyConnection, query: Query) -> list[Row]:
-    rows = select(database, _HOLDING, word=stem(max(query.words, key=len)))
+    rows = select(database, _HOLDING, word=singular(max(query.words, key=len)))
     return [row for row in rows if query.held_by(row["text"])]
 
 

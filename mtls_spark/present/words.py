@@ -58,7 +58,7 @@ def holds(text: str, patterns: Sequence[re.Pattern[str]]) -> bool:
     return all(pattern.search(bare) for pattern in patterns)
 
 
-def stem(word: str) -> str:
+def singular(word: str) -> str:
     return word.removesuffix("s") if len(word) > 3 else word
 
 
@@ -71,4 +71,4 @@ def _pattern(word: str) -> re.Pattern[str]:
         return re.compile(word)
     if word.isupper():
         return re.compile(rf"(?<!\w){word[0]}(?i:{word[1:]})s?(?!\w)")
-    return re.compile(rf"(?<!\w){stem(word)}(?:e?s)?(?!\w)", re.IGNORECASE)
+    return re.compile(rf"(?<!\w){singular(word)}(?:e?s)?(?!\w)", re.IGNORECASE)

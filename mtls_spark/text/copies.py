@@ -18,7 +18,6 @@ _BINS = 128
 _EMPTY = 0xFFFF
 _MAX_CHARS = 100_000
 _LAYOUT = np.dtype([("bands", "<u4", _BANDS), ("words", "<u4"), ("values", "<u2", _BINS), ("places", "u1", _BINS)])
-SIGNATURE_BYTES = _LAYOUT.itemsize
 # Arrays, because numpy would convert a number at each use, and most texts are short.
 _SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
 _FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
@@ -41,7 +40,7 @@ def content_digest(cleaned_text: str) -> str:
 
 
 def signature(cleaned_text: str) -> bytes:
-    """Sketch a text in SIGNATURE_BYTES bytes. Letter case, punctuation and spacing do not count.
+    """Sketch a text in a fixed number of bytes. Letter case, punctuation and spacing do not count.
 
     Stored takedowns hold signatures, so these must never change.
     """

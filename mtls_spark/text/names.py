@@ -7,10 +7,11 @@ sentence is a name, and whom a bare surname means.
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
-from mtls_spark.text.foreign.names import find_foreign_names
-from mtls_spark.text.foreign.vocabulary import is_english
+from mtls_spark.text.foreign.names import Mention, count_adjectives, split_at_places, without_nouns
+from mtls_spark.text.foreign.vocabulary import calendar_words, is_english, place_in_english
+from mtls_spark.text.foreign.wording import wording_of
 from mtls_spark.text.terms import is_stop_word, term_of
 
 _READ = 8000  # characters
@@ -27,11 +28,8 @@ _BODIES = "Commission|Committee|Administration|Authority|Association|Board|Act"
 _HEADS = ("Centre", "Center", "Centers", "Institute", "Department", "Office", "Agency", "Council")
 _FOR = "|".join(f"(?<={head} )for" for head in _HEADS)
 _AND = rf"(?<=[a-z] )and(?= \w+ (?:{_BODIES})\b)"
-_OTHER_WORDS = rf"(?: (?:(?:{_PARTICLE}|{_FOR}|{_AND}) )?{_WORD}){{0,7}}"
-_RUN = re.compile(_FIRST_WORD + _OTHER_WORDS)
-# This one is slower, and only for a text that has "al-" or "el-" before a capital.
-_ANY_RUN = re.compile(rf"(?<![\w'’@#/.]){_WORD}{_OTHER_WORDS}")
 _ARABIC_ARTICLE = re.compile(rf"-(?<=[ae]l-)[{_UPPER}]")
+_ELISION = re.compile(r"(?<!\bO)['’]")  # "l'Égypte"
 _LOWER = re.compile("[a-z]{2,}")
 _MID_SENTENCE = re.compile(r"(?<=[\w,;)%–—] )|(?<=[(-])")
 _AFTER_PLACE_WORD = re.compile(r"(?<=\b(?:in|at|of) )|(?<=\bthe )|(?<=\b(?:from|near) )|(?<=across )")
@@ -62,7 +60,6 @@ _SAINT = re.compile(r"\.(?<=\b[SMF]t\.)(?= [A-Z])")
 _STREET = re.compile(r"[A-Z]\w+ St\Z")
 _ASKS = re.compile(r"[^.!\n]{0,300}\?")
 _SUFFIXES = _set("Inc Corp Co Ltd Plc PLC LLC AG SA NV Jr Sr")
-_NEVER_LAST = _CALENDAR | _SUFFIXES
 _ALSO_GIVEN_NAMES = _set("Will Don Per")
 _BEARINGS = _set("North South East West New Northern Southern Eastern Western Central Latin")
 
@@ -72,38 +69,52 @@ def find_names(text: str, title: str = "", language: str = "en") -> Counter[str]
 
     The title only adds to names that the text has: many titles capitalize every word.
     """
-    text = text[:_READ]
-    if not is_english(language):
-        return find_foreign_names(text, title, language)
-    text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
-    text = _SAINT.sub(
-        lambda dot: "." * bool(_STREET.search(dot.string[: dot.start()][-30:])), _PORTFOLIO.sub(", ", text)
-    )
-    found = (_ANY_RUN if _ARABIC_ARTICLE.search(text) else _RUN).finditer(text)
+    text, english = text[:_READ], is_english(language)
+    if english:
+        text = _DATE.sub(",", text)  # "Pay April 15" holds no name, and "Theresa May" no date
+        text = _PORTFOLIO.sub(", ", text)
+        text = _SAINT.sub(lambda dot: "." * bool(_STREET.search(dot.string[: dot.start()][-30:])), text)
+    else:
+        text = _ELISION.sub(" ", text)
+    found = _runs(language, bool(_ARABIC_ARTICLE.search(text))).finditer(text)
     runs = [(match[0], start := match.start(), _MID_SENTENCE.match(text, start)) for match in found]
     proper = {run.partition(" ")[0] for run, _, inside in runs if inside}
     is_common = partial(_is_common, text)
-    mentions: list[tuple[tuple[str, ...], bool]] = []
+    mentions: list[Mention] = []
     places = set()
     for run, start, inside in runs:
         if not inside:
             first, _, rest = run.partition(" ")
-            plural = first.endswith("s") and rest.startswith("of ")  # "Fans of Manchester United"
+            # "Fans of Manchester United", "Votó el Consejo"
+            apart = first.endswith("s") and rest.startswith("of ") if english else rest[:1].islower()
             if first == "Will" and _ASKS.match(text, start):
                 run = rest
-            elif not (first in proper or first.isupper()) and (not rest or plural or is_common(first)):
+            elif not (first in proper or first.isupper()) and (not rest or apart or is_common(first)):
                 if not rest:
                     mentions.append(((first,), False))  # a name only if it proves to be the short form of one
                 run = rest
-        if words := _name_in(run):
+        for words in _names_in(run, language):
             mentions.append((words, True))
             if len(words) == 1 and _AFTER_PLACE_WORD.match(text, start):
                 places.add(words[0])  # "in Manchester" is not Manchester United
-    counts, wholes = _tie(mentions, places, is_common)
+    if not english:
+        mentions = list(without_nouns(mentions, text, language))
+        places = {words[0] for words, _ in mentions if place_in_english(words[0], language)}
+    counts, wholes = _tie(mentions, places, is_common, {"of", "for", *wording_of(language).particles})
+    if not english:
+        counts += count_adjectives(counts, text, language)
     for word in set(re.findall(r"\w+", title.replace(".", ""))):
         if name := wholes.get(word, word if word in counts else None):
             counts[name] += 1
     return counts
+
+
+@cache
+def _runs(language: str, with_arabic_article: bool) -> re.Pattern[str]:
+    """The pattern that allows for "al-" before a first capital is the slower one."""
+    own = "".join(f"|{word}" for word in sorted(wording_of(language).particles))
+    others = rf"(?: (?:(?:{_PARTICLE}{own}|{_FOR}|{_AND}) )?{_WORD}){{0,7}}"
+    return re.compile((rf"(?<![\w'’@#/.]){_WORD}" if with_arabic_article else _FIRST_WORD) + others)
 
 
 def _is_common(text: str, word: str) -> bool:
@@ -116,18 +127,34 @@ def _is_common(text: str, word: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _name_in(run: str) -> tuple[str, ...]:
-    """Strip a run of the capitalized words that are no part of the name."""
+def _names_in(run: str, language: str) -> tuple[tuple[str, ...], ...]:
     words = run.replace(".", "").split()
-    if (len(words) > 2 and run.isupper()) or len(set(words)) < len(words):  # a heading, or a menu
+    if (len(words) > 2 and run.isupper()) or (
+        is_english(language) and len(set(words)) < len(words)
+    ):  # a heading, a menu
         return ()
-    holders = [at + (3 if words[at + 1] == "of" else 1) for at, word in enumerate(words[:-1]) if word in OFFICES]
+    pieces = [(words, False)] if is_english(language) else split_at_places(words, language)
+    return tuple(filter(None, (tuple(own) if whole else _stripped(list(own), language) for own, whole in pieces)))
+
+
+def _stripped(words: list[str], language: str) -> tuple[str, ...]:
+    """Drop the capitalized words that are no part of the name."""
+    offices = wording_of(language).offices
+    holders = [
+        at + (3 if words[at + 1] == "of" else 1)
+        for at, word in enumerate(words[:-1])
+        if word in OFFICES or word.lower().endswith(offices)
+    ]
     if holders and not is_institution(words[-1]):
         words = words[holders[-1] :]
     words = [word for word in words if len(word) > 1 or word == "&"]
-    while words and words[-1] != "May" and (words[-1] in _NEVER_LAST or words[-1].islower()):
+    while (
+        words
+        and words[-1] != "May"
+        and (words[-1] in _SUFFIXES or _is_date(words[-1], language) or words[-1].islower())
+    ):
         words.pop()
-    while words and words != ["May"] and (words[0] in _CALENDAR or _is_function_word(words[0])):
+    while words and words != ["May"] and (_is_date(words[0], language) or _is_function_word(words[0], language)):
         if words[0] in _ALSO_GIVEN_NAMES and len(words) == 2:
             break
         words.pop(0)
@@ -147,16 +174,20 @@ _INSTITUTIONS = _set(
 )
 
 
-def _is_function_word(word: str) -> bool:
+def _is_date(word: str, language: str) -> bool:
+    return word in _CALENDAR if is_english(language) else word.lower() in calendar_words(language)
+
+
+def _is_function_word(word: str, language: str) -> bool:
     if word.isupper() or word in _BEARINGS or word[:3] in ("al-", "el-"):  # WHO, New York
         return False
-    return not word[0].isupper() or is_stop_word(word.lower(), "en")
+    return not word[0].isupper() or is_stop_word(word.lower(), language)
 
 
 def _tie(
-    mentions: list[tuple[tuple[str, ...], bool]], places: set[str], is_common: Callable[[str], bool]
+    mentions: list[Mention], places: set[str], is_common: Callable[[str], bool], of_bodies: set[str]
 ) -> tuple[Counter[str], dict[str, str]]:
-    """Count mentions, each of which is certain to be a name or not. Return the whole name of each short form too."""
+    """Count mentions, and return the whole name of each short form too. A name with a word `of_bodies` has none."""
     counts: Counter[str] = Counter()
     wholes: dict[str, str] = {}
     given_names: dict[str, str] = {}
@@ -166,7 +197,7 @@ def _tie(
             known = wholes.get(words[-1], name)
             whole = known if known.endswith(name) else name
             counts[whole] += 1
-            if "of" not in words and "for" not in words and words[0] not in _BEARINGS and not is_institution(words[-1]):
+            if of_bodies.isdisjoint(words) and words[0] not in _BEARINGS and not is_institution(words[-1]):
                 surname = words[-1].removeprefix("al-").removeprefix("el-")
                 if counts[wholes.setdefault(surname, whole)] < counts[whole]:
                     wholes[surname] = whole

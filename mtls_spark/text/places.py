@@ -39,7 +39,7 @@ def countries_of(name: str, language: str) -> frozenset[str]:
 def places(language: str) -> dict[str, frozenset[str]]:
     """Give the codes for each name. A country's own name is never taken for a city's or a people's."""
     codes = defaultdict(set)
-    for name, code in (*_cities(), *_peoples()):
+    for name, code in (*_cities(), *((word, code) for word, _, code in peoples())):
         codes[without_accents(name)].add(code)
     codes |= {without_accents(name): {code} for name, code in _countries()}
     for name, code in _regions(language):
@@ -55,17 +55,24 @@ def _countries() -> Iterator[tuple[str, str]]:
     yield from ((name, code) for code, names in _EVERYDAY.items() for name in names)
 
 
-def _peoples() -> Iterator[tuple[str, str]]:
-    """Most adjectives are a country's name with an ending. The others name a language: "Dutch", "Swiss French"."""
-    for name, code in _countries():
-        stems = name, name.rstrip("aeoy")
-        endings = ("n", "ns", "an", "ans", "ian", "ians", "ese", "i", "is") if not name.isupper() else ()
-        yield from ((stem + ending, code) for stem in stems for ending in endings)
-    for language, name in Locale("en").languages.items():
+def peoples() -> Iterator[tuple[str, str, str]]:
+    """Yield words for peoples, each with a name and the code of their country. The surer ones come last.
+
+    Most are the name with an ending. The others name a language: "Dutch", "Swiss French".
+    """
+    english = Locale("en")
+    for language, name in english.languages.items():
         base, _, region = language.partition("_")
         home = region or get_global("likely_subtags").get(base, "").rpartition("_")[2]
         if _is_official(base, home) and not name.startswith(("English", "Arabic", "European", "Latin")):
-            yield name.split()[0] if region else name, home
+            yield name.split()[0] if region else name, english.territories[home], home
+    for name, code in sorted(_countries(), key=lambda country: len(country[0])):
+        if not name.isupper():
+            bare = name.rstrip("aeoy")
+            words = [stem + ending for stem in (name, bare) for ending in ("n", "an", "ian")]
+            words.append(bare if bare.endswith("i") else f"{name}i")  # Somali and Iraqi, but no Francis of France
+            for word in (*words, *(f"{word}s" for word in words), f"{bare}ese"):
+                yield word, name, code
 
 
 def _cities() -> Iterator[tuple[str, str]]:

@@ -4,10 +4,9 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import cast
 
-from mtls_spark.text.foreign.names import ARABIC_PARTICLES
 from mtls_spark.text.foreign.vocabulary import (
     is_english,
     place_in_english,
@@ -16,6 +15,7 @@ from mtls_spark.text.foreign.vocabulary import (
     stop_words,
     without_accents,
 )
+from mtls_spark.text.places import peoples
 from mtls_spark.text.remnants import unusual_characters
 
 BUCKETS = 1 << 20  # terms are hashed, so that no vocabulary has to be gathered or kept
@@ -45,10 +45,7 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _SHORT_STOP_WORDS = frozenset("a am an as at be by do he if in is it me my no of oh on or so to up us we".split())  # noqa: SIM905
-_ENDINGS = (
-    ("ments", "ment", "ings", "ing", "ers", "er", "ed", "es", "s", "e"),
-    ("ans", "ese", "an", "is", "a", "i", "e", "s"),  # so that Syria, Syrian and Syrians agree
-)
+_ARABIC_PARTICLES = frozenset({"al", "el", "bin", "ben"})
 
 
 def is_stop_word(word: str, language: str) -> bool:
@@ -59,32 +56,21 @@ def is_stop_word(word: str, language: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 17)
-def term_of(word: str) -> int | None:
-    """Hash a lower-case English word's rough stem. A stop word has no term."""
-    if word in STOP_WORDS:
+def term_of(word: str, language: str = "en") -> int | None:
+    """Hash a lower-case word's stem. A stop word has no term. A place or its people have that of its English name."""
+    if is_stop_word(word, language := "en" if is_english(language) else language):
         return None
-    for endings in _ENDINGS:
-        for ending in endings if word.endswith(endings) else ():
-            if word.endswith(ending) and len(word) - len(ending) >= 4:
-                word = word[: -len(ending)]
-                break
-    return _hashed(word)
+    place = (_of_peoples().get(word) if language == "en" else place_stems(language).get(stem(word, language))) or ""
+    return _hashed(without_accents(stem(place.lower(), "en") if place else stem(word, language)))
 
 
-@lru_cache(maxsize=1 << 17)
-def term_in(language: str, word: str) -> int | None:
-    """The same in any language. A place has the term of its English name."""
-    if is_english(language):
-        return term_of(word)
-    if is_stop_word(word, language):
-        return None
-    root = stem(word, language)
-    place = place_stems(language).get(root)
-    return term_of(place.lower()) if place else _hashed(without_accents(root))
+@cache
+def _of_peoples() -> dict[str, str]:
+    return {word.lower(): country for word, country, _ in peoples() if country.isalpha() and len(country) > 3}
 
 
 def _terms_in(language: str) -> Callable[[str], int | None]:
-    return term_of if is_english(language) else partial(term_in, language)
+    return term_of if is_english(language) else partial(term_of, language=language)
 
 
 def _hashed(text: str) -> int:
@@ -133,6 +119,6 @@ def name_term(name: str, language: str = "en") -> int:
     """
     if not is_english(language):
         first, *rest = without_accents(place_in_english(name, language) or name).split()
-        name = " ".join([first, *(word for word in rest if word.lower() not in ARABIC_PARTICLES)])
+        name = " ".join([first, *(word for word in rest if word.lower() not in _ARABIC_PARTICLES)])
     stems = [word if len(word) < 4 else term_of(word.lower()) or word for word in name.split()]
     return BUCKETS + _hashed(repr(stems))

@@ -31,7 +31,7 @@ class Surroundings:
 
 def neighbours(groups: np.ndarray, present: np.ndarray, asking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pair each of the rows `asking` with its nearest others, each pair once. Both lists of rows ascend."""
-    keys = compact(key_terms(groups, present, KEY_TERMS))[0]
+    keys = compact(key_terms(groups, present, KEY_TERMS))
     holders = keys.tocsc()
     near = np.full((len(asking), NEIGHBOURS), -1)
     by_row, by_term = (keys.indptr, keys.indices, keys.data), (holders.indptr, holders.indices, holders.data)

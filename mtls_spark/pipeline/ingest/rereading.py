@@ -110,7 +110,7 @@ def returned_versions(segments: Segments, parsed: Frame, files: Sequence[InputFi
 def clear_logins(segments: Segments) -> None:
     """Take out of the stored addresses the secrets that a folder of format 1 or 2 may hold."""
     engine = segments.engine
-    for kind in IRREPLACEABLE:
+    for kind in filter(segments.transaction.segments, IRREPLACEABLE):
         addresses = engine.sql("SELECT url, input_id FROM {records}", records=segments.records(kind))
         if engine.count(engine.map(addresses, _with_logins, schema("url"))):
             cleared = engine.map(segments.records(kind), without_logins, STORED_RECORDS)

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from mtls_spark.method.stories.profiles import count_terms
-from mtls_spark.method.vectors import pack_counts
+from mtls_spark.method.vectors import pack_terms
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.names import find_names
 from mtls_spark.text.titles import is_title_case
@@ -21,6 +21,6 @@ def describe(title: str, body: str, language: str) -> dict[str, Any]:
     names = find_names(f"{body[:_BEFORE_TITLE]}\n{title}", "", language) if plain else find_names(body, title, language)
     return {
         "language": language,
-        "terms": pack_counts(count_terms(title, body, names, language), _TERMS_KEPT),
+        "terms": pack_terms(count_terms(title, body, names, language), _TERMS_KEPT),
         "entities": [{"entity": name, "mentions": count} for name, count in names.most_common()],
     }

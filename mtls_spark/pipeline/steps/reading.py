@@ -9,7 +9,7 @@ import pyarrow as pa
 from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.method.choice import Method
 from mtls_spark.method.entries.reading import TITLE, Article, Sentence, pick_sentences
-from mtls_spark.method.vectors import term_at
+from mtls_spark.method.vectors import heaviest_term
 from mtls_spark.pipeline.reuse.shelf import keyed
 from mtls_spark.pipeline.steps import profiles
 from mtls_spark.store.schemas import schema
@@ -60,7 +60,7 @@ def _without_boilerplate(row: dict) -> Article:
 def _describe(article: Article) -> dict:
     body = "\n".join(article.text[start:end] for start, end in article.spans)
     profile = profiles.describe(article.title, body, article.language)
-    return profile | {"subject": term_at(profile["terms"], 0), "content": digest(body)}
+    return profile | {"subject": heaviest_term(profile["terms"]), "content": digest(body)}
 
 
 def _reading(method: Method, row: dict, article: Article, picked: list[Sentence]) -> dict:

@@ -35,8 +35,8 @@ def with_coverage(tellings: Sequence[Telling], recent: Sequence[Row]) -> list[Te
         reports = [*telling.reports, *(row for row in found if row["published"] >= telling.entry["date"])]
         reports.sort(key=lambda row: row["published"])
         earlier = len(found) + len(telling.reports) - len(reports)
-        counts = {"n_before": earlier, "n_confirming": len(telling.reports)}
-        covered.append(replace(telling, entry=telling.entry | count_reports(reports), reports=reports, **counts))
+        entry, own_reports = telling.entry | count_reports(reports), len(telling.reports)
+        covered.append(replace(telling, entry=entry, reports=reports, n_before=earlier, n_confirming=own_reports))
     return covered
 
 

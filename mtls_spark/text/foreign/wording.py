@@ -13,7 +13,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 class Wording:
     """A language's table. That of a language without one matches nothing."""
 
-    determiners: frozenset[str]
+    after_determiner: re.Pattern[str]  # finds the word
     particles: frozenset[str]
     noun_endings: tuple[str, ...]
     offices: tuple[str, ...]
@@ -36,8 +36,11 @@ def wording_of(language: str) -> Wording:
     def any_of(key: str) -> str:
         return "|".join(table.get(key, ["(?!)"]))
 
+    # Where nouns have capitals, the words in lower case before one are adjectives, and a number counts too.
+    determiner = "|".join(words("determiners")) or "(?!)"
+    before = rf"(?i:{determiner}|\d+)(?: [a-zäöüß]+){{0,2}}" if words("noun_endings") else f"(?i:{determiner})"
     return Wording(
-        frozenset(words("determiners")),
+        re.compile(rf"\b{before} (?=(\w+))"),
         frozenset(words("particles")),
         words("noun_endings"),
         words("offices"),

@@ -18,7 +18,7 @@ from mtls_spark.method.stories.profiles import count_terms, profile_block
 from mtls_spark.method.stories.related import relate
 from mtls_spark.method.stories.threads import find_threads, thread_pairs
 from mtls_spark.method.stories.verdicts import judge
-from mtls_spark.method.vectors import TERMS, pack_counts, pack_vectors, unpack_terms
+from mtls_spark.method.vectors import TERMS, pack_terms, pack_vectors, unpack_terms
 from mtls_spark.text.terms import name_term, term_of
 
 STORM = "storm wind flood coast roof surge shelter gale"
@@ -32,7 +32,7 @@ def term(word):
 def articles(*rows, languages=None, news=0.9):
     """A row is a text and its day. Each article also has some words of its own."""
     counts = [Counter(map(term, text.split())) | {9 * n + k: 1 for k in range(6)} for n, (text, _) in enumerate(rows)]
-    terms, days = unpack_terms([pack_counts(own, 150) for own in counts]), np.array([day for _, day in rows])
+    terms, days = unpack_terms([pack_terms(own, 150) for own in counts]), np.array([day for _, day in rows])
     return profile_block(terms, days, np.full(len(rows), news), languages or ["en"] * len(rows))
 
 

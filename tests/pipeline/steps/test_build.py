@@ -13,6 +13,7 @@ from mtls_spark.config import load_config
 from mtls_spark.engine.seam import conform
 from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.build import build
+from mtls_spark.pipeline.steps.stories import candidates
 from mtls_spark.store.schemas import BUILT
 from tests.duck import DuckEngine
 
@@ -90,16 +91,17 @@ def test_planted_stories_are_found_and_the_tables_agree(crawl, tables):
         assert all(sentences[entry["sentence_id"]][name] == entry[name] for name in ("text", "date", "event_id"))
         assert story[entry["article_id"]] == entry["timeline_id"]
     assert max(row["n_dates"] for row in tables["timelines"]) == 20
-    assert max(row["position"] for row in tables["entries"]) <= 2
+    assert max(row["position"] for row in tables["entries"]) == 2
 
 
-def test_a_tiny_cap_bounds_every_group_and_still_recovers_the_stories():
+def test_a_tiny_cap_bounds_every_group_and_still_recovers_the_stories(monkeypatch):
+    monkeypatch.setattr(candidates, "_BLOCKS_A_TASK", 8)  # so that the heavy day's groups are shared among tasks
     articles = list(planted_crawl(900, 10, 60, heavy_day=400))
     engine, progress = Watching(), Progress()
     tables = run(articles, "clustering.block_size=24", "timelines.max_dates=7", engine=engine, progress=progress)
     assert engine.largest.pop("tell") == 4 * 24  # these three hold nothing for each pair, and so take several blocks
     assert engine.largest.pop("_link_task") <= 8 * 24 and engine.largest.pop("_by_owner") <= 3 * 24
-    assert len(engine.largest) >= 3 and max(engine.largest.values()) <= 24
+    assert engine.largest.keys() == {"_cluster_block", "_offer_joins", "_thread_block"} and max(engine.largest.values()) <= 24
     assert len(tables["timelines"]) == 10 and recovered(articles, tables) == 1
 
 
@@ -108,7 +110,8 @@ def test_an_event_that_no_block_can_hold_is_joined_again(crawl):
     articles = [note(n, f"{lead} {one['text']}") for n, one in enumerate(crawl[:60])]
     tables = run(articles, "clustering.block_size=24")
     leads = [row for row in tables["sentences"] if row["text"] == lead]
-    # No block holds more than 24. Those that held the sentence just once are too small to meet the others.
+    # No block holds more than 24, so only the largest events of the blocks meet. Up to three blocks hold the sentence
+    # just once, and such an event stays apart: docs/method.md names that limit.
     assert len(leads) == 60 and max(Counter(row["event_id"] for row in leads).values()) >= 57
     assert {row["similarity"] for row in leads} == {1}
 
@@ -213,7 +216,7 @@ def test_a_window_counts_back_from_the_newest_articles_and_not_from_a_stray():
     articles = list(planted_crawl(300, 3, 30))
     tables = run([*articles, note("stray", articles[0]["text"][:90], "2099-01-01")], "scope.window_days=10")
     used = [row["published"] for row in tables["articles"] if row["status"] == "used"]
-    assert min(used) == date(2024, 1, 21) and len(used) == 100
+    assert min(used) == date(2024, 1, 21) and len(used) == 100  # the stray waits for its day
 
 
 def test_as_of_replays_the_past(crawl):
@@ -233,7 +236,8 @@ def test_a_cache_saves_work_and_changes_no_result(crawl, tables):
     cache, first, second = MemoryCache(), Progress(), Progress()
     run(crawl[:-1], cache=cache, progress=first)
     assert told(run(crawl, cache=cache, progress=second)) == told(tables)
-    assert 0 < second.counts["sentences_embedded"] <= 5
+    last = next(row["article_id"] for row in tables["articles"] if row["input_id"] == crawl[-1]["id"])
+    assert second.counts["sentences_embedded"] == sum(row["article_id"] == last for row in tables["sentences"]) > 0
     assert 0 < second.counts["blocks_clustered"] <= 2 < first.counts["blocks_clustered"]
 
 

@@ -9,14 +9,14 @@ from mtls_spark.pipeline.steps.context import Context
 
 JOINED_TERMS = 10  # of a group
 _HOLDERS = 30  # a term leads to so many groups at most: those in which it weighs most, the larger before the smaller
-_BLOCKS_A_TASK = 8  # linking holds nothing for each pair, so a task takes this many blocks' worth of open groups
+_BLOCKS_A_TASK = 20  # linking holds nothing for each pair, so a task takes this many blocks' worth of open groups
 _DOUBLINGS = 3  # a group is in the task of the one that lies 2 ** 3 steps along the chain of nearest neighbours
 
 
 def with_candidates(context: Context, asking: Frame, settled: Frame, n_asking: int) -> Frame:
     """Return the rows of `asking`, and those of `settled` that are wanted, with the first `period` that wants each.
 
-    Both have the columns of `linking.MEMBER`. Each row also gets its `task`.
+    Both have the same columns. Each row also gets its `task`.
     """
     engine, cap = context.engine, _BLOCKS_A_TASK * context.config.clustering.block_size
     wanted = engine.sql(

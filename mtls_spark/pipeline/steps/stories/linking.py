@@ -28,7 +28,6 @@ _KEY = pa.struct(schema("term:int weight:int"))
 # A group has the id, the day of filing and the content of its first article.
 _GROUP = pa.schema([*schema("id filed:date content size:int profile:bytes"), ("keys", pa.list_(_KEY))])
 _ARRIVING = pa.schema([*_GROUP, *schema("period:int")])
-MEMBER = pa.schema([*_ARRIVING, *schema("bound_to open_until:int remembered:bool")])
 # Three kinds of row. An `arrival` has its `home`, its `chapter` and that one's odds. A `group` is as the span left it,
 # or has the `home` that took it in. A `relation` leads from `id` to `home`.
 _LINKED = pa.schema(
