@@ -17,7 +17,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mtls demo
 
 # What is quick: all but the long tests of whole nights, of crashes, in a browser and on Spark.
-QUICK = not slow and (not spark or quick_spark)
+QUICK = not slow and (not spark or oldest_spark)
 PYTEST = pytest -n $(JOBS) --dist loadgroup --no-loadscope-reorder $(TESTS)
 test test-slow test-lowest: export OMP_NUM_THREADS = 1
 test test-slow test-lowest: export OPENBLAS_NUM_THREADS = 1
@@ -28,12 +28,12 @@ test: $(VENV)/.installed-dev
 test-slow: $(VENV)/.installed-dev
 	$(BIN)/$(PYTEST) -m 'not torch and not quality and not ($(QUICK))'
 
-# The quick tests, with the oldest release of each dependency that pyproject.toml allows.
+# The quick tests, and Spark's engine, with the oldest release of each dependency that pyproject.toml allows.
 test-lowest: $(VENV)/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-lowest
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct pyproject.toml >$(VENV)-lowest/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(VENV)-lowest --compile-bytecode -c $(VENV)-lowest/lowest.txt --editable '.[test]'
-	$(VENV)-lowest/bin/$(PYTEST) -m 'not torch and not quality and $(QUICK)'
+	$(VENV)-lowest/bin/$(PYTEST) -m 'not torch and not quality and ($(QUICK) or oldest_spark)'
 
 # Scores slices of real crawls. It skips where the data is absent: docs/figures.md says where that lies.
 test-quality: $(VENV)/.installed-dev

@@ -12,7 +12,7 @@ from mtls_spark.engine.seam import collect_all, parquet_files
 from mtls_spark.store.schemas import schema
 from tests.duck import DuckEngine
 
-pytestmark = pytest.mark.quick_spark
+pytestmark = pytest.mark.oldest_spark
 
 NUMBERS = pa.table({"k": [n % 7 for n in range(3000)], "v": [None, *range(2999, 0, -1)]})
 TYPES = schema("text day:date n:int x:float flag:bool blob:bytes many:int[]")

@@ -7,7 +7,7 @@ from mtls_spark.pipeline.progress import Progress
 from mtls_spark.pipeline.steps.stories import linking
 from tests.nightly import night, save, tables
 
-pytestmark = [pytest.mark.spark, pytest.mark.quick_spark]
+pytestmark = [pytest.mark.spark, pytest.mark.oldest_spark, pytest.mark.slow]
 
 
 def test_each_engine_goes_on_from_the_other_s_links_and_the_tables_are_those_of_one_engine(

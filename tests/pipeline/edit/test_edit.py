@@ -231,7 +231,7 @@ def test_a_moved_article_takes_its_copies_and_its_events_and_is_no_longer_unplac
 
 
 def test_a_redated_sentence_has_its_day_in_every_table_and_rewrites_only_its_story(out):
-    entry = rows(out, "entries")[0]
+    entry = next(row for row in rows(out, "entries") if row["timeline_id"] == named(out, "Averne"))  # it has no topic
     outcome = edit(out, "redate", entry["sentence_id"], "2024-02-20")
     run = open_run(str(out))
     on_demand = timeline_of_story(run, pick(run, read_stories(run), [entry["timeline_id"]])[0], Limits()).entries

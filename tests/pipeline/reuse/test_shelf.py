@@ -88,7 +88,7 @@ def test_every_declared_column_shapes_a_row_s_digest():
 
 
 @pytest.mark.spark
-@pytest.mark.quick_spark
+@pytest.mark.oldest_spark
 def test_the_digests_are_the_same_on_spark(spark, tmp_path):
     from mtls_spark.engine.spark import SparkEngine
 

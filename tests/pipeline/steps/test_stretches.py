@@ -59,9 +59,11 @@ def test_stretches_make_nearly_the_timeline_that_is_written_whole(in_stretches, 
     monkeypatch.setattr(stretches, "_WINDOW", 1 << 20)
     whole, counts = run(CRAWL, MemoryCache())
     assert not counts["stretches_settled"] and whole["chapters"] == in_stretches["chapters"]
-    for table in ("entries", "chronology"):
-        ours, theirs = ({(row["date"], row["text"]) for row in one[table]} for one in (in_stretches, whole))
-        assert len(ours & theirs) >= 0.9 * len(ours | theirs), table  # a line at a stretch's edge has other rivals
+    ours, theirs = ({(row["date"], row["text"]): row for row in one["chronology"]} for one in (in_stretches, whole))
+    assert ours.keys() == theirs.keys()
+    # A stretch's first month looks back over less of the story, so a close call between two dates may change.
+    assert max(abs(ours[line]["date_score"] - theirs[line]["date_score"]) for line in ours) < 0.01
+    assert len({row["date"] for row in whole["entries"]} - {row["date"] for row in in_stretches["entries"]}) <= 1
     for name in ("n_articles", "n_sources", "n_dates", "first_date", "last_date", "latest_headline", "coherence"):
         assert in_stretches["timelines"][0][name] == whole["timelines"][0][name]
 
