@@ -67,6 +67,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV), which takes a minute or two."
 	$(BIN)/pip install --quiet --editable . $(VERSIONS)
 	@touch $@
 

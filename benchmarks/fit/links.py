@@ -19,9 +19,9 @@ TOPIC_KINDS = ("daily", "key-reports", "incidents", "spanish", "timeline17", "en
 _EXAMPLES = 8000  # of each kind of crawl
 _NEIGHBOURING = 6  # the Spanish crawl weighs as much as so many kinds: its topics alone lie close together
 _JUDGED = 3  # the pairs of `pairs.txt` weigh as much as so many kinds: they alone are a fair sample
-# A story takes in what followed from it, so its link is the chapters' with this much more for each factor e of the
-# smaller and of the larger group's size.
-_TILT = {"size_a": 0.15, "size_b": 0.25}
+# A story takes in what followed from it, so its link is the chapters' with more odds, and more again for each factor e
+# of the two groups' sizes. But a crowded group is large because many outlets tell it, and would swallow its subject.
+_TILT = {"bias": 0.4, "size_a": 0.15, "size_b": 0.25, "crowded_b": -1.0}
 
 
 def first_story_guess(features: Features) -> np.ndarray:
@@ -39,11 +39,11 @@ def fit_story_links(crawls: Mapping[str, Rehearsal], without: Collection[str] = 
     """Fit on the pairs that the crawls have `seen` so far."""
     kinds = [name for name in STORY_KINDS if name not in without]
     skewed = [_sample(crawls[name].seen["story"]) for name in kinds]
-    chapter = train([_judged(crawls, kinds)] * _JUDGED, 1e-3, skewed, leave_out=("main_name", "large_and"))
-    inner = chapter.inner.copy()
-    for feature, gain in _TILT.items():
-        inner[chapter.features.index(feature)] += gain
-    return {"chapter": chapter, "story": replace(chapter, inner=inner.round(4))}
+    chapter = train([_judged(crawls, kinds)] * _JUDGED, 1e-3, skewed, leave_out=("main_name", "large_and", "crowded"))
+    features = [*chapter.features, "crowded_b"]
+    inner = np.insert(chapter.inner, -1, 0, axis=0) + [[_TILT.get(name, 0)] for name in (*features, "bias")]
+    story = Network(features, np.append(chapter.low, 0), np.append(chapter.high, 10), inner.round(4), chapter.outer)
+    return {"chapter": chapter, "story": story}
 
 
 def fit_thread_affinity(crawls: Mapping[str, Rehearsal], without: Collection[str] = ()) -> Network:
@@ -62,7 +62,7 @@ def fit_topic_link(crawls: Mapping[str, Rehearsal], without: Collection[str] = (
             seen = _sample([one for name in crawls if name.startswith(kind) for one in crawls[name].seen["topic"]])
             weighed = replace(seen, weights=seen.weights * np.exp(seen.features["size_a"] / 4))
             kinds += [weighed] * (_NEIGHBOURING if kind == "spanish" else 1)
-    return train(kinds, 1e-2, leave_out=("length", "named", "news"))
+    return train(kinds, 1e-2, leave_out=("length", "named", "news", "crowded"))
 
 
 def fit_stories(crawls: Mapping[str, Rehearsal]) -> dict[str, Network]:

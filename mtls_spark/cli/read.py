@@ -112,7 +112,7 @@ def _report(args: argparse.Namespace) -> None:
     run, stories = _stories(args.folder, args.run, None)
     shown = stories_for_page(stories, args.top)
     size = write_file(args.output, render_page(run, shown))
-    count = counted(len(stories), "story", "stories")
+    count = counted(len(stories), "timeline")
     held = count if len(shown) == len(stories) else f"{len(shown):,} of {count} (--top takes more)"
     print(f"Wrote {plain(args.output)}: {held}, {size / 1e6:.2f} MB.", file=stdout())
 

@@ -172,6 +172,7 @@ def _demo(args: argparse.Namespace) -> None:
         outcome, scores = _run([str(sample.articles_path())], output, args, {}, scorer)
         print()
         show(outcome.run, everything=True)
+    print("Against the sample's reference timelines, from 0 to 1. docs/scoring.md explains the scores.")
     print_scores(scores)
     if not args.output:
         print("\nThat folder is now deleted. `mtls demo --output DIR` keeps it, for `mtls show`, `sql` and `report`.")

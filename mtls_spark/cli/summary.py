@@ -11,7 +11,7 @@ from mtls_spark.config import Config
 from mtls_spark.errors import UsageError
 from mtls_spark.method.today import AHEAD
 from mtls_spark.pipeline.progress import Progress
-from mtls_spark.pipeline.publish.counts import OTHER_LANGUAGE, UNPLACED
+from mtls_spark.pipeline.publish.counts import NO_OUTLET, OTHER_LANGUAGE, UNPLACED
 from mtls_spark.pipeline.remembered import differences, settings_of, told
 from mtls_spark.present.safe import counted, plain
 from mtls_spark.store.tables import STATUSES
@@ -67,7 +67,7 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
     for cause, number in outcome.causes[:_LISTED]:
         print(f"  {number:,} {plain(cause)}")
     if retired := row["counts"].get("records_retired"):
-        print(f"The input settings or the readers have changed, and {counted(retired, 'old record')} made way.")
+        print(f"The input settings or the readers have changed, so new readings replace {counted(retired, 'record')}.")
     if redated := row["counts"].get("records_redated"):
         print(f"input.date_order has settled the date of {counted(redated, 'stored record')}.")
     if others := row["files_not_stored"]:
@@ -80,6 +80,8 @@ def print_outcome(outcome: "Outcome", output: str) -> None:
         print(f"{work} and clustered {counted(row['blocks_clustered'], 'block')}.")
     print_published(outcome, output)
     _print_languages(row)
+    if row["records_used"] and row["counts"].get(NO_OUTLET) == row["total_used"]:
+        print("No article has an outlet. If your files give one or a URL, set input.source_field or input.url_field.")
     print_alerts(row["alerts"])
 
 
@@ -93,7 +95,7 @@ def _warnings(outcome: "Outcome") -> Iterator[str]:
     for article in outcome.ahead:
         name = article["name"] or f"Article {article['article_id']}"
         fate = (
-            "It is used, but does not move today"
+            "It is used, but the news does not count as having reached that day"
             if article["status"] == "used"
             else "It waits, as its year must be wrong"
         )

@@ -23,9 +23,9 @@ _USUAL = {
     " publishingdate time timestamp createdat createddate created dt day",
     "title": "title.rendered title headline.main headline webtitle articletitle headlinetext headlines heading",
     "url": "url link weburl articleurl articlelink canonicalurl canonicallink permalink sourceurl href"
-    " canonical.0.href alternate.0.href externalurl",
+    " weblink canonical.0.href alternate.0.href externalurl",
     "source": "source.name source.title sourcename sourcedomain source publisher.name publisher publication outlet"
-    " newspaper sourcehostname hostname domain sitename site medianame origin.title feed.title",
+    " newspaper paper sourcehostname hostname domain sitename site medianame origin.title feed.title",
     "id": "id.oid id articleid docid documentid uuid guid",
     "fetched": "fetched fetchedat fetchtime fetchdate datefetched datedownload downloaddate downloadedat datecrawled"
     " crawled crawledat crawldate crawltime scrapedat scrapeddate scrapedate datescraped retrievedat seendate"

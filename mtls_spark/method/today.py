@@ -12,8 +12,9 @@ FRESH_DAYS = 3  # a page that is fetched within so many days of its date is fres
 _EVIDENCE_DAYS = 30
 _MISDATED_DAYS = 300  # past the horizon: so far ahead, the year is wrong
 _FEW = 5  # articles: more than these, close together, are believed whatever their date
+_AGREEING = 3  # articles of one day, which show that it has come if it is at most a week away
 _THIN_AT_MOST = 25  # articles on a day that is too thin to believe
-_WITHOUT_PACE = 7  # days past today that are allowed where so few articles show no pace
+_WEEK = 7  # days
 _RECENT_DAYS = 30  # the last so many days with articles give the crawl's pace
 
 
@@ -41,8 +42,9 @@ def find_today(days: Sequence[Day]) -> Today:
     """Return the newest day that the crawl has reached at its own pace.
 
     Only the very newest articles are doubted: five, or one in 200, and never over a quarter. Their day is believed if
-    it follows a believed one after a usual gap, or ends a stretch of more than five articles, unless it has under a
-    tenth of a usual day's. With articles on every day up to 10 May, one dated 13 May leaves today on the 10th.
+    it follows a believed one after a usual gap, ends a stretch of more than five articles, or has three and lies within
+    a week. It never is if it has under a tenth of a usual day's. With articles on every day up to 10 May, one dated
+    13 May leaves today on the 10th.
     """
     settled = sorted(days)
     if not settled:
@@ -64,12 +66,13 @@ def find_today(days: Sequence[Day]) -> Today:
             continue
         follows = (day.date - previous).days <= usual_gap
         stretch = day.articles + (stretch if follows else 0)
-        if (follows and previous == today) or stretch > _FEW:
+        agreed = day.articles >= _AGREEING and (day.date - today).days <= _WEEK
+        if (follows and previous == today) or stretch > _FEW or agreed:
             today = day.date
         previous = day.date
     # A daily crawl allows one day, for time zones. A sparse one allows about three of its longer pauses.
     long_gap = gaps[len(gaps) * 9 // 10]
-    allowed = max(3 * long_gap - 2, _WITHOUT_PACE if total <= _FEW else 0)
+    allowed = max(3 * long_gap - 2, _WEEK if total <= _FEW else 0)  # so few articles show no pace
     return Today(today, today + timedelta(days=min(allowed, (date.max - today).days)))
 
 

@@ -139,7 +139,7 @@ class Draft:
         return Lineage(last.story_ids, last.edits, last.unedited_ids, last.unedited_topics), repeat_totals(before)
 
     def compact(self) -> None:
-        with self.context.progress.stage("compact"):
+        with self.context.progress.stage("compact", "merging small files"):
             if self.ledger.pending:
                 # The kept runs share `texts`, so `scrub` edits it in place. Without all records, it cannot.
                 self.segments.purge(spare=("texts",) if self.plan.incremental else ())

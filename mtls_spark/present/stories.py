@@ -138,7 +138,9 @@ def pick(run: PublishedRun, stories: Sequence[Story], ids: Sequence[str]) -> lis
             raise UsageError(f"{len(names)} timeline ids start with {plain(given)!r}. Give more of the id.")
         successor = current[names[0]]
         if successor is None or successor not in by_id:
-            raise UsageError(f"Timeline {names[0]} is gone from run {run.run_id}. Try an earlier run, with --run.")
+            raise UsageError(
+                f"Timeline {names[0]} is gone from run {run.run_id}. `mtls show --run RUN` reads an earlier one."
+            )
         picked[successor] = by_id[successor]
     return list(picked.values())
 

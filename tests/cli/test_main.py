@@ -123,6 +123,12 @@ def test_an_article_dated_ahead_is_named_and_does_not_move_today(mtls, tmp_path)
     assert rows("out", "developments") == rows("calm", "developments") != []
 
 
+def test_a_crawl_without_outlets_is_told_how_to_name_them(mtls, tmp_path):
+    bare = save(tmp_path / "bare.jsonl", [{"published": one["published"], "text": one["text"]} for one in MARCH[:4]])
+    assert "No article has an outlet" in mtls("run", bare, "--output", "out")[1]
+    assert "outlet" not in mtls("run", save(tmp_path / "more.jsonl", MARCH[4:6]), "--output", "out")[1]
+
+
 def test_strict_fails_on_a_file_that_is_not_stored_in_full(mtls, tmp_path):
     save(tmp_path / "a.jsonl", [*MARCH[:3], '{"text": "half a rec'])
     code, printed = mtls("run", "a.jsonl", "--output", "out", "--strict")

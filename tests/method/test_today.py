@@ -41,6 +41,11 @@ def test_a_crawl_that_resumes_is_believed(news):
     assert find_today([*crawl(900, 500), *news]).day == later(20).date
 
 
+def test_a_small_crawl_s_monday_follows_its_friday():
+    assert find_today([*crawl(19, 2), later(3, 3)]).day == later(3).date
+    assert find_today([*crawl(19, 2), later(3, 2)]).day == find_today([*crawl(19, 2), later(30, 3)]).day == END
+
+
 def test_a_sparse_collection_keeps_its_late_articles():
     assert find_today(crawl(40, 1, every=30)).day == END
     assert find_today([*crawl(40, 1, every=30), later(70)]).horizon >= later(70).date

@@ -19,6 +19,7 @@ from mtls_spark.method.vectors import TERMS, compact
 from mtls_spark.text.compiled import compiled
 
 KEY_TERMS, NEIGHBOURS = 24, 5  # a group is compared with the few that share most of its heaviest terms
+_CROWDED = 12  # articles, for each day of a group's spread
 
 
 class Surroundings:
@@ -102,6 +103,7 @@ def describe_pairs(groups: np.ndarray, one: np.ndarray, other: np.ndarray, aroun
         "length": groups["length"] / size,
         "named": norms[:, 0, WEIGHT] / whole,
     }
+    features["crowded_b"] = np.maximum(own["size"] - own["spread"] - np.log(_CROWDED), 0)[b]
     return features | {f"{name}_{side}": own[name][rows] for name in own for side, rows in (("a", a), ("b", b))}
 
 

@@ -21,6 +21,7 @@ from mtls_spark.store.transaction import Transaction
 # In `run.counts`, these start the keys that count all of the folder's articles, and not only this run's work.
 UNPLACED = "unplaced: "
 OTHER_LANGUAGE = "language not in encoder.languages: "
+NO_OUTLET = "no outlet"
 _NAMED = 10  # articles dated ahead of the crawl
 
 
@@ -41,7 +42,7 @@ def count_articles(engine: Engine, transaction: Transaction, records: Frame, aft
                        CASE WHEN a.status = 'used' THEN '{UNPLACED}' || a.unplaced
                             WHEN a.reason LIKE '{OTHER_LANGUAGE}%' THEN a.reason END AS counted_as,
                        coalesce(a.reason, '') LIKE '{AHEAD}%' AS ahead,
-                       count(*) AS n, max(a.published) AS newest
+                       count(*) AS n, count(a.source) AS sourced, max(a.published) AS newest
                 FROM {{articles}} a LEFT JOIN (SELECT article_id FROM {{records}} WHERE run_number > {after}) t
                 ON a.article_id = t.article_id GROUP BY 1, 2, 3, 4, 5"""
     articles = engine.read([transaction.table_folder("articles")], ARTICLES)
@@ -52,6 +53,8 @@ def count_articles(engine: Engine, transaction: Transaction, records: Frame, aft
             columns[name] += row["n"]
         if row["counted_as"]:
             counts[row["counted_as"]] += row["n"]
+        if row["status"] == "used" and row["n"] > row["sourced"]:
+            counts[NO_OUTLET] += row["n"] - row["sourced"]
         if row["ahead"]:
             counts[AHEAD] += row["n"]
         if row["tonight"] and row["cause"]:
@@ -70,7 +73,7 @@ def repeat_totals(before: PublishedRun) -> Totals:
     row = before.read("run").to_pylist()[0]
     return Totals(
         {name: value for name, value in row.items() if name.startswith("total_") or name == "newest_published"},
-        {name: n for name, n in row["counts"] if name.startswith((UNPLACED, OTHER_LANGUAGE, AHEAD))},
+        {name: n for name, n in row["counts"] if name.startswith((UNPLACED, OTHER_LANGUAGE, AHEAD, NO_OUTLET))},
     )
 
 

@@ -14,6 +14,7 @@ from mtls_spark.store.schemas import schema
 from mtls_spark.store.tables import TIMELINE_IDS
 from mtls_spark.text.digest import digest
 
+_DESCRIBING = (*IDENTIFYING, "title")
 # Last night's id, tonight's provisional id, and the articles that they share. An id is None where that night did
 # not use the articles, and empty where they were in no story.
 Overlap = tuple[str | None, str | None, int]
@@ -31,27 +32,33 @@ class Succession:
 
 
 def count_overlaps(engine: Engine, before: Frame, tonight: Frame, story: str = "timeline_id") -> list[Overlap]:
-    """Count the articles that each pair of stories shares. A corrected article is the same one.
+    """Count the articles that each pair of stories shares. A corrected article is the same one. So is one whose address
+    or id is read otherwise tonight, if no other has its title and date.
 
     `story` spells an article's story in SQL.
     """
-    query = f"SELECT {', '.join(IDENTIFYING)}, coalesce({story}, '') AS story FROM {{articles}} WHERE status = 'used'"
+    columns = ", ".join(_DESCRIBING)
+    query = f"SELECT {columns}, coalesce({story}, '') AS story FROM {{articles}} WHERE status = 'used'"
     # Nearly all articles meet by their ids. Only the others need their identity.
-    unmatched = [f"IF(a.story IS NULL OR b.story IS NULL, coalesce(a.{name}, b.{name}), NULL)" for name in IDENTIFYING]
+    unmatched = (f"IF(a.story IS NULL OR b.story IS NULL, coalesce(a.{c}, b.{c}), NULL) AS {c}" for c in _DESCRIBING)
     counted = engine.sql(
-        f"""SELECT old_id, new_id, {", ".join(IDENTIFYING)}, count(*) AS n FROM (
-                SELECT a.story AS old_id, b.story AS new_id,
-                       {", ".join(f"{value} AS {name}" for value, name in zip(unmatched, IDENTIFYING, strict=True))}
+        f"""SELECT old_id, new_id, {columns}, count(*) AS n FROM (
+                SELECT a.story AS old_id, b.story AS new_id, {", ".join(unmatched)}
                 FROM {{a}} a FULL JOIN {{b}} b ON a.article_id = b.article_id)
-            GROUP BY old_id, new_id, {", ".join(IDENTIFYING)}""",
+            GROUP BY old_id, new_id, {columns}""",
         a=engine.sql(query, articles=before),
         b=engine.sql(query, articles=tonight),
     )
+    paired = "max(old_id) AS old_id, max(new_id) AS new_id, max(n) AS n"
     pairs = engine.sql(
-        """SELECT old_id, new_id, sum(n) AS shared
-           FROM (SELECT max(old_id) AS old_id, max(new_id) AS new_id, max(n) AS n FROM {named} GROUP BY name)
-           GROUP BY old_id, new_id""",
-        named=engine.map(counted, _identify, schema("name old_id new_id n:int")),
+        f"""WITH by_name AS (SELECT name, max(heading) AS heading, {paired} FROM {{named}} GROUP BY name),
+            renamed AS (
+                SELECT *, IF(count(old_id) OVER w = 1 AND count(new_id) OVER w = 1, heading, name) AS last_name
+                FROM by_name WINDOW w AS (PARTITION BY heading)
+            )
+            SELECT old_id, new_id, sum(n) AS shared FROM (SELECT {paired} FROM renamed GROUP BY last_name)
+            GROUP BY old_id, new_id""",
+        named=engine.map(counted, _identify, schema("name heading old_id new_id n:int")),
     )
     return [(row["old_id"], row["new_id"], row["shared"]) for row in engine.collect(pairs).to_pylist()]
 
@@ -59,8 +66,10 @@ def count_overlaps(engine: Engine, before: Frame, tonight: Frame, story: str = "
 def _identify(counted: pa.Table) -> pa.Table:
     """Name a single article by its identity, and a count of matched ones by their two stories."""
     rows = counted.to_pylist()
-    names = [article_identity(row) if row["article_id"] else digest(row["old_id"], row["new_id"]) for row in rows]
-    return counted.append_column("name", pa.array(names, pa.string()))
+    for row in rows:
+        row["name"] = article_identity(row) if row["article_id"] else digest(row["old_id"], row["new_id"])
+        row["heading"] = digest(row["title"], row["published"]) if row["title"] else row["name"]
+    return pa.Table.from_pylist(rows)
 
 
 def hand_on(

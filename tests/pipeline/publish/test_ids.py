@@ -119,3 +119,14 @@ def test_last_nights_entries_and_the_changes_give_tonights(before, tonight):
         if change["change"] != "removed":
             applied[slot] = (change["sentence_id"], change["new_text"])
     assert applied == tonight
+
+
+def test_an_article_whose_address_is_read_at_last_is_known_by_its_title_and_date():
+    def articles(*given):
+        shared = {"status": "used", "published": date(2024, 3, 8)}
+        rows = [dict(zip(("article_id", "url", "title", "timeline_id"), one, strict=True)) | shared for one in given]
+        return pa.Table.from_pylist(rows, ARTICLES)
+
+    before = articles(("1", None, "Dam breaks", "A"), ("2", None, "Letters", "A"), ("3", None, "Letters", "A"))
+    tonight = articles(("4", "https://a.example/4", "Dam breaks", "x"), ("5", "https://a.example/5", "Letters", "x"))
+    assert set(count_overlaps(DuckEngine(), before, tonight)) == {("A", "x", 1), ("A", None, 2), (None, "x", 1)}

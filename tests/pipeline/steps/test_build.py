@@ -101,7 +101,10 @@ def test_a_tiny_cap_bounds_every_group_and_still_recovers_the_stories(monkeypatc
     tables = run(articles, "clustering.block_size=24", "timelines.max_dates=7", engine=engine, progress=progress)
     assert engine.largest.pop("tell") == 4 * 24  # these three hold nothing for each pair, and so take several blocks
     assert engine.largest.pop("_link_task") <= 8 * 24 and engine.largest.pop("_by_owner") <= 3 * 24
-    assert engine.largest.keys() == {"_cluster_block", "_offer_joins", "_thread_block"} and max(engine.largest.values()) <= 24
+    assert (
+        engine.largest.keys() == {"_cluster_block", "_offer_joins", "_thread_block"}
+        and max(engine.largest.values()) <= 24
+    )
     assert len(tables["timelines"]) == 10 and recovered(articles, tables) == 1
 
 
