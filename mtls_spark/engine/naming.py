@@ -17,7 +17,8 @@ _PLUMBING = (f"{_PIPELINE}reuse.", f"{_PIPELINE}segments")
 def named_query(action: str) -> Iterator[str]:
     """Give a name such as `steps.embedding.embed_sentences: keep`."""
     callers = (f"{frame.f_globals['__name__']}.{frame.f_code.co_name}" for frame, _ in traceback.walk_stack(None))
-    step = next((one for one in callers if one.startswith(_PIPELINE) and not one.startswith(_PLUMBING)), "mtls")
+    steps = (one for one in callers if one.startswith(_PIPELINE) and not one.startswith(_PLUMBING) and "<" not in one)
+    step = next(steps, "mtls")
     name, start = f"{step.removeprefix(_PIPELINE)}: {action}", time.perf_counter()
     try:
         yield name

@@ -10,9 +10,9 @@ from mtls_spark import sample
 from mtls_spark.cli.main import explain, main
 from mtls_spark.errors import MtlsError
 from mtls_spark.pipeline.runtime import Runtime
-from mtls_spark.store.jvm import find_java, why_not_started
+from mtls_spark.store.jvm import VERBOSE, find_java, why_not_started
 from tests.duck import DuckEngine
-from tests.nightly import MARCH, rows, save
+from tests.nightly import MARCH, night, rows, save
 
 ARTICLES = str(sample.articles_path())
 
@@ -89,6 +89,12 @@ def test_only_verbose_shows_a_traceback(mtls, monkeypatch):
     for flags in ([], ["--verbose"]):
         code, printed = mtls("run", ARTICLES, "--output", "out", *flags)
         assert code == 1 and "division by zero" in printed and ("Traceback" in printed) == bool(flags)
+
+
+def test_a_query_is_named_after_its_step(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv(VERBOSE, "1")
+    night(save(tmp_path / "march.jsonl", MARCH[:6]), tmp_path / "out", engine=None, engine_name="duckdb")
+    assert " s  steps.embedding.embed_sentences: map\n" in capsys.readouterr().err
 
 
 def test_a_workers_error_is_cut_out_of_sparks_pages():

@@ -36,11 +36,14 @@ def write_tables(
     # The jobs are small and independent, so they overlap.
     with ThreadPoolExecutor(4) as pool:
 
+        def write_whole(name: str, lasting: Mapping[str, str]) -> None:
+            frame = select_with_ids(engine, built[name], name, lasting)
+            transaction.write_table(name, partial(engine.write, frame, order=_ORDERS.get(name, ())))
+
         def write(name: str, lasting: Mapping[str, str]) -> Future:
             if name in built.dated:
                 return pool.submit(write_in_parts, engine, transaction, built, name, lasting)
-            frame = select_with_ids(engine, built[name], name, lasting)
-            return pool.submit(transaction.write_table, name, partial(engine.write, frame, order=_ORDERS.get(name, ())))
+            return pool.submit(write_whole, name, lasting)
 
         writes = [write(name, {}) for name in BUILT if name not in of_stories]
         old = {"timelines": before.timelines, "entries": before.entries}
