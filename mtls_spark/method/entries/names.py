@@ -22,6 +22,7 @@ from mtls_spark.text.places import countries_of
 
 _GROWTH = 1.5  # a story is named again when it has grown by this factor, and keeps its name in between
 _READ = 150  # articles
+_MONTH = 21  # days on either side of the busiest
 _CANDIDATES, _RIVALS, _CHOICES = 50, 6, 3
 _USED_BY = 0.04  # the share of the articles that use a candidate, at least
 _CUTS = 0.75  # a phrase cuts a name in two if this share of its uses go on with it
@@ -47,7 +48,7 @@ _BEFORE_VERB = frozenset(("to", "will", "would", "could", "should", "must", "can
 def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted) -> tuple[list[str], str]:
     """Return some names, the best first, and a label of three words. The oldest articles come first.
 
-    A story's main name alone says too little, so it gets the month.
+    A story's main name alone says too little, so it gets the month or the years.
     """
     read = articles_to_name(articles)
     phrases = Phrases(read)
@@ -60,7 +61,7 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     best = [*ranked[:_CHOICES], *other[:1]]
     busiest = Counter(article["published"] for article in read).most_common(1)[0][0]
     names = [name[0].upper() + name[1:] if name.split()[0].islower() else name for name in map(phrases.spelled, best)]
-    dated = [f"{name}, {_month(busiest, phrases.language)}" for name in names]
+    dated = [f"{name}, {_when(read, busiest, phrases.language)}" for name in names]
     plain = [
         name if is_topic or len(phrase) > 1 else month for phrase, name, month in zip(best, names, dated, strict=True)
     ]
@@ -296,5 +297,9 @@ def _noun_share(word: str, phrases: Phrases) -> float:
     return math.sqrt(shipped_lexicon().noun_share.get(word, 0.25) if phrases.language == "en" else 0.25)
 
 
-def _month(day: date, language: str) -> str:
-    return f"{calendar.month_name[day.month]} {day.year}" if language == "en" else f"{day.year}-{day.month:02d}"
+def _when(articles: Sequence[Row], busiest: date, language: str) -> str:
+    """A month would mislead if most of the articles lie far from it."""
+    days = [article["published"] for article in articles]
+    if 2 * sum(abs(day - busiest).days <= _MONTH for day in days) < len(days):
+        return "–".join(map(str, sorted({min(days).year, max(days).year})))
+    return f"{calendar.month_name[busiest.month]} {busiest.year}" if language == "en" else f"{busiest:%Y-%m}"

@@ -60,6 +60,9 @@ def test_a_number_that_belongs_to_a_name_stays_with_it():
 def test_a_bare_name_gets_the_month_unless_it_is_a_topics():
     story = articles("What next for Tarnia?", "This is Tarnia", "Back to Tarnia")
     assert (name_of(story), name_of(story, is_topic=True)) == ("Tarnia, March 2024", "Tarnia")
+    for step, years in ((60, "2024"), (300, "2024–2025")):
+        spread = [one | {"published": date(2024, 3, 1) + timedelta(step * n)} for n, one in enumerate(story)]
+        assert name_of(spread) == f"Tarnia, {years}"
 
 
 @pytest.mark.parametrize(
@@ -101,6 +104,8 @@ def test_two_timelines_never_share_a_name_and_an_editors_name_stands():
     rows = [{"timeline_id": name, "kind": "story", "names": ["Tarnia", "Tarnia, 2024"]} for name in "abcd"]
     rows[0]["name"] = "TARNIA"
     assert list(distinct_names(rows).values()) == ["TARNIA", "Tarnia, 2024", "Tarnia (2)", "Tarnia (3)"]
+    spellings = [{"timeline_id": name, "kind": "story", "names": [name]} for name in ("Tarnia's war", "Tarnia’s war")]
+    assert list(distinct_names(spellings).values()) == ["Tarnia's war", "Tarnia’s war (2)"]
 
 
 def test_the_label_is_three_words_with_a_name_in_its_order():

@@ -92,6 +92,9 @@ def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
     def phrase(name: str) -> str:
         return name.partition(", ")[0]
 
+    def folded(name: str) -> str:
+        return name.casefold().replace("’", "'")
+
     wanted = Counter(one for row in timelines if row["kind"] == STORY for one in set(map(phrase, row["names"])))
     given, taken = {}, set()
     for row in timelines:
@@ -101,9 +104,9 @@ def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
             else row["names"]
         )
         numbered = (f"{row['names'][0]} ({number})" for number in count(2))
-        free = (name for name in chain(names, numbered) if name.casefold() not in taken)
+        free = (name for name in chain(names, numbered) if folded(name) not in taken)
         given[row["timeline_id"]] = name = row.get("name") or next(free)
-        taken.add(name.casefold())
+        taken.add(folded(name))
     return given
 
 
