@@ -24,6 +24,7 @@ class Anchor:
     identities: list[str]  # see `article_identity`
     until: str  # the day of the story's newest article
     split_off: bool = False  # an earlier edit made the story, so its id is all that is needed
+    is_story: bool = False  # and no topic. An edit of format 2 does not say
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,8 +267,8 @@ class EditedStories:
         return [timeline, *sorted(story for story, topic in self.topics.items() if topic == timeline != story)]
 
     def _heirs(self, anchor: Anchor) -> list[str]:
-        """List the timelines that carry an anchored one on, the most like it first. A topic that is more like it than
-        any of its stories stands for them all."""
+        """List the timelines that carry an anchored one on, the most like it first. A story is carried on by stories,
+        while any does. Otherwise a topic that is more like it than any of its stories stands for them all."""
         if anchor.split_off:
             return [self.shown_as(anchor.timeline_id)] if anchor.timeline_id in self.parents else []
         placed = self._placed(anchor)
@@ -275,11 +276,14 @@ class EditedStories:
         sizes = {
             name: _size_then([m for part in self._parts(name) for m in self._stories[part]], anchor) for name in shares
         }
+        carrying = [name for name in shares if 3 * shares[name] >= sizes[name]]
+        stories = [name for name in carrying if anchor.is_story and not self._is_topic(name)]
         heirs: list[str] = []
         for name in sorted(
-            shares, key=lambda name: (-shares[name] / (len(placed) + sizes[name]), self._is_topic(name), name)
+            stories or carrying,
+            key=lambda name: (-shares[name] / (len(placed) + sizes[name]), self._is_topic(name), name),
         ):
-            if 3 * shares[name] >= sizes[name] and not {*self._parts(name), self.topics.get(name)}.intersection(heirs):
+            if not {*self._parts(name), self.topics.get(name)}.intersection(heirs):
                 heirs.append(name)
         return heirs
 

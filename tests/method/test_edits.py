@@ -75,6 +75,17 @@ def test_an_edit_goes_to_the_level_that_is_most_like_what_was_edited():
     assert edited.names == {"one": "Story", "war": "Topic"}
 
 
+def test_an_edit_of_a_story_stays_with_its_parts_though_their_topic_is_more_like_it():
+    stories, topics = (
+        {"one": "abc", "two": "de", "other": "g", "top": "f"},
+        dict.fromkeys(("one", "two", "other", "top"), "top"),
+    )
+    anchors = [Anchor("", list("abcdef"), "2024-03-01", is_story=True)]
+    edits = {"kind": "rename", "anchors": anchors, "text": "Ours"}, {"kind": "hide", "anchors": anchors}
+    edited, _ = applied(stories, *edits, topics=topics)
+    assert edited.names == {"one": "Ours"} and edited.hidden == {"one", "two"}
+
+
 def test_a_hidden_topic_takes_its_stories_along_and_a_hidden_story_only_itself():
     assert applied(TWO_LEVELS, of("hide", "abcdefg"), topics=TOPICS)[0].hidden == {"war", "one", "two"}
     assert applied(TWO_LEVELS, of("hide", "abc"), topics=TOPICS)[0].hidden == {"one"}

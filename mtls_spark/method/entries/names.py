@@ -150,7 +150,7 @@ def _is_whole(phrase: Phrase, phrases: Phrases) -> bool:
     if phrases.language != "en" or phrases.is_name(last := phrase[-1]):
         return True
     following, n = Counter(end[0] for end in ends).most_common(1)[0]
-    if n > max(_CUTS * len(ends), 2) and (*phrase, following) in phrases.uses and not _is_verb(following, phrases):
+    if n > _CUTS * len(ends) and len(phrases.uses.get((last, following), ())) > 2 and not _is_verb(following, phrases):
         return False  # "the train" of "the train derailment"
     is_gerund = last.endswith("ing") and phrase[-2:-1] in (("for",), ("of",), ("in",), ("on",))
     return not is_gerund and shipped_lexicon().noun_share.get(last, not last.endswith("ly")) >= _SELDOM_NOUN

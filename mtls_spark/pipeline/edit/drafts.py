@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from mtls_spark.errors import UsageError
 from mtls_spark.method.edits import HIDDEN, OF_SENTENCES, Anchor, Edit
+from mtls_spark.method.stories.kinds import STORY
 from mtls_spark.present.safe import plain
 from mtls_spark.present.stories import Row, current_ids, pick, read_stories
 from mtls_spark.store.corrections.edits import EditLog
@@ -25,12 +26,16 @@ def draft(run: PublishedRun, log: EditLog, asked: Edit) -> Edit:
         return _of_sentence(run, asked)
     given = {"merge": asked.arguments, "move": asked.arguments[-1:]}.get(asked.kind, asked.arguments[:1])
     _refuse_hidden(run, given)
-    stories = [story.timeline_id for story in pick(run, read_stories(run, rows=False), given)]
+    picked = pick(run, read_stories(run, rows=False), given)
+    stories = [story.timeline_id for story in picked]
     if len(stories) < len(given):
         raise UsageError(f"Both ids lead to timeline {stories[0]}. Give two stories to merge.")
     groups = [_members(run, story, whole=asked.kind != "split") for story in stories]
     split_off = {edit.new_story for edit in log.edits.values() if edit.kind == "split"}
-    anchors = [_anchor(run, story, own, story in split_off) for story, own in zip(stories, groups, strict=True)]
+    anchors = [
+        replace(_anchor(run, one.timeline_id, own), split_off=one.timeline_id in split_off, is_story=one.kind == STORY)
+        for one, own in zip(picked, groups, strict=True)
+    ]
     edit = replace(asked, arguments=stories, anchors=anchors)
     if asked.kind == "rename":
         text = _checked(asked.arguments[1])
@@ -57,9 +62,9 @@ def _members(run: PublishedRun, story: str, whole: bool) -> list[Row]:
     raise UsageError(f"Timeline {story} has no article of its own, which an edit needs to find it again.")
 
 
-def _anchor(run: PublishedRun, story: str, members: Sequence[Row], split_off: bool = False) -> Anchor:
+def _anchor(run: PublishedRun, story: str, members: Sequence[Row]) -> Anchor:
     identities = _identities(run, [row["article_id"] for row in members])
-    return Anchor(story, identities, str(max(row["published"] for row in members)), split_off)
+    return Anchor(story, identities, str(max(row["published"] for row in members)))
 
 
 def _identities(run: PublishedRun, article_ids: Sequence[str]) -> list[str]:
