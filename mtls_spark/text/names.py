@@ -129,9 +129,8 @@ def _is_common(text: str, word: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def _names_in(run: str, language: str) -> tuple[tuple[str, ...], ...]:
     words = run.replace(".", "").split()
-    if (len(words) > 2 and run.isupper()) or (
-        is_english(language) and len(set(words)) < len(words)
-    ):  # a heading, a menu
+    is_menu = is_english(language) and len(set(words)) < len(words)  # elsewhere, a particle may come twice
+    if is_menu or (len(words) > 2 and run.isupper()):
         return ()
     pieces = [(words, False)] if is_english(language) else split_at_places(words, language)
     return tuple(filter(None, (tuple(own) if whole else _stripped(list(own), language) for own, whole in pieces)))

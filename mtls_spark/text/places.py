@@ -22,8 +22,10 @@ _EVERYDAY = {
     "SA": ("Saudi",),
     "AF": ("Afghan",),
     "PS": ("West Bank",),
+    "PT": ("Portuguese",),
     "XK": ("Kosovo",),
 }
+_SPOKEN_ABROAD = ("English", "Arabic", "Portuguese", "European", "Latin")  # most of their speakers are another people
 _ASIDES = re.compile(r"\s*[,(\[].*")  # "Palestine, State of", "Wales [Cymru GB-CYM]"
 _BEARINGS = re.compile(r"(?:(?:North|South|East|West|Centr|Upper|Lower|Capital|Coast|Gulf|Midland)[\w]*[ -]?)+", re.I)
 
@@ -64,7 +66,7 @@ def peoples() -> Iterator[tuple[str, str, str]]:
     for language, name in english.languages.items():
         base, _, region = language.partition("_")
         home = region or get_global("likely_subtags").get(base, "").rpartition("_")[2]
-        if _is_official(base, home) and not name.startswith(("English", "Arabic", "European", "Latin")):
+        if _is_official(base, home) and not name.startswith(_SPOKEN_ABROAD):
             yield name.split()[0] if region else name, english.territories[home], home
     for name, code in sorted(_countries(), key=lambda country: len(country[0])):
         if not name.isupper():

@@ -41,6 +41,18 @@ def test_a_name_has_the_term_of_the_english_one(language, name, english):
     assert name_term(name, language) == name_term(english)
 
 
+@pytest.mark.parametrize(
+    ("people", "country"), [("Syrians", "Syria"), ("Nigerian", "Nigeria"), ("Dutch", "Netherlands")]
+)
+def test_a_people_has_the_term_of_its_country(people, country):
+    assert sentence_terms(people) == sentence_terms(country)
+
+
+@pytest.mark.parametrize(("word", "country"), [("Francis", "France"), ("Portuguese", "Brazil"), ("Nigerian", "Niger")])
+def test_a_word_that_only_looks_like_a_people_has_its_own_term(word, country):
+    assert sentence_terms(word) != sentence_terms(country)
+
+
 def test_a_place_is_one_word_in_every_language():
     assert sentence_terms("Egipto", "es") == sentence_terms("Ägypten", "de") == sentence_terms("Egypt")
     assert name_term("Níger", "es") != name_term("Nigeria", "es")
