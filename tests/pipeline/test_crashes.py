@@ -56,8 +56,8 @@ class FullDisk(DuckEngine):
         super().__init__()
         self.name = name
 
-    def write(self, frame, folder, files=None):
-        super().write(frame, folder, files)
+    def write(self, frame, folder, files=None, order=()):
+        super().write(frame, folder, files, order)
         if folder.endswith(self.name):
             with open(f"{folder}/part-00000.parquet", "r+b") as file:
                 file.truncate(10)

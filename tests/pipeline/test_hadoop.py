@@ -4,10 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyspark
 import pytest
 
 from mtls_spark.config import Config
+from mtls_spark.engine.spark import SparkEngine
 from mtls_spark.pipeline.forget.request import preview, request
 from mtls_spark.pipeline.runtime import Runtime
 from mtls_spark.store import integrity
@@ -76,6 +79,14 @@ def test_tasks_take_the_checksums_of_a_large_segment(spark, disk, second_night, 
         patch.setattr(integrity, "ThreadPoolExecutor", None)  # the driver's way
         assert not integrity.find_damage(folder, segment)
         assert ["checksum differs" in str(one) for one in integrity.find_damage(folder, wrong)] == [True]
+
+
+@pytest.mark.parametrize("least", [0, 9])
+def test_a_sorted_table_is_written_and_counted_even_if_it_is_empty(spark, disk, least):
+    engine, numbers = SparkEngine(spark, f"{MOUNT}/work", 2), pa.table({"n": [2, 3, 1]})
+    query = f"SELECT DISTINCT n FROM {{numbers}} WHERE n > {least}"
+    engine.write(engine.sql(query, numbers=engine.table(numbers)), f"{MOUNT}/sorted{least}", order=["n"])
+    assert pq.read_table(disk / f"sorted{least}")["n"].to_pylist() == [n for n in (1, 2, 3) if n > least]
 
 
 def test_a_commit_is_created_only_once(disk):
