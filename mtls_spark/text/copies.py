@@ -7,6 +7,7 @@ scattered, from another article inside the same header and footer, which has a p
 
 import re
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,9 +19,6 @@ _BINS = 128
 _EMPTY = 0xFFFF
 _MAX_CHARS = 100_000
 _LAYOUT = np.dtype([("bands", "<u4", _BANDS), ("words", "<u4"), ("values", "<u2", _BINS), ("places", "u1", _BINS)])
-# Arrays, because numpy would convert a number at each use, and most texts are short.
-_SHIFTS = [np.array(bits, np.uint64) for bits in (30, 27, 31)]
-_FACTORS = [np.array(factor, np.uint64) for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)]
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character stands in for a word
 _WORD = rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]"  # slow to compile, and seldom needed
@@ -44,27 +42,47 @@ def signature(cleaned_text: str) -> bytes:
 
     Stored takedowns hold signatures, so these must never change.
     """
+    return signatures([cleaned_text])[0]
+
+
+def signatures(cleaned_texts: Sequence[str]) -> list[bytes]:
+    """Sketch one or more texts at once, which is far quicker for short ones."""
+    hashes = list(map(_word_hashes, cleaned_texts))
+    flat, lengths = np.concatenate(hashes), np.array(list(map(len, hashes)))
+    owners = np.repeat(np.arange(len(hashes)), lengths - 2)
+    starts = owners.searchsorted(np.arange(len(hashes)))
+    at = np.arange(len(owners)) + 2 * owners
+    shingles = _combine(flat[at], flat[at + 1], flat[at + 2])
+    order = np.lexsort((shingles, owners))
+    shingles, places = shingles[order], order - starts[owners]
+    sketches = np.zeros(len(hashes), _LAYOUT)
+    minima = np.stack([np.minimum.reduceat(multiplier * shingles, starts) for multiplier in _MULTIPLIERS])
+    sketches["bands"] = _combine(*minima.reshape(3, _BANDS, -1)).T >> 32
+    is_new = np.r_[True, (shingles[1:] != shingles[:-1]) | (owners[1:] != owners[:-1])]
+    sketches["words"] = np.bincount(owners[is_new])
+    # A shingle's first 7 bits are its bin. The sample has, of each bin's least, the next 16 and where it first stands.
+    cells, least = np.unique(owners * _BINS + (shingles >> 57).astype(np.int64), return_index=True)
+    sampled = np.divmod(cells, _BINS)
+    sketches["values"] = _EMPTY
+    sketches["values"][sampled] = np.minimum((shingles[least] >> 41).astype(np.uint16), _EMPTY - 1)
+    sketches["places"][sampled] = places[least] * 256 // lengths[owners[least]]
+    return [sketch.tobytes() for sketch in sketches]
+
+
+def _word_hashes(cleaned_text: str) -> np.ndarray:
+    """Return at least three, so that there is a shingle."""
     text = cleaned_text[:_MAX_CHARS]
     words = re.findall(_WORD if _IS_UNSPACED.search(unusual_characters(text)) else _SPACED_WORD, text.lower())
     hashes = np.zeros(max(len(words), 3), np.uint64)
     hashes[: len(words) or 1] = list(map(zlib.crc32, map(str.encode, words or [ascii(text)])))
-    shingles, places = np.unique(_combine(hashes[:-2], hashes[1:-1], hashes[2:]), return_index=True)
-    # A shingle's first 7 bits are its bin. The sample has, of each bin's least, the next 16 and where it first stands.
-    bins, least = np.unique(shingles >> np.uint64(57), return_index=True)
-    sketch = np.zeros((), _LAYOUT)
-    sketch["bands"] = _combine(*(_MULTIPLIERS[:, None] * shingles).min(axis=1).reshape(3, _BANDS)) >> np.uint64(32)
-    sketch["words"] = len(shingles)
-    sketch["values"] = _EMPTY
-    sketch["values"][bins] = np.minimum((shingles[least] >> np.uint64(41)).astype(np.uint16), _EMPTY - 1)
-    sketch["places"][bins] = places[least] * 256 // len(hashes)
-    return sketch.tobytes()
+    return hashes
 
 
 def _mix(values: np.ndarray) -> np.ndarray:
     """The finalizer of SplitMix64."""
-    values = (values ^ (values >> _SHIFTS[0])) * _FACTORS[0]
-    values = (values ^ (values >> _SHIFTS[1])) * _FACTORS[1]
-    return values ^ (values >> _SHIFTS[2])
+    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> 31)
 
 
 def _combine(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:

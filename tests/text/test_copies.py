@@ -1,4 +1,5 @@
 import hashlib
+import hashlib
 import os
 import random
 import subprocess
@@ -13,6 +14,7 @@ from mtls_spark.text.copies import (
     band_keys,
     content_digest,
     signature,
+    signatures,
 )
 
 RNG = random.Random(0)
@@ -53,9 +55,19 @@ def test_short_texts():
 
 
 def test_the_order_of_two_signatures_does_not_matter():
-    signatures = [signature(" ".join(words)) for words in (TEXTS[0], TEXTS[0][:-30], TEXTS[1], TEXTS[0][5:], [])]
-    assert [are_copies(signatures[0], other) for other in signatures] == [True, True, False, True, False]
-    assert all(are_copies(a, b) == are_copies(b, a) for a in signatures for b in signatures)
+    sketches = [signature(" ".join(words)) for words in (TEXTS[0], TEXTS[0][:-30], TEXTS[1], TEXTS[0][5:], [])]
+    assert [are_copies(sketches[0], other) for other in sketches] == [True, True, False, True, False]
+    assert all(are_copies(a, b) == are_copies(b, a) for a in sketches for b in sketches)
+
+
+def test_a_signature_does_not_depend_on_the_texts_beside_it():
+    texts = ["One", "One", "", "x y z x y z", *map(" ".join, TEXTS[:3]), "One two"]
+    assert signatures(texts) == list(map(signature, texts))
+
+
+def test_signatures_are_those_that_stored_takedowns_hold():
+    texts = ["The dam failed on Monday.", "", "x y z x y z x y z", "ダムが決壊した"]
+    assert hashlib.sha256(b"".join(signatures(texts))).hexdigest()[:16] == "a450638d255d9949"
 
 
 def test_another_process_gives_the_same_signature():

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from itertools import groupby
 from statistics import fmean
 
@@ -179,6 +180,7 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
     return before <= _BEFORE_VERB or (in_titles and has_object and all(map(_PLURAL.search, before)))
 
 
+@lru_cache(maxsize=1)
 def _weights(phrases: Phrases) -> dict[str, float]:
     """Weigh each word by its articles, and by its titles again. One that all news uses counts for less."""
     use = shipped_lexicon().use if phrases.language == "en" else {}

@@ -21,9 +21,8 @@ from mtls_spark.text.terms import count_words, sentence_terms
 from mtls_spark.text.titles import bare_title, is_plain_title
 
 Features = dict[str, float]
-Chosen = tuple[
-    float, list[tuple[Sentence, float]]
-]  # an article's `news_score`, and sentences with their `report_score`
+# An article's `news_score`, and sentences with their `report_score`.
+Chosen = tuple[float, list[tuple[Sentence, float]]]
 QUESTIONS = ("event", "alone", "day")
 _WORTH_EMBEDDING = 0.1
 _TITLE_SCORE = 0.4  # a title tells an event, but in few words and with no day

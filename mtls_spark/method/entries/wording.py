@@ -29,9 +29,7 @@ _CLASSES = _MARKS | _DAYS | dict.fromkeys(_MONTHS.split(), "<Month>") | {"I": "i
 
 @dataclass(frozen=True)
 class Lexicon:
-    weights: dict[
-        str, int
-    ]  # of each feature in the MODELS, side by side: hundredths, whose sum is the same in any order
+    weights: dict[str, int]  # in each of the MODELS, side by side: hundredths, whose sum is the same in any order
     noun_share: dict[str, float]  # of each common word's uses, those that look like a noun's
     event_share: dict[str, float]  # and those that are an event's: "after the crash"
     use: dict[str, float]  # the share of articles that have it in their title or lead

@@ -28,7 +28,8 @@ _OPENINGS = 8  # an article has about so many times the words of its title and l
 def count_terms(title: str, body: str, names: Mapping[str, int], language: str) -> dict[int, float]:
     """Weigh an article's words and its whole names by how often they occur."""
     opening = f"{title}\n{body[:_OPENING]}"
-    words = word_terms(f"{title}\n{opening}\n{body[:_READ]}", language)
+    words = word_terms(opening, language)
+    words.update(words.copy() if len(body) <= _OPENING else word_terms(f"{title}\n{body[:_READ]}", language))
     named: Counter[int] = Counter()
     for name, mentions in names.items():
         named[name_term(name, language)] += mentions + (name.rpartition(" ")[2] in opening)

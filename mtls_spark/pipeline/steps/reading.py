@@ -1,7 +1,6 @@
 """Reading one article: dropping its boilerplate, and picking, dating and scoring its sentences."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow as pa
 from mtls_spark.config.entries import SentencesConfig
 from mtls_spark.method.choice import Method
 from mtls_spark.method.entries.reading import TITLE, Article, Sentence, pick_sentences
+from mtls_spark.method.entries.scorer import Chosen
 from mtls_spark.method.vectors import heaviest_term
 from mtls_spark.pipeline.reuse.shelf import keyed
 from mtls_spark.pipeline.steps import profiles
@@ -47,7 +47,8 @@ def read_texts(method: Method, config: SentencesConfig, texts: pa.Table) -> Iter
         articles = list(map(_without_boilerplate, rows))
         described = [row | _describe(article) for row, article in zip(rows, articles, strict=True)]
         picked = [pick_sentences(article, config) for article in articles]
-        yield pa.Table.from_pylist(list(map(partial(_reading, method), described, articles, picked)), keyed(READING))
+        chosen = list(map(method.choose_sentences, articles, (row["source"] for row in rows), picked))
+        yield pa.Table.from_pylist(list(map(_reading, described, articles, picked, chosen)), keyed(READING))
 
 
 def _without_boilerplate(row: dict) -> Article:
@@ -63,8 +64,8 @@ def _describe(article: Article) -> dict:
     return profile | {"subject": heaviest_term(profile["terms"]), "content": digest(body)}
 
 
-def _reading(method: Method, row: dict, article: Article, picked: list[Sentence]) -> dict:
-    news_score, chosen = method.choose_sentences(article, row["source"], picked)
+def _reading(row: dict, article: Article, picked: list[Sentence], scored: Chosen) -> dict:
+    news_score, chosen = scored
     sentences, mentions = [], list[dict]()
     for one, score in chosen:
         words = (article.title if one.place == TITLE else article.text)[one.start : one.end]

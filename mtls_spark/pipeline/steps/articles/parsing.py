@@ -1,5 +1,7 @@
 """Cleaning each record's text, once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
@@ -11,11 +13,12 @@ from mtls_spark.pipeline.steps.context import Context
 from mtls_spark.store.release import cache_version
 from mtls_spark.store.schemas import schema
 from mtls_spark.text.cleaning import clean_text
-from mtls_spark.text.copies import band_keys, content_digest, signature
+from mtls_spark.text.copies import band_keys, content_digest, signatures
 from mtls_spark.text.language import detect_language
 from mtls_spark.text.notices import weigh
 from mtls_spark.text.sentences import split_sentences
 
+_AT_ONCE = 128  # records
 # The public table `texts` is this cache. Its other columns are private. Versions of an article share one of `_links`,
 # and so may copies. They also share `_page`, of which `_identity` is the strict form. `_lines` has a hash of each
 # sentence.
@@ -44,30 +47,36 @@ def parse_records(context: Context, records: Frame) -> Frame:
     return cache.read("texts", version, TEXTS)
 
 
-def _parse(records: pa.Table) -> pa.Table:
-    rows = []
-    for record in records.to_pylist():
-        text = clean_text(record["text"] or "")
-        language = detect_language(text)
-        spans = split_sentences(text, language)
-        sentences = [text[start:end] for start, end in spans]
-        sketch, page, (words, notice) = signature(text), article_identity(record), weigh(sentences)
-        rows.append(
+def _parse(records: pa.Table) -> Iterator[pa.Table]:
+    """Each pass goes over many records before the next begins, which keeps its code and tables in the CPU's cache."""
+    for start in range(0, records.num_rows, _AT_ONCE):
+        batch = records.slice(start, _AT_ONCE)
+        rows = batch.to_pylist()
+        texts = [clean_text(row["text"] or "") for row in rows]
+        languages = list(map(detect_language, texts))
+        spans = list(map(split_sentences, texts, languages))
+        sentences = [[text[first:end] for first, end in own] for text, own in zip(texts, spans, strict=True)]
+        sketches, pages = signatures(texts), list(map(article_identity, rows))
+        words, notices = zip(*map(weigh, sentences), strict=True)
+        yield pa.table(
             {
-                "key": record["article_id"],
-                "article_id": record["article_id"],
-                "text": text,
-                "_published": record["published"],
-                "_language": language,
-                "_page": page,
-                "_identity": article_identity(record, strict=True),
+                "key": batch["article_id"],
+                "article_id": batch["article_id"],
+                "text": texts,
+                "_published": batch["published"],
+                "_language": languages,
+                "_identity": [article_identity(row, strict=True) for row in rows],
+                "_content": [content_digest(text) if own else None for text, own in zip(texts, spans, strict=True)],
+                "_signature": sketches,
+                "_links": [
+                    [as_number(page), *(band_keys(sketch) if own else ())]
+                    for page, sketch, own in zip(pages, sketches, spans, strict=True)
+                ],
+                "_spans": [np.array(own, "<i4").tobytes() for own in spans],
+                "_lines": [list(map(as_number, own)) for own in sentences],
+                "_page": pages,
                 "_words": words,
-                "_notice": notice,
-                "_content": content_digest(text) if spans else None,
-                "_signature": sketch,
-                "_links": [as_number(page), *(band_keys(sketch) if spans else ())],
-                "_spans": np.array(spans, "<i4").tobytes(),
-                "_lines": list(map(as_number, sentences)),
-            }
+                "_notice": notices,
+            },
+            schema=TEXTS,
         )
-    return pa.Table.from_pylist(rows, TEXTS)
