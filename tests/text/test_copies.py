@@ -1,5 +1,4 @@
 import hashlib
-import hashlib
 import os
 import random
 import subprocess
