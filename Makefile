@@ -4,7 +4,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # Only `make test-torch` installs torch. To skip a CUDA build, name a CPU one here.
 TORCH ?= torch==2.13.0
-# To test another release, in an environment of its own: make test VENV=.venv-3.5 PYSPARK='pyspark==3.5.*'
+# To test another release, in an environment of its own:
+#   make test test-slow VENV=.venv-3.5 PYSPARK='pyspark==3.5.*'
 PYSPARK ?=
 # Every machine gets the versions of constraints.txt, unless it asks for another Spark.
 VERSIONS = $(if $(PYSPARK),'$(PYSPARK)',--constraint constraints.txt)

@@ -7,7 +7,8 @@ from mtls_spark.engine.seam import Frame
 from mtls_spark.method.stories.pairs import NEIGHBOURS
 from mtls_spark.pipeline.steps.context import Context
 
-JOINED_TERMS = 10  # of a group
+JOINED_TERMS = 10  # of a group, whose weights are in thousandths of a unit vector
+_TELLING = 80_000  # the least product of a term's two weights. Slighter ones are most of the join, and seldom decide
 _HOLDERS = 30  # a term leads to so many groups at most: those in which it weighs most, the larger before the smaller
 _BLOCKS_A_TASK = 20  # linking holds nothing for each pair, so a task takes this many blocks' worth of open groups
 _DOUBLINGS = 3  # a group is in the task of the one that lies 2 ** 3 steps along the chain of nearest neighbours
@@ -24,7 +25,7 @@ def with_candidates(context: Context, asking: Frame, settled: Frame, n_asking: i
                 SELECT other, period FROM {{near}} WHERE nth <= {NEIGHBOURS}
                 UNION ALL SELECT bound_to, period FROM {{asking}}
             ) GROUP BY other""",
-        near=_nearest(context, asking, settled),
+        near=_nearest(context, asking, settled, f"a.weight * h.weight >= {_TELLING}"),
         asking=asking,
     )
     columns = "id, bound_to, open_until, remembered, filed, content, size, profile, keys"
@@ -40,7 +41,7 @@ def with_candidates(context: Context, asking: Frame, settled: Frame, n_asking: i
     return _shared_out(context, engine.keep(members), -(-2 * n_asking // cap), cap)
 
 
-def _nearest(context: Context, asking: Frame, others: Frame, chosen: str = "true") -> Frame:
+def _nearest(context: Context, asking: Frame, others: Frame, chosen: str) -> Frame:
     """Number, for each group of `asking`, the `chosen` others that share a key term with it, the nearest first."""
     each = "SELECT id, period, open_until, size, content, item.* FROM (SELECT *, explode(keys) AS item FROM {{{}}})"
     return context.engine.sql(
