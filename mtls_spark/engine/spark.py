@@ -117,9 +117,7 @@ class SparkEngine:
                 )
 
     def map(self, frame: Frame, step: Task, schema: pa.Schema, *, spread_by: str | None = None) -> DataFrame:
-        frame = _spark(frame)
-        if spread_by is not None:
-            frame = frame.repartition(self.partitions, spread_by)
+        frame = _spark(frame) if spread_by is None else self._spread(frame, [spread_by])
         return frame.mapInArrow(partial(_run, step, schema, ()), from_arrow_schema(schema))
 
     def map_tasks(self, tasks: pa.Table, step: Task, schema: pa.Schema) -> DataFrame:
@@ -129,9 +127,15 @@ class SparkEngine:
     def map_groups(
         self, frame: Frame, keys: Sequence[str], order: Sequence[str], step: Task, schema: pa.Schema
     ) -> DataFrame:
-        # The number is explicit, or adaptive execution would put all the small but CPU-heavy groups in one task.
-        grouped = _spark(frame).repartition(self.partitions, *keys).sortWithinPartitions(*keys, *order)
+        grouped = self._spread(frame, keys).sortWithinPartitions(*keys, *order)
         return grouped.mapInArrow(partial(_run, step, schema, tuple(keys)), from_arrow_schema(schema))
+
+    def _spread(self, frame: Frame, keys: Sequence[str]) -> DataFrame:
+        """Shuffle into all the partitions. Adaptive execution would put small but CPU-heavy groups in few tasks.
+
+        Given the bare keys, Spark would make do with an earlier shuffle by them, which it has already shrunk.
+        """
+        return _spark(frame).repartition(self.partitions, functions.xxhash64(*keys))
 
     def collect(self, frame: Frame) -> pa.Table:
         if isinstance(frame, _Small):

@@ -4,6 +4,7 @@ import random
 import shutil
 from datetime import date
 
+import pyarrow as pa
 import pytest
 
 from benchmarks.caches import MemoryCache
@@ -69,3 +70,13 @@ def test_records_come_and_go_as_they_do_in_memory(spark, tmp_path):
         counts = night(crawls, tmp_path / name, "input.text_field=story", engine=engine, builder=builder).summary
         assert counts["counts"]["records_retired"] == 3
     assert tables(tmp_path / "spark", skip=("run", "texts")) == tables(tmp_path / "memory", skip=("run", "texts"))
+
+
+def test_groups_get_every_task_though_a_window_has_gathered_them(spark, tmp_path):
+    from mtls_spark.engine.spark import SparkEngine
+
+    engine = SparkEngine(spark, str(tmp_path / "work"), int(spark.conf.get("spark.sql.shuffle.partitions")))
+    rows = engine.keep(engine.table(pa.table({"k": range(100)})))
+    numbered = engine.sql("SELECT k, row_number() OVER (PARTITION BY k ORDER BY k) AS n FROM {rows}", rows=rows)
+    mapped = engine.map_groups(numbered, ["k"], ["n"], lambda group: group, pa.schema([("k", pa.int64())]))
+    assert mapped.rdd.getNumPartitions() == engine.partitions

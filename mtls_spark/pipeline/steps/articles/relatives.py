@@ -5,7 +5,7 @@ from mtls_spark.pipeline.reuse.sql import broadcast
 from mtls_spark.pipeline.steps.articles.parsing import TEXTS
 from mtls_spark.pipeline.steps.context import Context
 
-_ROUNDS = 8  # a longer chain is rare, and then reading everything is the quicker way
+_ROUNDS = 32  # items from a template make chains of half this. Past it, reading everything is the quicker way
 
 
 def with_relatives(context: Context, records: Frame, texts: Frame, news: str) -> tuple[Frame, Frame] | None:
