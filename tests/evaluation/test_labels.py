@@ -30,12 +30,13 @@ def test_the_scores_by_hand():
 @pytest.mark.parametrize(
     "data",
     [
-        gzip.compress(json_lines([{"id": 1, "stories": ["Café", "Fire"]}, {"id": "2", "stories": []}]), mtime=0),
+        gzip.compress(json_lines([{"id": 1, "stories": ["Café", "Fire"]}, {"id": "2", "stories": []}])),
         b"id,story\n1,Caf\xc3\xa9\n1,Fire\n2,\n",
         "Our tags\r\nStory;ID\r\nCafé;1\r\nFire;1\r\n;2\r\n".encode("utf-16"),
         "id,tags\n1,\"['Café', 'Fire']\"\n2,[]\n".encode(),
         workbook(Tags=[["id", "story"], [1, "Café"], [1, "Fire"], [2]]),
     ],
+    ids=["gzip", "csv", "utf-16", "lists", "xlsx"],  # two of the files hold the time
 )
 def test_labels_in_any_format(tmp_path, data):
     (tmp_path / "labels").write_bytes(data)
