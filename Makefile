@@ -73,5 +73,6 @@ $(VENV)/.installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]' $(VERSIONS)
+	$(BIN)/pip install --quiet uv --constraint constraints.txt
+	$(BIN)/uv pip install --quiet --python $(VENV) --compile-bytecode --editable '.[dev]' $(VERSIONS)
 	@touch $@ $(VENV)/.installed
