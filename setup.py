@@ -6,6 +6,7 @@ setup(
     packages=[*find_packages(include=["mtls_spark", "mtls_spark.*"]), "mtls_spark.conf"],
     package_dir={"mtls_spark.conf": "conf"},
     package_data={
-        "": ["*.toml", "*.conf", "*.json", "*.jsonl", "*.txt", "*.html", "*.css", "*.js", "*.properties", "py.typed"]
+        "": ["*.toml", "*.conf", "*.json", "*.jsonl", "*.txt", "*.html", "*.css", "*.js", "*.properties", "py.typed"],
+        "mtls_spark.method": ["fitted/*.json"],
     },
 )
