@@ -56,7 +56,7 @@ def signatures(cleaned_texts: Sequence[str]) -> list[bytes]:
     order = np.lexsort((shingles, owners))
     shingles, places = shingles[order], order - starts[owners]
     sketches = np.zeros(len(hashes), _LAYOUT)
-    minima = np.stack([np.minimum.reduceat(multiplier * shingles, starts) for multiplier in _MULTIPLIERS])
+    minima = np.stack([(_MULTIPLIERS[:, None] * own).min(axis=1) for own in np.split(shingles, starts[1:])], axis=1)
     sketches["bands"] = _combine(*minima.reshape(3, _BANDS, -1)).T >> 32
     is_new = np.r_[True, (shingles[1:] != shingles[:-1]) | (owners[1:] != owners[:-1])]
     sketches["words"] = np.bincount(owners[is_new])
