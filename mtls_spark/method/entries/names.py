@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import groupby, islice
 from statistics import fmean
 
 import numpy as np
@@ -66,7 +66,7 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     plain = [
         name if is_topic or len(phrase) > 1 else month for phrase, name, month in zip(best, names, dated, strict=True)
     ]
-    weights = _weights(phrases)
+    weights = phrases.weights
     label = sorted(sorted(weights, key=lambda word: -weights[word])[:3], key=list(weights).index)
     choices = [*plain, *dated] if is_topic else [plain[0], dated[0], *plain, *dated]
     return list(dict.fromkeys([*choices, f"{names[0]}, {busiest}"])), " ".join(map(phrases.word, label))
@@ -77,7 +77,7 @@ def rank_phrases(candidates: Sequence[Phrase], odds: np.ndarray) -> list[int]:
     order = np.argsort(-odds, kind="stable")
     words = [set(candidates[at]) - LINKS or LINKS for at in order[:_RIVALS]]
     alike = np.array([[2 * len(one & other) / (len(one) + len(other)) for other in words] for one in words])
-    agreed = (alike**2 @ softmax(odds[order[:_RIVALS]])).round(6)
+    agreed = (alike @ softmax(odds[order[:_RIVALS]])).round(6)
     return [*order[np.argsort(-agreed, kind="stable")], *order[_RIVALS:]]
 
 
@@ -91,16 +91,18 @@ def articles_to_name(articles: Sequence[Row]) -> list[Row]:
 
 def describe_phrases(phrases: Phrases) -> tuple[list[Phrase], Features]:
     """List the likeliest names that accuse nobody, with their features."""
-    weights = _weights(phrases)
+    weights = phrases.weights
     heaviest = sorted(weights, key=lambda word: -weights[word])
     top = math.fsum(weights[word] for word in heaviest[:3])
 
     def promise(phrase: Phrase) -> float:
-        return sum(weights.get(word, 0) for word in set(phrase)) / (len(phrase) + 2) * phrases.articles[phrase] ** 0.4
+        weight = math.fsum([weights.get(word, 0) for word in set(phrase)])
+        return weight / (len(phrase) + 2) * phrases.articles[phrase] ** 0.4
 
-    verbs = {word for word in weights if _is_verb(word, phrases)}
-    used = (phrase for phrase, n in phrases.articles.items() if n >= _USED_BY * phrases.n_articles)
-    likeliest = sorted(filter(verbs.isdisjoint, used), key=promise, reverse=True)[:_CANDIDATES]
+    is_verb = cache(partial(_is_verb, phrases=phrases))
+    used = [phrase for phrase, n in phrases.articles.items() if n >= _USED_BY * phrases.n_articles]
+    used.sort(key=promise, reverse=True)
+    likeliest = islice((one for one in used if not any(word in weights and is_verb(word) for word in one)), _CANDIDATES)
     candidates = [phrase for phrase in likeliest if _is_whole(phrase, phrases) and not accuses(phrase, phrases)]
     main_name = next(filter(phrases.is_name, heaviest), None)
     main_word = next((word for word in heaviest if not phrases.is_name(word)), None)
@@ -178,18 +180,6 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
         return (word in known and seldom_noun) or (in_titles and (has_past or has_object or seldom_noun))
     before = {text.lower[at - 1] for text, at in uses}
     return before <= _BEFORE_VERB or (in_titles and has_object and all(map(_PLURAL.search, before)))
-
-
-@lru_cache(maxsize=1)
-def _weights(phrases: Phrases) -> dict[str, float]:
-    """Weigh each word by its articles, and by its titles again. One that all news uses counts for less."""
-    use = shipped_lexicon().use if phrases.language == "en" else {}
-    return {
-        phrase[0]: (n + sum(text.is_title for text, _ in phrases.uses[phrase]) - 0.5)
-        / (1 + 30 * use.get(phrase[0], 0) * (not phrases.is_name(phrase[0])))
-        for phrase, n in phrases.articles.items()
-        if len(phrase) == 1
-    }
 
 
 def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:

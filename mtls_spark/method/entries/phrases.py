@@ -1,10 +1,11 @@
 """The phrases of a timeline's titles and leads, and how its articles use each."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import compress, count
 
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.wording import shipped_lexicon
@@ -28,7 +29,7 @@ class Text:
     is_title: bool
     shows_names: bool  # it does not give every word a capital
     tokens: list[str]
-    lower: list[str]
+    lower: tuple[str, ...]
     telling: list[bool]  # it may begin or end a name
 
 
@@ -47,15 +48,25 @@ class Phrases:
         own = [one for one in articles if one["language"] in (self.language, "und", None)]
         self.n_articles = len(own)
         self.texts = [text for number, one in enumerate(own) for text in self._read(number, one)]
-        self.uses: dict[Phrase, list[Use]] = defaultdict(list)
+        self.uses: dict[Phrase, list[Use]] = {}
+        self.articles: dict[Phrase, int] = {}
         for text in self.texts:
-            for start, end in self._spans(text):
-                self.uses[tuple(text.lower[start:end])].append((text, start))
-        self.articles = {phrase: len({text.article for text, _ in uses}) for phrase, uses in self.uses.items()}
+            self._add(text)
         self.entities = Counter(
             tuple(_TOKEN.findall(name["entity"].lower())) for one in own for name in one["entities"] or ()
         )
         self._spellings: dict[str, str] = {}
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Weigh each word by its articles, and by its titles again. One that all news uses counts for less."""
+        use = shipped_lexicon().use if self.language == "en" else {}
+        return {
+            word: (self.articles[phrase] + sum([text.is_title for text, _ in uses]) - 0.5)
+            / (1 + 30 * use[word] if word in use and not self.is_name(word) else 1)
+            for phrase, uses in self.uses.items()
+            if len(phrase) == 1 and (word := phrase[0])
+        }
 
     def spelled(self, phrase: Phrase) -> str:
         """Spell a phrase as most of its uses do, where capitals show names."""
@@ -71,7 +82,7 @@ class Phrases:
             if not shown and uses:
                 first = uses[0][0].tokens[uses[0][1]]
                 shown = [word if word in shipped_lexicon().use and first.istitle() else first]
-            self._spellings[word] = max(shown or [word], key=Counter(shown).__getitem__)
+            self._spellings[word] = max(dict.fromkeys(shown or [word]), key=shown.count)
         return self._spellings[word]
 
     def is_name(self, word: str) -> bool:
@@ -94,25 +105,32 @@ class Phrases:
                 tokens = ["", *(_TOKEN.findall(text) if " " in text else words(text)), ""]
                 shows_names = not is_title_case(text)
                 # A capital makes a name even of a stop word: "Six Nations", "New Orleans".
-                telling = [
-                    _is_telling(token, self.language) or (shows_names and _is_part_of_name(before, token, after))
-                    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
-                ]
-                lower = [token.lower().replace("’", "'") for token in tokens]
+                telling = [_is_telling(token, self.language) for token in tokens]
+                for at, token in enumerate(tokens if shows_names else ()):
+                    if not telling[at] and token.istitle():
+                        telling[at] = _is_part_of_name(*tokens[at - 1 : at + 2])
+                lower = tuple([token.lower().replace("’", "'") for token in tokens])
                 yield Text(number, is_title, shows_names, tokens, lower, telling)
 
-    def _spans(self, text: Text) -> Iterator[tuple[int, int]]:
-        for start in (at for at, telling in enumerate(text.telling) if telling):
+    def _add(self, text: Text) -> None:
+        """Note each of its phrases. The texts of an article must come together."""
+        lower, telling, english = text.lower, text.telling, self.language == "en"
+        for start in compress(count(), telling):
+            use = text, start
             for at in range(start, start + LONGEST):
-                if text.telling[at] or _is_version(text, at):
-                    yield start, at + 1
-                elif not (text.lower[at] in LINKS if self.language == "en" else text.lower[at].isalpha()):
+                if telling[at] or (lower[at].isdecimal() and _is_version(text, at)):
+                    if (uses := self.uses.get(phrase := lower[start : at + 1])) is None:
+                        self.uses[phrase], self.articles[phrase] = [use], 1
+                    else:
+                        self.articles[phrase] += uses[-1][0].article != text.article
+                        uses.append(use)
+                elif not (lower[at] in LINKS if english else lower[at].isalpha()):
                     break
 
 
 def _is_version(text: Text, at: int) -> bool:
-    """Whether a number may be part of the name before it: "Terminal 5"."""
-    return text.lower[at].isdecimal() and text.tokens[at - 1] != text.lower[at - 1] and not _goes_on(text, at)
+    """Whether the number at a place may be part of the name before it: "Terminal 5"."""
+    return text.tokens[at - 1] != text.lower[at - 1] and not _goes_on(text, at)
 
 
 def _goes_on(text: Text, at: int) -> bool:
@@ -124,7 +142,7 @@ def _opens(text: Text, at: int) -> bool:
 
 
 def _is_part_of_name(before: str, token: str, after: str) -> bool:
-    capital = bool(before) and before not in _OPENERS and token.istitle() and len(token) > 2
+    capital = bool(before) and before not in _OPENERS and len(token) > 2
     return capital and (not _is_time(token) or (after.istitle() and not _is_time(after)))
 
 
