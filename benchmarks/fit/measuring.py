@@ -47,10 +47,7 @@ def names_left_out(found: Sequence[Naming]) -> None:
     scores = defaultdict(list)
     for at, one in enumerate(found):
         scores[one.kind].append(
-            [
-                one.worth[rank_phrases(one.candidates, own.odds(one.features))[0]]
-                for own in (fitted("name"), others[at % 3])
-            ]
+            [one.worth[rank_phrases(one.candidates, one.features, own)[0]] for own in (fitted("name"), others[at % 3])]
         )
     means = ((kind, len(own), *np.mean(own, axis=0).round(3)) for kind, own in scores.items())
     report("Names", [dict(zip(("labels", "groups", "as shipped", "left out"), row, strict=True)) for row in means])

@@ -16,8 +16,8 @@ from mtls_spark.method.entries.names import articles_to_name, describe_phrases
 from mtls_spark.method.entries.phrases import Phrase, Phrases
 from mtls_spark.method.network import Features, Network
 
-_LABELLED = ("daily", "key-reports")  # their labels are names
-_WEIGHTS = {"daily": 1, "key-reports": 2, "model-labelled": 8}
+_LABELLED = ("daily", "feeds", "key-reports")  # their labels are names
+_WEIGHTS = {"daily": 2, "feeds": 1, "key-reports": 2, "model-labelled": 8}
 _SMALLEST = 5  # articles
 
 

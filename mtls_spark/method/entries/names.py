@@ -13,10 +13,10 @@ from statistics import fmean
 import numpy as np
 from scipy.special import softmax
 
-from mtls_spark.method.entries.phrases import LINKS, Phrase, Phrases, Text
+from mtls_spark.method.entries.phrases import LINKS, Phrase, Phrases
 from mtls_spark.method.entries.rows import Row
 from mtls_spark.method.entries.wording import shipped_lexicon
-from mtls_spark.method.network import Features, Model, fitted
+from mtls_spark.method.network import Features, Model, Network, fitted
 from mtls_spark.text.digest import digest
 from mtls_spark.text.names import OFFICES
 from mtls_spark.text.places import countries_of
@@ -24,7 +24,10 @@ from mtls_spark.text.places import countries_of
 _GROWTH = 1.5  # a story is named again when it has grown by this factor, and keeps its name in between
 _READ = 150  # articles
 _MONTH = 21  # days on either side of the busiest
-_CANDIDATES, _RIVALS, _CHOICES = 50, 6, 3
+_CANDIDATES, _RIVALS, _CHOICES = 24, 6, 3
+# Log-odds against a phrase that says who or where, and not what. It is always on offer, so the model would take it for
+# three large stories in five, where the labels do for two.
+_WHO_ALONE = 0.4
 _USED_BY = 0.04  # the share of the articles that use a candidate, at least
 _CUTS = 0.75  # a phrase cuts a name in two if this share of its uses go on with it
 _SELDOM_NOUN, _SURELY_NOUN = 0.04, 0.4  # the share of a word's uses that look like a noun's
@@ -57,7 +60,7 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     if not candidates:
         text = " ".join((read[0]["title"] or read[0]["lead_text"]).split()[:3])
         return [text], text
-    ranked = [candidates[at] for at in rank_phrases(candidates, model("name").odds(features))]
+    ranked = [candidates[at] for at in rank_phrases(candidates, features, model("name"))]
     other = [phrase for phrase in ranked if set(phrase).isdisjoint(ranked[0])]
     best = [*ranked[:_CHOICES], *other[:1]]
     busiest = Counter(article["published"] for article in read).most_common(1)[0][0]
@@ -72,12 +75,13 @@ def name_timeline(articles: Sequence[Row], is_topic: bool, model: Model = fitted
     return list(dict.fromkeys([*choices, f"{names[0]}, {busiest}"])), " ".join(map(phrases.word, label))
 
 
-def rank_phrases(candidates: Sequence[Phrase], odds: np.ndarray) -> list[int]:
+def rank_phrases(candidates: Sequence[Phrase], features: Features, network: Network) -> list[int]:
     """Of the likeliest few, prefer the one that has most in common with the others: their chances add up."""
+    odds = network.odds(features) - _WHO_ALONE * features["only_names"]
     order = np.argsort(-odds, kind="stable")
     words = [set(candidates[at]) - LINKS or LINKS for at in order[:_RIVALS]]
     alike = np.array([[2 * len(one & other) / (len(one) + len(other)) for other in words] for one in words])
-    agreed = (alike @ softmax(odds[order[:_RIVALS]])).round(6)
+    agreed = (alike**2 @ softmax(odds[order[:_RIVALS]])).round(6)
     return [*order[np.argsort(-agreed, kind="stable")], *order[_RIVALS:]]
 
 
@@ -112,10 +116,8 @@ def describe_phrases(phrases: Phrases) -> tuple[list[Phrase], Features]:
         of_story = {
             "weight": math.fsum(own) / top,
             "mean_weight": fmean(own) / weights[heaviest[0]],
-            "least_weight": min(own) / weights[heaviest[0]],
             "has_main_name": main_name in phrase,
             "has_main_word": main_word in phrase,
-            "story_size": math.log(phrases.n_articles),
         }
         rows.append(of_story | _of_uses(phrase, phrases) | _of_words(phrase, phrases) | _of_names(phrase, phrases))
     return candidates, {name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())}
@@ -183,110 +185,49 @@ def _is_verb(word: str, phrases: Phrases) -> bool:
 
 
 def _of_uses(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
-    """A name is used whole, as a noun: after "the", and with no further word of its own on either side."""
-    uses, n = phrases.uses[phrase], len(phrases.uses[phrase])
-    before = Counter(text.lower[at - 1] for text, at in uses)
-    left = Counter(text.lower[at - 1] for text, at in uses if text.telling[at - 1])
-    right = Counter(text.lower[at + len(phrase)] for text, at in uses if text.telling[at + len(phrase)])
-    titles, end = sum(text.is_title for text, _ in uses), len(phrase)
-    # With the words that link it to more: "the State" of the Union, crimes against "humanity".
-    longer = [
-        Counter(tuple(text.lower[part]) for text, at in uses if any(text.telling[part := window(at)])).values()
-        for window in (lambda at: slice(max(at - 2, 0), at), lambda at: slice(at + end, at + end + 3))
-    ]
-    objects = sum(text.telling[at + end] or _opens_object(text.lower[at + end]) for text, at in uses)
-    ends_common = not phrases.is_name(phrase[-1])
+    """A name is used whole, as a noun: after a preposition, and with no further word of its own on either side."""
+    uses, n, articles = phrases.uses[phrase], len(phrases.uses[phrase]), phrases.articles[phrase]
+    # With the words that link it to more: crimes against "humanity".
+    before = [text.lower[part] for text, at in uses if any(text.telling[part := slice(max(at - 2, 0), at)])]
     return {
-        "same_words_before": (max(longer[0], default=1) - 1) / n,
-        "same_words_after": (max(longer[1], default=1) - 1) / n,
-        "object_follows": objects / n * ends_common,
-        "object_follows_in_titles": (objects == titles == n) * ends_common,
-        "object_follows_an_s": objects / n * ends_common * phrase[-1].endswith("s"),
-        "after_verb_word": sum(before[word] for word in _BEFORE_VERB) / n * (not phrases.is_name(phrase[0])),
-        "share": math.sqrt(phrases.articles[phrase] / phrases.n_articles),
-        "uses": math.log(phrases.articles[phrase]),
-        "used_as_a_noun": any(_is_noun_phrase(text, at, len(phrase)) for text, at in uses),
-        "share_as_a_noun": sum(_is_noun_phrase(text, at, len(phrase)) for text, at in uses) / (n + 1),
-        "once": phrases.articles[phrase] == 1,
-        "share_of_its_rarest_word": phrases.articles[phrase]
-        / min(phrases.articles.get((word,), 1000) for word in phrase),
-        "share_of_its_start": phrases.articles[phrase] / phrases.articles.get(phrase[:-1], phrases.articles[phrase]),
-        "share_of_its_end": phrases.articles[phrase] / phrases.articles.get(phrase[1:], phrases.articles[phrase]),
-        "in_titles": titles / n,
-        "only_in_titles": titles == n,
-        "after_the": before["the"] / (n + 1),
-        "after_preposition": sum(before[word] for word in _BEFORE_NOUN) / (n + 1),
-        "starts_free": 1 - left.total() / n,
-        "ends_free": 1 - right.total() / n,
-        "number_before": sum(k for word, k in before.items() if word[:1].isdigit()) / n,
-        "noun_follows": sum(k * _noun_share(word, phrases) for word, k in right.items() if word[-1] != "s") / n,
-        "same_word_before": max(left.values(), default=0) / (n + 1),
-        "same_word_after": max(right.values(), default=0) / (n + 1),
-        "cuts_name_before": phrases.is_name(phrase[0])
-        * sum(k for word, k in left.items() if phrases.is_name(word))
-        / n,
-        "name_follows": sum(k for word, k in right.items() if phrases.is_name(word)) / n,
+        "uses": math.log(articles),
+        "share": math.sqrt(articles / phrases.n_articles),
+        "share_of_its_end": articles / phrases.articles.get(phrase[1:], articles),
+        "in_titles": sum([text.is_title for text, _ in uses]) / n,
+        "after_preposition": sum([text.lower[at - 1] in _BEFORE_NOUN for text, at in uses]) / (n + 1),
+        "same_words_before": (max(map(before.count, set(before)), default=1) - 1) / n,
+        "ends_free": 1 - sum([text.telling[at + len(phrase)] for text, at in uses]) / n,
     }
-
-
-def _opens_object(word: str) -> bool:
-    return word in _BEFORE_OBJECT or word[:1].isdigit() or word in ("$", "£", "€", "‘", "'", "“")
 
 
 def _of_names(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
     """A name is whole where the articles' full texts have it so. A place alone says little of what happened there."""
     words = [word for word in phrase if not word.isdecimal()]
     runs = [tuple(run) for is_name, run in groupby(words, phrases.is_name) if is_name]
-    whole = [phrases.entities[run] / phrases.n_articles for run in runs]
-    places = [bool(countries_of(phrases.spelled(run), phrases.language)) for run in runs if run in phrases.uses]
+    places = [run for run in runs if run in phrases.uses and countries_of(phrases.spelled(run), phrases.language)]
     return {
-        "least_whole": math.sqrt(min(whole, default=0.3)),
-        "never_whole": not all(whole),
+        "least_whole": math.sqrt(min([phrases.entities[run] / phrases.n_articles for run in runs], default=0.3)),
         "is_entity": math.sqrt(phrases.entities[phrase] / phrases.n_articles),
-        "has_place": any(places),
-        "only_place": places == [True] and runs == [phrase],
-        "place_then_word": places[:1] == [True] and phrases.is_name(phrase[0]) and not phrases.is_name(phrase[-1]),
-        "has_number": len(words) < len(phrase),
+        "has_place": bool(places),
+        "only_place": places == [phrase],
         "has_office": not OFFICES.isdisjoint(map(str.title, phrase)),
     }
 
 
-def _is_noun_phrase(text: Text, at: int, length: int) -> bool:
-    """Whether it stands alone here: after a stop word, and before another, a mark or a verb."""
-    return not text.telling[at - 1] and (not text.telling[at + length] or text.lower[at + length].endswith("ed"))
-
-
 def _of_words(phrase: Phrase, phrases: Phrases) -> dict[str, float]:
-    telling = [word for word in phrase if (word,) in phrases.uses]
-    common = [word for word in telling if not phrases.is_name(word)]
-    nouns = [_noun_share(word, phrases) for word in common]
-    ends_common = not phrases.is_name(phrase[-1])
-    events = shipped_lexicon().event_share if phrases.language == "en" else {}
+    """The best ends on the noun for what happened. A word that only titles use is often a verb."""
+    common = [word for word in phrase if (word,) in phrases.uses and not phrases.is_name(word)]
+    ends_common, lexicon = not phrases.is_name(phrase[-1]), shipped_lexicon()
+    nouns, events = (lexicon.noun_share, lexicon.event_share) if phrases.language == "en" else ({}, {})
     return {
         "one_word": len(phrase) == 1,
-        "two_words": len(phrase) == 2,
-        "length": len(phrase),
-        "links": len(phrase) - len(telling),
         "only_names": not common,
-        "no_name": len(common) == len(telling),
         "name_then_word": phrases.is_name(phrase[0]) and ends_common,
-        "word_then_name": not phrases.is_name(phrase[0]) and not ends_common,
-        "common_words": len(common),
-        "least_noun": min(nouns, default=0.7),
-        "last_noun": nouns[-1] if ends_common else 0.7,
-        "last_event": math.sqrt(events.get(phrase[-1], 0)) * ends_common,
-        "whole_name": len(phrase) > 1 and not common and len(telling) == len(phrase),
-        "names_meet": sum(phrases.is_name(word) for word in telling) if len(common) else 0,
-        "possessive": "'s" in phrase,
-        "joined": "and" in phrase,
-        "starts_with_word": not phrases.is_name(phrase[0]),
         "ends_in_s": ends_common and phrase[-1].endswith("s"),
+        "least_noun": math.sqrt(min([nouns.get(word, 0.25) for word in common], default=0.5)),
+        "last_event": math.sqrt(events.get(phrase[-1], 0)) * ends_common,
         "unused_in_leads": any(all(text.is_title for text, _ in phrases.uses[word,]) for word in common),
     }
-
-
-def _noun_share(word: str, phrases: Phrases) -> float:
-    return math.sqrt(shipped_lexicon().noun_share.get(word, 0.25) if phrases.language == "en" else 0.25)
 
 
 def _when(articles: Sequence[Row], busiest: date, language: str) -> str:
