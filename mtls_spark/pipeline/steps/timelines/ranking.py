@@ -86,7 +86,8 @@ def rank_timelines(
 def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
     """Give each in turn the first of its `names` that is still free, unless an editor gave it a `name`.
 
-    A phrase that many stories would take tells them no more apart with a month behind it, so it comes last.
+    A phrase that many stories would take tells them no more apart with a month behind it, so it comes last. So
+    does a part of it, such as the surname.
     """
 
     def phrase(name: str) -> str:
@@ -98,11 +99,10 @@ def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
     wanted = Counter(one for row in timelines if row["kind"] == STORY for one in set(map(phrase, row["names"])))
     given, taken = {}, set()
     for row in timelines:
-        names = (
-            sorted(row["names"], key=lambda name: wanted[phrase(name)] >= _COMMON)
-            if row["kind"] == STORY
-            else row["names"]
-        )
+        common = [set(one.split()) for one in map(phrase, row["names"]) if wanted[one] >= _COMMON]
+        names = row["names"]
+        if row["kind"] == STORY:
+            names = sorted(names, key=lambda name: any(one.issuperset(phrase(name).split()) for one in common))
         numbered = (f"{row['names'][0]} ({number})" for number in count(2))
         free = (name for name in chain(names, numbered) if folded(name) not in taken)
         given[row["timeline_id"]] = name = row.get("name") or next(free)
