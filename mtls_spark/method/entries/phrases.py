@@ -47,11 +47,11 @@ class Phrases:
         self.language = min(languages, key=lambda code: (-languages[code], code))
         own = [one for one in articles if one["language"] in (self.language, "und", None)]
         self.n_articles = len(own)
-        self.texts = [text for number, one in enumerate(own) for text in self._read(number, one)]
         self.uses: dict[Phrase, list[Use]] = {}
         self.articles: dict[Phrase, int] = {}
-        for text in self.texts:
-            self._add(text)
+        for number, one in enumerate(own):
+            for text in self._read(number, one):
+                self._add(text)
         self.entities = Counter(
             tuple(_TOKEN.findall(name["entity"].lower())) for one in own for name in one["entities"] or ()
         )

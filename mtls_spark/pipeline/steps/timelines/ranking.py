@@ -99,9 +99,9 @@ def distinct_names(timelines: Sequence[Row]) -> dict[str, str]:
     wanted = Counter(one for row in timelines if row["kind"] == STORY for one in set(map(phrase, row["names"])))
     given, taken = {}, set()
     for row in timelines:
-        common = [set(one.split()) for one in map(phrase, row["names"]) if wanted[one] >= _COMMON]
         names = row["names"]
         if row["kind"] == STORY:
+            common = [set(one.split()) for one in map(phrase, names) if wanted[one] >= _COMMON]
             names = sorted(names, key=lambda name: any(one.issuperset(phrase(name).split()) for one in common))
         numbered = (f"{row['names'][0]} ({number})" for number in count(2))
         free = (name for name in chain(names, numbered) if folded(name) not in taken)
