@@ -24,7 +24,7 @@ class Anchor:
     identities: list[str]  # see `article_identity`
     until: str  # the day of the story's newest article
     split_off: bool = False  # an earlier edit made the story, so its id is all that is needed
-    is_story: bool = False  # and no topic. An edit of format 2 does not say
+    is_story: bool | None = False  # and no topic. None in an edit of format 2, which had one level
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +150,8 @@ class EditedStories:
     def _rename(self, edit: Edit, effect: Effect) -> str | None:
         if edit.text is None:
             return "its words were forgotten with the articles that they came from"
-        effect.stories = self._heirs(edit.anchors[0])[:1]
+        # A name of format 2 goes where the story's id does: to a topic only if that is twice as like it.
+        effect.stories = self._heirs(edit.anchors[0], story_weight=2 if edit.anchors[0].is_story is None else 1)[:1]
         if not effect.stories:
             return self._why_no_heir(edit.anchors[0])
         self.names[effect.stories[0]] = edit.text
@@ -266,7 +267,7 @@ class EditedStories:
         """List a timeline and, if it is a topic, its stories."""
         return [timeline, *sorted(story for story, topic in self.topics.items() if topic == timeline != story)]
 
-    def _heirs(self, anchor: Anchor) -> list[str]:
+    def _heirs(self, anchor: Anchor, story_weight: int = 1) -> list[str]:
         """List the timelines that carry an anchored one on, the most like it first. A story is carried on by stories,
         while any does. Otherwise a topic that is more like it than any of its stories stands for them all."""
         if anchor.split_off:
@@ -278,11 +279,10 @@ class EditedStories:
         }
         carrying = [name for name in shares if 3 * shares[name] >= sizes[name]]
         stories = [name for name in carrying if anchor.is_story and not self._is_topic(name)]
+        weights = {name: 1 if self._is_topic(name) else story_weight for name in shares}
+        alike = {name: weights[name] * shares[name] / (len(placed) + sizes[name]) for name in shares}
         heirs: list[str] = []
-        for name in sorted(
-            stories or carrying,
-            key=lambda name: (-shares[name] / (len(placed) + sizes[name]), self._is_topic(name), name),
-        ):
+        for name in sorted(stories or carrying, key=lambda name: (-alike[name], self._is_topic(name), name)):
             if not {*self._parts(name), self.topics.get(name)}.intersection(heirs):
                 heirs.append(name)
         return heirs

@@ -86,6 +86,15 @@ def test_an_edit_of_a_story_stays_with_its_parts_though_their_topic_is_more_like
     assert edited.names == {"one": "Ours"} and edited.hidden == {"one", "two"}
 
 
+def test_a_name_of_format_2_stays_with_a_story_that_is_most_of_its_topic_and_a_hide_takes_all():
+    anchors = [Anchor("", list("abcdefghi"), "2024-03-01", is_story=None)]
+    edits = {"kind": "rename", "anchors": anchors, "text": "Ours"}, {"kind": "hide", "anchors": anchors}
+    topics = {"one": "top", "top": "top"}
+    edited, _ = applied({"one": "abcdefgh", "top": "i"}, *edits, topics=topics)
+    assert edited.names == {"one": "Ours"} and edited.hidden == {"one", "top"}
+    assert applied({"one": "ab", "top": "cdefghi"}, *edits, topics=topics)[0].names == {"top": "Ours"}
+
+
 def test_a_hidden_topic_takes_its_stories_along_and_a_hidden_story_only_itself():
     assert applied(TWO_LEVELS, of("hide", "abcdefg"), topics=TOPICS)[0].hidden == {"war", "one", "two"}
     assert applied(TWO_LEVELS, of("hide", "abc"), topics=TOPICS)[0].hidden == {"one"}

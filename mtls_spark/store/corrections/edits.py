@@ -46,7 +46,7 @@ def read_edits(folder: Folder) -> EditLog:
             if name.endswith(".undone.json"):
                 log.undone[number] = Undoing(**record)
             else:
-                record["anchors"] = [Anchor(**one) for one in record["anchors"]]
+                record["anchors"] = [Anchor(**({"is_story": None} | one)) for one in record["anchors"]]
                 log.edits[number] = Edit(**record)
         except (KeyError, TypeError, ValueError):
             raise Damaged(folder.root, f"edits/{name}", "is damaged") from None
