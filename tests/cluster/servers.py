@@ -40,6 +40,8 @@ _HADOOP = {
     "yarn.minicluster.fixed.ports": "true",
     "yarn.minicluster.yarn.nodemanager.resource.memory-mb": "16384",
     "yarn.nodemanager.disk-health-checker.enable": "false",
+    # Even so, a node refuses a disk that is 90% full when it starts, however many gigabytes are free.
+    "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
     "yarn.nodemanager.env-whitelist": "JAVA_HOME,LANG,PATH,SPARK_LOCAL_IP",
     "yarn.nodemanager.delete.debug-delay-sec": "3600",
     "yarn.nodemanager.vmem-check-enabled": "false",
