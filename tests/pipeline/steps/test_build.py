@@ -173,6 +173,18 @@ def test_edited_copies_fold_into_their_original():
     assert [name for name, value in statuses.items() if value == "used"] == ["original"]
 
 
+def test_the_same_outlet_is_credited_with_a_text_however_its_copy_is_typed():
+    text = "The dam's gates held through the storm, engineers said."
+    typed = [text, f"{text} ", text.replace("'", "\u2019"), text.replace(" held", "  held"), text.upper()]
+    used = [
+        row["source"]
+        for number, own in enumerate(typed)
+        for row in run([note(number, own, source="One"), note(9, text, source="Two")])["articles"]
+        if row["status"] == "used"
+    ]
+    assert used == [used[0]] * len(typed)
+
+
 def test_versions_of_one_page():
     page = {"url": "https://paper.example/dam"}
     old, new = "The dam held through the storm, engineers said.", "The dam broke during the storm, engineers said."

@@ -16,13 +16,14 @@ _COPIES = schema("article_id original reason")
 def find_copies(context: Context, articles: Frame, texts: Frame) -> Frame:
     """Return `article_id`, `original` and `reason` for each article that is a copy of another."""
     engine = context.engine
-    # Only an article that shares a bucket can be a copy. `place` orders the articles by age, then by their text, so
-    # that the result does not depend on ids.
+    # Only an article that shares a bucket can be a copy. `place` orders the articles by age, their words and
+    # a digest of where they ran. The id comes last, as a stray space changes it.
     sketched = engine.sql(
         """WITH filed AS (SELECT key, explode(_links) AS band FROM {texts}),
            shared AS (SELECT band FROM filed GROUP BY band HAVING count(*) > 1)
            SELECT a.article_id, a.published, a.content, t._signature AS signature, t._links AS bands,
-                  concat(CAST(a.published AS STRING), a.content, a.article_id) AS place
+                  concat(CAST(a.published AS STRING), a.content,
+                         substr(sha2(concat_ws(' ', a.source, a.url), 256), 1, 8), a.article_id) AS place
            FROM {texts} t
            LEFT SEMI JOIN (SELECT key FROM filed f LEFT SEMI JOIN shared s ON f.band = s.band) k ON t.key = k.key
            JOIN {articles} a ON a.article_id = t.key""",
